@@ -1,0 +1,1 @@
+"""ircheck finds miscompilations in tensor-program compilers."""

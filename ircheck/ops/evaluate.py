@@ -1,0 +1,64 @@
+"""Runs an operator's NumPy reference, after its run-time shape function."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ircheck.ir.attrs import Attrs
+from ircheck.ir.dtypes import DTYPE_NAME, ITEM_BYTES, NUMPY_DTYPE, Array
+from ircheck.ir.runs import BudgetExhausted, Trap
+from ircheck.ir.types import TensorType, exposed_tensors
+from ircheck.ops.declaration import Operator, Result
+from ircheck.ops.shapes import OperatorError, ShapeChecks
+
+
+class OperatorFault(Exception):
+    """An operator's reference and its type rule disagree: a bug in the declaration."""
+
+
+def evaluate(operator: Operator, operands: Sequence[Array], attrs: Attrs, memory: int) -> Result:
+    """Raises Trap, or BudgetExhausted before it makes a result of more than `memory` bytes.
+
+    Call it under `np.errstate(all="ignore")`: overflow and NaN are ordinary results here.
+    """
+    promised, size = _shape_function(operator, tuple([(x.shape, x.dtype) for x in operands]), attrs)
+    if operator.result_size:
+        size = operator.result_size(operands, attrs) * ITEM_BYTES[promised[0].dtype]
+    if size > memory:
+        raise BudgetExhausted("memory")
+    result = operator.reference(operands, attrs)
+    if isinstance(result, tuple):
+        return tuple([_as_promised(operator, *pair) for pair in zip(result, promised, strict=True)])
+    return _as_promised(operator, result, promised[0])
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _shape_function(
+    operator: Operator, operands: tuple[tuple[tuple[int, ...], np.dtype[Any]], ...], attrs: Attrs
+) -> tuple[list[TensorType], int]:
+    types = [TensorType(shape, DTYPE_NAME[dtype]) for shape, dtype in operands]
+    try:
+        results = exposed_tensors(operator.rule(ShapeChecks(), types, attrs))
+    except OperatorError:
+        raise Trap("shape-mismatch") from None
+    # An empty axis counts as 1: NumPy refuses a shape whose other sizes overflow, and loops still walk them.
+    counts = [math.prod(max(dim, 1) for dim in each.shape if isinstance(dim, int)) for each in results]
+    return results, sum(count * ITEM_BYTES[each.dtype] for count, each in zip(counts, results, strict=True))
+
+
+def _as_promised(operator: Operator, result: object, promised: TensorType) -> Array:
+    # One memory layout, since NumPy's rounding can depend on the strides.
+    tensor = np.asarray(result, order="C")
+    shape_fits = tensor.shape == promised.shape or (
+        tensor.ndim == len(promised.shape)
+        and all(
+            got == dim or not isinstance(dim, int)
+            for got, dim in zip(tensor.shape, promised.shape, strict=True)
+        )
+    )
+    if not shape_fits or tensor.dtype != NUMPY_DTYPE[promised.dtype]:
+        raise OperatorFault(f"{operator.name} gave {tensor.dtype}{list(tensor.shape)} for {promised}")
+    return tensor
