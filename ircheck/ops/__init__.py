@@ -11,6 +11,7 @@ from ircheck.ops import (  # noqa: F401  (importing a family declares its operat
     linear_algebra,
     manipulate,
     nn,
+    partial_sums,
     pooling,
     quantization,
     reshaping,
