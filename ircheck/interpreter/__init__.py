@@ -1,0 +1,5 @@
+"""The reference meaning of the language, on NumPy. Where another engine differs, this one is right."""
+
+from ircheck.interpreter.machine import Observer, interpret
+
+__all__ = ["Observer", "interpret"]

@@ -97,7 +97,8 @@ def terms_of(dim: object) -> tuple[tuple[Monomial, int], ...]:
 
 def _order(dim: Dim) -> tuple[object, ...]:
     if isinstance(dim, DimVar):
-        return (0, dim.serial)
+        # Names from two processes can share a serial.
+        return (0, dim.serial, id(dim))
     if isinstance(dim, DimCall):
         return (1, dim.function, _order(dim.left), _order(dim.right))
     return (2, [([_order(factor) for factor in factors], scale) for factors, scale in terms_of(dim)])

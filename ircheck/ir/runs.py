@@ -19,7 +19,7 @@ MAX_CALL_DEPTH = 250_000
 class Budget:
     """A step is a call of a function value, `@main` included. Memory is the bytes allocated in all."""
 
-    steps: int = 10_000_000
+    steps: int = 2_000_000
     memory: int = 1 << 30
 
     def times(self, factor: int) -> "Budget":

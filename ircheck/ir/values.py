@@ -19,6 +19,10 @@ class Data:
     def __repr__(self) -> str:
         return f"{self.constructor}(...)" if self.fields else self.constructor
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Pickle would recurse on a long list.
+        return _unflatten, (_flatten(self),)
+
 
 @dataclass(slots=True, eq=False, repr=False)
 class Cell:
@@ -37,3 +41,34 @@ class FunctionValue(ABC):
 
 
 Value: TypeAlias = "Array | tuple[Value, ...] | Data | Cell | FunctionValue"
+
+# A leaf, or a constructor's name (None for a tuple) with the positions of its fields.
+_Entry: TypeAlias = "Array | Cell | FunctionValue | tuple[str | None, list[int]]"
+
+
+def _flatten(root: Value) -> list[_Entry]:
+    entries: list[_Entry] = []
+    positions: dict[int, int] = {}
+    pending = [root]
+    while pending:
+        value = pending[-1]
+        fields = value.fields if isinstance(value, Data) else value if isinstance(value, tuple) else ()
+        if missing := [field for field in fields if id(field) not in positions]:
+            pending += missing
+        elif id(pending.pop()) not in positions:
+            positions[id(value)] = len(entries)
+            name = value.constructor if isinstance(value, Data) else None
+            parts = [positions[id(field)] for field in fields]
+            entries.append((name, parts) if isinstance(value, Data | tuple) else value)
+    return entries
+
+
+def _unflatten(entries: list[_Entry]) -> Value:
+    values: list[Value] = []
+    for entry in entries:
+        if isinstance(entry, tuple):
+            fields = tuple(values[position] for position in entry[1])
+            values.append(fields if entry[0] is None else Data(entry[0], fields))
+        else:
+            values.append(entry)
+    return values[-1]

@@ -1,11 +1,13 @@
 """What can run a program. Our engines and a user's are declared the same way."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from ircheck.ir.fit import as_value
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Budget, Hooks, Run
+from ircheck.ir.runs import Budget, Hooks, Returned, Run, Trap, Trapped
 from ircheck.ir.values import Value
 
 # The parts of the language that a target may lack and a campaign may turn off.
@@ -48,6 +50,9 @@ class Support:
         )
 
 
+EVERYTHING = Support()
+
+
 class Executable(Protocol):
     def __call__(self, args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run: ...
 
@@ -57,11 +62,28 @@ class Target:
     """`compile` turns a checked module into something that runs its `@main`.
 
     A run that meets one of the `undefined` hazards is inconclusive, and so is one that traps unless the
-    target `keeps_traps`.
+    target `keeps_traps`. One that is `lockstep` takes the interpreter's very steps, and its executables
+    take `log_rounding=True`; the floats of any other are judged by error intervals.
     """
 
     name: str
     compile: Callable[[Module], Executable]
-    supports: Support = Support()
+    supports: Support = EVERYTHING
     undefined: frozenset[str] = frozenset()
     keeps_traps: bool = False
+    lockstep: bool = False
+
+    @staticmethod
+    def from_function(
+        name: str, run: Callable[[Module, Sequence[Value]], Value], supports: Support = EVERYTHING
+    ) -> "Target":
+        """A target from a function that returns `@main`'s value or raises `Trap`. It has no `debug`."""
+
+        def execute(module: Module, args: Sequence[Value], budget: Budget, hooks: Hooks) -> Run:
+            try:
+                return Run(Returned(as_value(run(module, args))))
+            except Trap as trap:
+                return Run(Trapped(trap.kind))
+
+        quiet = Support(features=frozenset(FEATURES) - {"debug"})
+        return Target(name, lambda module: functools.partial(execute, module), supports & quiet)

@@ -1,0 +1,227 @@
+"""Evaluates expressions. It recurses only where the program does: blocks and tail calls are loops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ircheck.interpreter.environment import Environment, check_shapes, matches
+from ircheck.ir import nodes as n
+from ircheck.ir.dtypes import Array
+from ircheck.ir.fit import as_value, require_fit
+from ircheck.ir.runs import (
+    DEFAULT_BUDGET,
+    MAX_CALL_DEPTH,
+    NO_HOOKS,
+    Budget,
+    BudgetExhausted,
+    Exhausted,
+    Frame,
+    Hooks,
+    Outcome,
+    Returned,
+    Run,
+    Trap,
+    Trapped,
+    external_name,
+)
+from ircheck.ir.stack import deep_stack
+from ircheck.ir.values import Cell, Data, FunctionValue, Value
+from ircheck.ops import OPERATORS
+from ircheck.ops.declaration import Result
+from ircheck.ops.evaluate import evaluate
+
+# Sees each operator call, and gives the result that the run goes on with.
+Observer: TypeAlias = Callable[[n.OpCall, Sequence[Array], Result], Result]
+
+# Python keeps its own frames on the heap. Past this many, the run is out of memory.
+_PYTHON_FRAMES = 12 * MAX_CALL_DEPTH
+_OBJECT_BYTES = 16
+
+
+def interpret(
+    module: n.Module,
+    args: Sequence[Value],
+    budget: Budget = DEFAULT_BUDGET,
+    hooks: Hooks = NO_HOOKS,
+    observe: Observer | None = None,
+) -> Run:
+    """Runs `@main` of a checked module on arguments that fit its parameters."""
+    machine = _Machine(module, budget, hooks, observe)
+    return machine.run(Closure(module.main, None, "@main", machine), args)
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Closure(FunctionValue):
+    function: n.Function
+    env: Environment | None
+    name: str
+    machine: _Machine
+
+    def __call__(self, *args: Any) -> Value:
+        """A run of its own, with the budget and hooks of the run that made the closure."""
+        maker = self.machine
+        values = tuple(map(as_value, args))
+        require_fit(values, self.function.type.params, maker.module, self.name)
+        return _Machine(maker.module, maker.budget, maker.hooks, None).run(self, values).result()
+
+
+class _Machine:
+    def __init__(self, module: n.Module, budget: Budget, hooks: Hooks, observe: Observer | None) -> None:
+        self.module = module
+        self.budget = budget
+        self.hooks = hooks
+        self.observe = observe
+        self.steps = 0
+        self.memory_left = budget.memory
+        self.stack: list[Environment] = []
+        self.debugged: list[Value] = []
+
+    def run(self, closure: Closure, args: Sequence[Value]) -> Run:
+        outcome: Outcome
+        try:
+            with deep_stack(_PYTHON_FRAMES), np.errstate(all="ignore"):
+                outcome = Returned(self.call(closure, args))
+        except Trap as trap:
+            outcome = Trapped(trap.kind)
+        except BudgetExhausted as exhausted:
+            outcome = Exhausted(exhausted.resource)
+        except (RecursionError, MemoryError):
+            outcome = Exhausted("memory")
+        self.stack.clear()
+        return Run(outcome, tuple(self.debugged), self.steps)
+
+    def call(self, closure: Closure, args: Sequence[Value]) -> Value:
+        if len(self.stack) > MAX_CALL_DEPTH:
+            raise BudgetExhausted("memory")
+        while True:
+            if self.steps == self.budget.steps:
+                raise BudgetExhausted("steps")
+            self.steps += 1
+            function = closure.function
+            env = Environment(zip(function.params, args, strict=True))
+            env.outer, env.name = closure.env, closure.name
+            if function.dim_params:
+                check_shapes(args, [param.type for param in function.params], function.dim_params, env)
+            if self.hooks.backends and (result := self.call_backend(function, args)) is not None:
+                return result
+            self.stack.append(env)
+            last = self.tail_of(function.body, env)
+            if type(last) is not n.Call:
+                result = self.evaluate(last, env)
+                self.stack.pop()
+                return result
+            args = [self.evaluate(arg, env) for arg in last.args]
+            closure = self.evaluate(last.callee, env)
+            self.stack.pop()
+
+    def call_backend(self, function: n.Function, args: Sequence[Value]) -> Value | None:
+        external = external_name(function)
+        if external is None or external[0] not in self.hooks.backends:
+            return None
+        result = as_value(self.hooks.backends[external[0]](external[1], args))
+        require_fit([result], [function.result_type], self.module, f"the result of {external[1]}")
+        return result
+
+    def tail_of(self, expr: n.Expr, env: Environment) -> n.Expr:
+        """Runs blocks and takes branches, up to the expression that gives the value."""
+        while True:
+            if type(expr) is n.Block:
+                for binding in expr.bindings:
+                    value = binding.value
+                    if type(value) is n.Function:
+                        env[binding.var] = self.closure(value, env, "%" + binding.var.name)
+                    else:
+                        env[binding.var] = self.evaluate(value, env)
+                expr = expr.result
+            elif type(expr) is n.If:
+                expr = expr.then if self.evaluate(expr.condition, env) else expr.otherwise
+            elif type(expr) is n.Match:
+                subject = self.evaluate(expr.subject, env)
+                for clause in expr.clauses:
+                    if matches(clause.pattern, subject, env):
+                        expr = clause.body
+                        break
+                else:
+                    raise Trap("no-match")
+            else:
+                return expr
+
+    def evaluate(self, expr: n.Expr, env: Environment) -> Any:
+        """The checker has settled what kind of value each expression gives."""
+        match expr:
+            case n.Var():
+                return env[expr]
+            case n.OpCall():
+                return self.apply(expr, [self.evaluate(arg, env) for arg in expr.args])
+            case n.Constant():
+                return expr.value
+            case n.Call():
+                args = [self.evaluate(arg, env) for arg in expr.args]
+                return self.call(self.evaluate(expr.callee, env), args)
+            case n.Tuple():
+                self.charge(_OBJECT_BYTES)
+                return tuple([self.evaluate(field, env) for field in expr.fields])
+            case n.Projection():
+                return self.evaluate(expr.value, env)[expr.index]
+            case n.RefRead():
+                return self.evaluate(expr.ref, env).content
+            case n.RefWrite():
+                value = self.evaluate(expr.value, env)
+                self.evaluate(expr.ref, env).content = value
+                return ()
+            case n.RefNew():
+                self.charge(_OBJECT_BYTES)
+                return Cell(self.evaluate(expr.value, env))
+            case n.Construct():
+                self.charge(_OBJECT_BYTES)
+                return Data(expr.constructor.name, tuple([self.evaluate(arg, env) for arg in expr.args]))
+            case n.Cast():
+                value = self.evaluate(expr.value, env)
+                check_shapes([value], [expr.type], expr.binds, env)
+                return value
+            case n.Global():
+                return Closure(self.module.functions[expr.name], None, "@" + expr.name, self)
+            case n.Function():
+                return self.closure(expr, env, "fn")
+            case n.ConstructorRef():
+                fields = tuple(n.Var("field", each) for each in expr.constructor.field_types(expr.type_args))
+                maker = n.Function(fields, n.Construct(expr.constructor, fields))
+                return Closure(maker, None, expr.constructor.name, self)
+            case _:
+                return self.evaluate(self.tail_of(expr, env), env)
+
+    def closure(self, function: n.Function, env: Environment, name: str) -> Closure:
+        self.charge(_OBJECT_BYTES)
+        return Closure(function, env, name, self)
+
+    def charge(self, size: int) -> None:
+        self.memory_left -= size
+        if self.memory_left < 0:
+            raise BudgetExhausted("memory")
+
+    def apply(self, call: n.OpCall, args: list[Any]) -> Any:
+        operator = OPERATORS[call.op]
+        if operator.transparent:
+            if operator.effectful:
+                self.debug(args[0])
+            return args[0]
+        operands = args[0] if operator.variadic else args
+        result = evaluate(operator, operands, call.attrs, self.memory_left)
+        if isinstance(result, tuple):
+            self.charge(sum(tensor.nbytes for tensor in result))
+        elif result.ndim:
+            self.charge(result.nbytes)
+        return self.observe(call, operands, result) if self.observe else result
+
+    def debug(self, value: Value) -> None:
+        self.debugged.append(value)
+        if self.hooks.debug:
+            frames = [
+                Frame(env.name, {key.name: held for key, held in env.items() if isinstance(key, n.Var)})
+                for env in self.stack
+            ]
+            self.hooks.debug(value, frames)
