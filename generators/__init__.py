@@ -1,0 +1,11 @@
+"""Well-typed programs and their inputs, made from a source of choices with no filtering.
+
+`program_at` is the seeded driver. `ircheck.generators.strategies` runs the same code under Hypothesis.
+To add a kind of statement or expression, write a production and list it in `grammar.py`.
+"""
+
+from ircheck.generators.inputs import generate_inputs
+from ircheck.generators.profile import DEFAULT, PROFILES, Profile
+from ircheck.generators.program import Program, generate_program, program_at
+
+__all__ = ["DEFAULT", "PROFILES", "Profile", "Program", "generate_inputs", "generate_program", "program_at"]

@@ -1,0 +1,278 @@
+"""Functions that do not recurse: closures, globals, generic ones, and those with attributes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ircheck.generators import glue
+from ircheck.generators.context import CALL, EFFECTFUL_FEATURES, Context, Source
+from ircheck.generators.datatypes import (
+    data_type,
+    function_type,
+    result_type,
+    some_type,
+    tensor_type,
+    type_argument,
+)
+from ircheck.generators.operators import elementwise, operator_statement
+from ircheck.generators.values import body, follow, invoke, literal, open_result, parameters, prologue
+from ircheck.ir import nodes as n
+from ircheck.ir.attrs import Attrs
+from ircheck.ir.dims import DimVar
+from ircheck.ir.typeof import type_of
+from ircheck.ir.types import (
+    CONDITION,
+    DataType,
+    FuncType,
+    RefType,
+    TensorType,
+    TupleType,
+    Type,
+    TypeVar,
+    substitute,
+)
+
+
+def choose_global(context: Context) -> bool | None:
+    """Whether the next function is a global; None if no function is allowed."""
+    kinds = [kind for kind in ("closure", "closure", "global") if kind in context.features]
+    return context.choose.one_of(kinds) == "global" if kinds else None
+
+
+def choose_pure(context: Context) -> bool:
+    return "attributes" in context.features and context.choose.chance(0.2)
+
+
+@contextmanager
+def inside(context: Context, is_global: bool, pure: bool) -> Iterator[None]:
+    """The scope of a function's body, with only what that kind of function may see and do."""
+
+    def keep(source: Source) -> bool:
+        return (not is_global or isinstance(source.root, n.Global)) and (
+            not pure or context.effect_free(source)
+        )
+
+    with context.restricted(keep, *(EFFECTFUL_FEATURES if pure else ()), pure=pure):
+        yield
+
+
+def new_name(context: Context, type_: FuncType, is_global: bool) -> n.Var | n.Global:
+    return n.Global(context.fresh_name("g"), type_) if is_global else n.Var(context.fresh_name("f"), type_)
+
+
+def define(context: Context, name: n.Var | n.Global, function: n.Function) -> None:
+    context.fuel -= 1
+    if isinstance(name, n.Var):
+        context.bindings.append(n.Binding(name, function))
+        return
+    if "attributes" in context.features and context.choose.chance(0.4):
+        exported = replace(function, attrs=Attrs(global_symbol=name.name))
+        function = exported if context.choose.chance(0.4) else replace(function, private=True)
+    context.functions[name.name] = function
+
+
+def _publish(context: Context, function: n.Function, is_global: bool) -> Source:
+    name = new_name(context, function.type, is_global)
+    define(context, name, function)
+    source = context.declare(name)
+    source.pure = function.pure
+    return source
+
+
+def _open_function(context: Context, types: Sequence[Type], depth: int) -> n.Function:
+    """A function that returns whatever its body computes."""
+    params = parameters(context, types)
+    with context.block() as bindings:
+        start = prologue(context, depth, params)
+        operator_statement(context, depth)
+        result = open_result(context, start)
+    return n.Function(params, n.block(bindings, result), type_of(result))
+
+
+def function_statement(context: Context, depth: int) -> bool:
+    choose = context.choose
+    is_global = choose_global(context)
+    if is_global is None:
+        return False
+    pure = choose_pure(context)
+    count = choose.one_of((1, 1, 2, 2, 0, 3) if not is_global else (1, 2, 2, 3))
+    types = tuple([some_type(context, 1 + choose.chance(0.2), is_global, pure) for _ in range(count)])
+    result = tensor_type(context, is_global) if pure else result_type(context, 2, is_global)
+    with inside(context, is_global, pure):
+        if choose.chance(0.2):
+            function = _open_function(context, types, depth - 1)
+        else:
+            function = literal(context, FuncType(types, result), depth)
+    source = _publish(context, replace(function, pure=pure), is_global)
+    for _ in range(choose.one_of((1, 0, 0, 2))):
+        context.bind(follow(context, source.family[1], depth - 1))
+    return True
+
+
+def factory_statement(context: Context, depth: int) -> bool:
+    """A function that makes closures, mostly over a cell of their own, and two of its products."""
+    is_global = bool(choose_global(context))
+    made = function_type(context, 0, is_global)
+    params = parameters(context, [tensor_type(context, is_global) if context.choose.chance(0.7) else made])
+    with inside(context, is_global, False), context.block() as bindings:
+        context.declare(params[0])
+        if "ref" in context.features and context.choose.chance(0.7):
+            context.bind(n.RefNew(context.expr(tensor_type(context), 0)), "r")
+        product = literal(context, made, depth - 1)
+    source = _publish(context, n.Function(params, n.block(bindings, product), made), is_global)
+    for _ in range(2):
+        context.bind(follow(context, source.family[1], 1), "f")
+    return True
+
+
+def call_statement(context: Context, depth: int) -> bool:
+    """One more call of a function in scope. At times only its effects are kept."""
+    sources = [each for each in context.visible() if each.steps[-1:] == (CALL,) or _is_generic(each)]
+    if not sources:
+        return False
+    source = context.pick(sources)
+    made = call_generic(context, source, depth) if _is_generic(source) else follow(context, source, depth)
+    if "ref" in context.features and context.choose.chance(0.25):
+        context.discard(made)
+    else:
+        context.bind(made)
+    return True
+
+
+def _is_generic(source: Source) -> bool:
+    return isinstance(source.type, FuncType) and source.type.generic
+
+
+def call_generic(context: Context, source: Source, depth: int) -> n.Expr:
+    signature = source.type
+    assert isinstance(signature, FuncType)
+    type_args = tuple([type_argument(context, 1, plain=context.pure) for _ in signature.type_params])
+    args: list[n.Expr] = []
+    for param in signature.params:
+        if signature.dim_params and not args:
+            args.append(_sized_argument(context, param, signature.dim_params))
+        else:
+            wanted = substitute(param, dict(zip(signature.type_params, type_args, strict=True)))
+            args.append(context.expr(wanted, depth - 1))
+    return n.Call(follow(context, source, depth), tuple(args), type_args)
+
+
+def _sized_argument(context: Context, param: Type, names: tuple[DimVar, ...]) -> n.Expr:
+    assert isinstance(param, TensorType)
+    alike = [
+        each
+        for each in context.tensors()
+        if isinstance(each.type, TensorType)
+        and (each.type.dtype, len(each.type.shape)) == (param.dtype, len(param.shape))
+        and all(a == b or b in names for a, b in zip(each.type.shape, param.shape, strict=True))
+    ]
+    if alike and not context.choose.chance(0.2):
+        return follow(context, context.pick(alike), 0)
+    return context.expr(substitute(param, {name: context.choose.between(1, 4) for name in names}), 0)
+
+
+def generic_statement(context: Context, depth: int) -> bool:
+    """A function of type parameters. It takes a value of each, and things that act on them."""
+    choose = context.choose
+    is_global = choose_global(context)
+    if is_global is None:
+        return False
+    names = tuple([TypeVar(letter) for letter in "AB"[: 1 + choose.chance(0.3)]])
+    first, last = names[0], names[-1]
+    holders: list[Type] = []
+    if "tuple" in context.features:
+        holders.append(TupleType((last, first)))
+    if "match" in context.features and (data := data_type(context, 0, closed=True)):
+        holders.append(DataType(data.name, tuple([first for _ in data.args])))
+    tools: list[Type] = [first, *holders]
+    if "closure" in context.features:
+        tools += [FuncType((first,), last)] * 3
+        holders.append(FuncType((), last))
+    if "ref" in context.features and not context.palette.tvm_compatible:
+        tools.append(RefType(first))
+    if "if" in context.features:
+        tools.append(CONDITION)
+    types = (*names, *[choose.one_of(tools) for _ in range(choose.between(1, 2))])
+    with inside(context, is_global, False):
+        function = literal(context, FuncType(types, choose.one_of([last, last, *holders])), depth)
+    source = _publish(context, replace(function, type_params=names), is_global)
+    for _ in range(1 + choose.chance(0.4)):
+        context.bind(call_generic(context, source, depth - 1))
+    return True
+
+
+def name_sizes(context: Context, type_: TensorType) -> tuple[TensorType, tuple[DimVar, ...]]:
+    """The type with a new name for each size that is not a number, or else for one that is."""
+    axes = [axis for axis, dim in enumerate(type_.shape) if type(dim) is not int]
+    names = {
+        axis: DimVar(context.fresh_name("n")) for axis in axes or [context.choose.below(len(type_.shape))]
+    }
+    shape = tuple([names.get(axis, dim) for axis, dim in enumerate(type_.shape)])
+    return TensorType(shape, type_.dtype), tuple(names.values())
+
+
+def shaped_source(context: Context) -> Source | None:
+    shaped = [each for each in context.tensors() if isinstance(each.type, TensorType) and each.type.shape]
+    return context.pick(shaped) if shaped else None
+
+
+def sized_statement(context: Context, depth: int) -> bool:
+    """A function that names the dimensions of its first parameter."""
+    is_global, seed = choose_global(context), shaped_source(context)
+    if is_global is None or seed is None:
+        return False
+    assert isinstance(seed.type, TensorType)
+    first, names = name_sizes(context, seed.type)
+    pure = choose_pure(context)
+    others = [some_type(context, 1, is_global, pure) for _ in range(context.choose.below(2))]
+    with inside(context, is_global, pure):
+        function = _open_function(context, [first, *others], depth - 1)
+    source = _publish(context, replace(function, dim_params=names, pure=pure), is_global)
+    for _ in range(1 + context.choose.chance(0.4)):
+        context.bind(call_generic(context, source, depth - 1))
+    return True
+
+
+def applied_function(context: Context, type_: Type, depth: int) -> n.Expr:
+    """A call whose callee is any expression."""
+    params = tuple([some_type(context) for _ in range(context.choose.one_of((1, 0, 2)))])
+    known = [s.type for s in context.visible() if isinstance(s.type, FuncType) and not s.type.generic]
+    signature = next((each for each in known if each.result == type_), FuncType(params, type_))
+    return invoke(context, context.expr(signature, depth + 1), depth + 1)
+
+
+def constructor_call(context: Context, type_: Type, depth: int) -> n.Expr | None:
+    if not isinstance(type_, DataType):
+        return None
+    chosen = context.choose.one_of(context.types[type_.name].constructors)
+    return invoke(context, n.ConstructorRef(chosen, type_.args), depth) if chosen.fields else None
+
+
+def constructor_statement(context: Context, depth: int) -> bool:
+    """Binds a constructor as a function value."""
+    type_ = data_type(context, 0)
+    if type_ is None:
+        return False
+    chosen = context.types[type_.name].constructors[-1]
+    return bool(chosen.fields and context.bind(n.ConstructorRef(chosen, type_.args), "f"))
+
+
+def fused_call(context: Context, type_: Type, depth: int) -> n.Expr | None:
+    """A call of a closed group of operators that a back end owns."""
+    if not isinstance(type_, TensorType):
+        return None
+    choose = context.choose
+    params = parameters(context, [type_, TensorType((), type_.dtype)][: choose.between(1, 2)])
+    with context.restricted(lambda _: False, *sorted(context.features - {"dynamic_shape"}), pure=True):
+        for param in params:
+            context.declare(param)
+        group = elementwise(context, type_, 1) or body(context, type_, 0)
+        if params[-1] is not params[0]:
+            group = glue.mix(context, group, params[-1])
+    attrs = Attrs(Composite="generated.group") if choose.chance(0.3) else Attrs(Primitive=1)
+    return invoke(context, n.Function(params, group, type_, attrs=attrs), depth + 1)
+
+
+def fused_statement(context: Context, depth: int) -> bool:
+    made = fused_call(context, tensor_type(context, closed=True), depth - 1)
+    return made is not None and bool(context.bind(made))

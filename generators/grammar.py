@@ -1,0 +1,59 @@
+"""Every production, with its weight and the features that it needs. The simplest comes first."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from ircheck.generators import branches, functions, operators, recursion, statements, values
+from ircheck.generators.context import ExprRule, Grammar, StatementRule
+
+Rule = TypeVar("Rule")
+
+_EXPRESSIONS: Sequence[tuple[int, ExprRule, str]] = (
+    (10, operators.elementwise, ""),
+    (10, statements.after_write, "ref"),
+    (4, branches.branch, "if"),
+    (3, branches.match, "match"),
+    (2, values.body, ""),
+    (1, statements.projected, "tuple"),
+    (3, functions.applied_function, "closure"),
+    (2, functions.constructor_call, "closure"),
+    (1, branches.guarded_trap, "trap if"),
+    (4, operators.debugged, "debug"),
+    (3, operators.placed, "device"),
+)
+
+_STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
+    (44, operators.operator_statement, ""),
+    (4, statements.chain_statement, ""),
+    (4, statements.let_statement, ""),
+    (2, statements.alias_statement, ""),
+    (2, statements.constant_statement, ""),
+    (3, statements.unused_statement, ""),
+    (7, statements.repeat_statement, ""),
+    (10, statements.ref_statement, "ref"),
+    (10, statements.write_statement, "ref"),
+    (4, statements.read_statement, "ref"),
+    (5, branches.branch_statement, "if"),
+    (7, statements.chosen_statement, "if"),
+    (3, branches.data_statement, "match"),
+    (12, branches.match_statement, "match"),
+    (10, functions.function_statement, ""),
+    (8, functions.call_statement, ""),
+    (2, functions.factory_statement, "closure"),
+    (1, functions.constructor_statement, "closure match"),
+    (3, functions.generic_statement, "polymorphism"),
+    (24, recursion.recursion_statement, "recursion"),
+    (3, statements.cast_statement, "dynamic_shape"),
+    (3, statements.match_cast_statement, "named_dim"),
+    (3, functions.sized_statement, "named_dim"),
+    (6, operators.dataflow_statement, "dataflow"),
+    (2, functions.fused_statement, "attributes closure"),
+    (4, branches.trap_statement, "trap if"),
+)
+
+
+def _listed(table: Sequence[tuple[int, Rule, str]]) -> list[tuple[Rule, frozenset[str]]]:
+    return [(rule, frozenset(needs.split())) for weight, rule, needs in table for _ in range(weight)]
+
+
+GRAMMAR = Grammar(values.leaf, _listed(_EXPRESSIONS), _listed(_STATEMENTS))

@@ -1,0 +1,146 @@
+"""What a user asks of generated programs, and the part of it that one program draws on."""
+
+import difflib
+import functools
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from ircheck.choices import Choices
+from ircheck.ir.dtypes import DTYPES, FLOATS, SIGNED, UNSIGNED
+from ircheck.ir.errors import InputError
+from ircheck.ops import OPERATORS, Operator
+from ircheck.targets.interface import FEATURES, Support
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """`size` is roughly the number of nodes, and `inputs` the number of argument lists for each program.
+
+    With `swarm`, each program leaves out a random part of what `support` allows. `tvm_compatible` also
+    avoids the types and calls that TVM 0.19 cannot parse or run.
+    """
+
+    size: int = 100
+    support: Support = Support()
+    swarm: bool = True
+    inputs: int = 3
+    tvm_compatible: bool = False
+
+    def __post_init__(self) -> None:
+        for name, count in (("size", self.size), ("inputs", self.inputs)):
+            if count < 1:
+                raise InputError(f"a profile needs {name} to be at least 1, got {count}")
+        _require_known("feature", self.support.features, FEATURES)
+        _require_known("operator", self.support.operators, OPERATORS)
+        _require_known("dtype", self.support.dtypes, DTYPES)
+        dtypes = _allowed(DTYPES, self.support.dtypes)
+        if not dtypes:
+            raise InputError("a profile needs at least one dtype")
+        operators = sorted(self.support.operators or ())
+        if operators and not any(dtype in OPERATORS[name].dtypes for name in operators for dtype in dtypes):
+            raise InputError(f"none of the operators {', '.join(operators)} takes {' or '.join(dtypes)}")
+
+
+def _require_known(kind: str, names: frozenset[str] | None, known: Collection[str]) -> None:
+    for name in sorted(names or ()):
+        if name not in known:
+            near = difflib.get_close_matches(name, known, n=1)
+            hint = f"; did you mean {near[0]}?" if near else ""
+            raise InputError(f"no {kind} is called {name}{hint}")
+
+
+def _allowed(names: Collection[str], chosen: frozenset[str] | None) -> tuple[str, ...]:
+    return tuple([name for name in names if chosen is None or name in chosen])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Palette:
+    """What one program is made of. Glue may use all that is allowed; free choices keep to the favourites."""
+
+    features: frozenset[str]
+    dtypes: tuple[str, ...]
+    favourite_dtypes: tuple[str, ...]
+    # The dtype of counters and of most scalars.
+    control_dtype: str
+    # Each allowed operator, with the allowed dtypes that it takes.
+    accepts: dict[str, tuple[str, ...]]
+    favourite_operators: tuple[Operator, ...]
+    tvm_compatible: bool
+
+
+# The share of swarm programs that keep each feature. Those that others build on are dropped least.
+_KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.3, "device": 0.25, "trap": 0.35}
+_USUALLY_KEPT = 0.75
+# Drawing a float more often than not keeps the many float-only operators in reach.
+_DTYPE_POOL = ("float32", "float32", *FLOATS, *FLOATS, *SIGNED, *UNSIGNED, "bool")
+
+
+def draw_palette(choose: Choices, profile: Profile) -> Palette:
+    dtypes, accepts, families = _inventory(profile.support, len(OPERATORS))
+    features = _allowed(FEATURES, profile.support.features)
+    favourites = dtypes
+    if profile.swarm:
+        features = tuple([name for name in features if choose.chance(_KEPT.get(name, _USUALLY_KEPT))])
+        families = [family for family in families if choose.chance(0.6)] or families
+        pool = [dtype for dtype in _DTYPE_POOL if dtype in dtypes]
+        favourites = (choose.one_of(pool), choose.one_of(pool))
+    unusable = set()
+    if "dynamic_shape" not in features:
+        unusable.add("named_dim")
+    if "bool" not in dtypes:
+        unusable.add("if")
+    return Palette(
+        features=frozenset(features) - unusable,
+        dtypes=dtypes,
+        favourite_dtypes=favourites,
+        control_dtype=next(each for each in ("int32", *SIGNED, *UNSIGNED, *FLOATS, "bool") if each in dtypes),
+        accepts=accepts,
+        favourite_operators=tuple([operator for family in families for operator in family]),
+        tvm_compatible=profile.tvm_compatible,
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _inventory(
+    support: Support, declared: int
+) -> tuple[tuple[str, ...], dict[str, tuple[str, ...]], list[list[Operator]]]:
+    """`declared` keys the cache, so that an operator declared later is generated too."""
+    dtypes = _allowed(DTYPES, support.dtypes)
+    accepts = {}
+    families: dict[str, list[Operator]] = {}
+    for name in sorted(_allowed(OPERATORS, support.operators)):
+        operator = OPERATORS[name]
+        accepts[name] = tuple([dtype for dtype in operator.dtypes if dtype in dtypes])
+        if accepts[name] and not operator.transparent:
+            families.setdefault(operator.family, []).append(operator)
+    # Members of a small family are listed several times, so that no family is rare.
+    return dtypes, accepts, [family * max(1, 14 // len(family)) for family in families.values()]
+
+
+def _features_without(*names: str) -> frozenset[str]:
+    return frozenset(FEATURES) - set(names)
+
+
+DEFAULT = Profile()
+PROFILES: dict[str, Profile] = {
+    "default": DEFAULT,
+    "small": Profile(size=30),
+    "large": Profile(size=400),
+    "tensor": Profile(
+        support=Support(frozenset({"tuple", "dynamic_shape", "named_dim", "dataflow", "attributes"}))
+    ),
+    "control": Profile(
+        support=Support(
+            _features_without("dynamic_shape", "named_dim"),
+            frozenset(name for name, each in OPERATORS.items() if each.scalar or each.transparent),
+            frozenset({"bool", "int32"}),
+        )
+    ),
+    "relay": Profile(
+        support=Support(
+            _features_without("named_dim", "dataflow", "attributes", "debug", "device", "trap"),
+            dtypes=frozenset(DTYPES) - {"bfloat16"},
+        ),
+        tvm_compatible=True,
+    ),
+}

@@ -1,0 +1,268 @@
+"""Recursive functions that end.
+
+A *driver* says what shrinks (a counter, a data structure or a cell) and a *form* says where the recursive
+calls stand. Everything else in the function is ordinary generated code.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from ircheck.generators import glue
+from ircheck.generators.branches import condition, data_value, dynamic_scalar
+from ircheck.generators.context import Context
+from ircheck.generators.datatypes import (
+    applied,
+    control_type,
+    define_type,
+    result_type,
+    some_type,
+    tensor_type,
+)
+from ircheck.generators.functions import choose_global, choose_pure, define, inside, new_name
+from ircheck.generators.values import conclude, follow, parameters, prologue
+from ircheck.ir import nodes as n
+from ircheck.ir.dtypes import INTEGERS, SIGNED
+from ircheck.ir.types import UNIT, DataType, FuncType, RefType, TensorType, Type
+from ircheck.ops import call
+
+
+@dataclass(frozen=True, slots=True)
+class _Round:
+    """One function of a recursive group, while its body is made."""
+
+    context: Context
+    callee: n.Var | n.Global
+    # The parameters that the driver leaves free.
+    state: Sequence[n.Var]
+    result: Type
+    depth: int
+
+    def stop(self, bound: Sequence[n.Var] = ()) -> n.Expr:
+        context = self.context
+        with context.block() as bindings:
+            start = prologue(context, -1, [*self.state, *bound])
+            result = conclude(context, self.result, 0, start)
+        return n.block(bindings, result)
+
+    def go_on(
+        self, steps: Sequence[Sequence[n.Expr]], bound: Sequence[n.Var] = (), before: n.Expr | None = None
+    ) -> n.Expr:
+        """Recurses with the driver's arguments from `steps`: the first always, the rest if the form allows."""
+        context = self.context
+        form = context.choose.one_of(("tail", "inner", "tail", "inner", "inner", "either", "both", "unused"))
+        with context.block() as bindings:
+            if before:
+                context.discard(before)
+            start = prologue(context, self.depth - 1, [*self.state, *bound])
+            if form == "tail" and self.state:
+                result = self._call(steps[0], start)
+            elif form == "either" and self.state and "if" in context.features:
+                test = condition(context, 0)
+                result = n.If(test, self._call(steps[0], start), self._call(steps[-1], start))
+            else:
+                result = self._use_calls(steps if form == "both" or bound else steps[:1], form, start)
+        return n.block(bindings, result)
+
+    def _use_calls(self, steps: Sequence[Sequence[n.Expr]], form: str, start: int) -> n.Expr:
+        context = self.context
+        if form == "unused" and any(isinstance(each.type, RefType) for each in context.visible()):
+            context.discard(self._call(steps[0], None))
+        elif isinstance(self.result, TensorType) and len(steps) == 1 and context.choose.chance(0.5):
+            made = self._call(steps[0], None)
+            return glue.mix(context, made, conclude(context, self.result, 0, start))
+        else:
+            made = [context.bind(self._call(step, None)) for step in steps][-1].root
+            if isinstance(self.result, TensorType) and context.choose.chance(0.7):
+                context.scope[-1].pending = False
+                return glue.mix(context, made, conclude(context, self.result, 0, start))
+        prologue(context, -1, ())
+        return conclude(context, self.result, self.depth, start)
+
+    def _call(self, step: Sequence[n.Expr], start: int | None) -> n.Expr:
+        """With `start`, the first free argument takes in all that the round has left unused."""
+        context = self.context
+        args = list(step)
+        for index, param in enumerate(self.state):
+            source = next(each for each in reversed(context.scope) if each.root is param and not each.steps)
+            if isinstance(param.type, TensorType) and start is not None and index == 0:
+                source.pending = False
+                with context.restricted(lambda each: True):
+                    change = conclude(context, TensorType((), param.type.dtype), 0, start)
+                args.append(glue.mix(context, param, change))
+            elif context.choose.chance(0.5):
+                args.append(context.expr(param.type, self.depth))
+            else:
+                args.append(follow(context, source, 0))
+        context.fuel -= 3
+        callee = self.callee
+        return n.Call(
+            callee if isinstance(callee, n.Var) else n.Global(callee.name, callee.type), tuple(args)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Driver:
+    types: tuple[Type, ...]
+    body: Callable[[_Round, Sequence[n.Var]], n.Expr]
+    # Makes the driver's arguments for a call from outside.
+    start: Callable[[], Sequence[n.Expr]]
+
+
+def small_count(context: Context, dynamic: float = 0.65) -> n.Expr:
+    """From 0 to 5. `dynamic` is the chance that it depends on the input."""
+    dtype = context.palette.control_dtype
+    if context.choose.chance(dynamic):
+        value = dynamic_scalar(context, (dtype,)) or context.expr(control_type(context), 0)
+        count = glue.within(context, value, 0, context.choose.one_of((3, 2, 4)))
+        if count:
+            return count
+    return glue.number(context, context.choose.one_of((2, 1, 3, 3, 4, 0, 5)), dtype)
+
+
+def _can_count(context: Context) -> bool:
+    dtype = context.palette.control_dtype
+    needed = ("add", "subtract", "less", "less_equal", "equal")
+    return (
+        "if" in context.features
+        and dtype in INTEGERS
+        and all(glue.allows(context, op, dtype) for op in needed)
+    )
+
+
+def _counter(context: Context, is_global: bool, pure: bool) -> _Driver | None:
+    """Counts down to zero, up to a bound, or down from far away to a bound that is near."""
+    if not _can_count(context):
+        return None
+    choose, dtype = context.choose, context.palette.control_dtype
+    kind = choose.one_of(("down", "down", "down", "up", "up", "far") if dtype == "int32" else ("down", "up"))
+
+    def plus(value: n.Expr, amount: int) -> n.Expr:
+        context.fuel -= 2
+        return call("add" if amount > 0 else "subtract", value, glue.number(context, abs(amount), dtype))
+
+    def body(round_: _Round, params: Sequence[n.Var]) -> n.Expr:
+        counter, *bound = params
+        context.declare(counter).pending = False
+        context.fuel -= 4
+        stride = 1 if kind == "up" else -1
+        steps = [[plus(counter, stride), *bound]]
+        if kind != "far" and dtype in SIGNED and choose.chance(0.3):
+            steps.append([plus(counter, stride * choose.between(1, 2)), *bound])
+        if kind == "up":
+            return n.If(call("less", counter, bound[0]), round_.go_on(steps), round_.stop())
+        test = (
+            call("equal", counter, *bound)
+            if bound
+            else call("less_equal", counter, glue.number(context, 0, dtype))
+        )
+        return n.If(test, round_.stop(), round_.go_on(steps))
+
+    def start() -> Sequence[n.Expr]:
+        if kind == "down":
+            return [small_count(context)]
+        if kind == "up":
+            return [glue.number(context, choose.below(2), dtype), small_count(context, 0.8)]
+        far = choose.one_of((30, 1000, 1_000_000, 2**31 - 1))
+        return [
+            glue.number(context, far, dtype),
+            call("subtract", glue.number(context, far, dtype), small_count(context, 0.9)),
+        ]
+
+    return _Driver((control_type(context),) * (1 if kind == "down" else 2), body, start)
+
+
+def _structure(context: Context, is_global: bool, pure: bool) -> _Driver | None:
+    """Walks down a recursive data type."""
+    if "match" not in context.features:
+        return None
+
+    def recursive(typedef: n.TypeDef) -> bool:
+        itself = DataType(typedef.name, typedef.type_params)
+        return any(itself in each.fields for each in typedef.constructors) and (
+            not pure or context.is_plain(itself)
+        )
+
+    at_hand = [
+        each.type
+        for each in context.visible()
+        if isinstance(each.type, DataType) and recursive(context.types[each.type.name]) and not each.type.args
+    ]
+    if at_hand:
+        type_ = context.choose.one_of(at_hand)
+    else:
+        known = next(filter(recursive, context.types.values()), None)
+        type_ = applied(context, known or define_type(context, pure, recursive=True), 0, is_global, pure)
+
+    def body(round_: _Round, params: Sequence[n.Var]) -> n.Expr:
+        clauses = []
+        for each in context.types[type_.name].constructors:
+            fields = parameters(context, each.field_types(type_.args))
+            steps = [[field] for field in fields if field.type == type_]
+            others = [field for field in fields if field.type != type_]
+            made = round_.go_on(steps, others) if steps else round_.stop(others)
+            clauses.append(n.Clause(n.ConstructorPattern(each, fields), made))
+        context.fuel -= 2
+        return n.Match(params[0], tuple(clauses))
+
+    def start() -> Sequence[n.Expr]:
+        alike = [each for each in context.visible() if each.type == type_]
+        if alike and not context.choose.chance(0.2):
+            return [follow(context, context.pick(alike), 0)]
+        return [data_value(context, type_, 0)]
+
+    return _Driver((type_,), body, start)
+
+
+def _cell(context: Context, is_global: bool, pure: bool) -> _Driver | None:
+    """Counts in a ref, so that the arguments show no progress. No other code can see the ref meanwhile."""
+    if is_global or pure or "ref" not in context.features or not _can_count(context):
+        return None
+    dtype = context.palette.control_dtype
+    cell = n.Var(context.fresh_name("r"), RefType(control_type(context)))
+    context.bindings.append(n.Binding(cell, n.RefNew(small_count(context, 0.4))))
+
+    def body(round_: _Round, params: Sequence[n.Var]) -> n.Expr:
+        context.fuel -= 10
+        test = call("less", glue.number(context, 0, dtype), n.RefRead(cell))
+        count = n.RefWrite(cell, call("subtract", n.RefRead(cell), glue.number(context, 1, dtype)))
+        return n.If(test, round_.go_on([[]], before=count), round_.stop())
+
+    def start() -> Sequence[n.Expr]:
+        if not any(each.root is cell for each in context.scope):
+            context.declare(cell)
+        return []
+
+    return _Driver((), body, start)
+
+
+def recursion_statement(context: Context, depth: int) -> bool:
+    choose = context.choose
+    is_global = choose_global(context)
+    if is_global is None:
+        return False
+    pure = choose_pure(context)
+    drivers = (_counter, _counter, _structure, _counter, _structure, _cell)
+    driver = choose.one_of(drivers)(context, is_global, pure) or _counter(context, is_global, pure)
+    if driver is None:
+        return False
+    result = (
+        result_type(context, 1, is_global)
+        if not pure and choose.chance(0.3)
+        else tensor_type(context, is_global)
+    )
+    state = [result] if result != UNIT and choose.chance(0.75 if driver.types else 0.3) else []
+    if choose.chance(0.25):
+        state.append(some_type(context, 1, is_global, pure))
+    signature = FuncType((*driver.types, *state), result)
+    names = [new_name(context, signature, is_global) for _ in range(1 + (is_global and choose.chance(0.3)))]
+    for index, name in enumerate(names):
+        own, free = parameters(context, driver.types), parameters(context, state)
+        with inside(context, is_global, pure), context.restricted(lambda _: True, "recursion"):
+            made = driver.body(_Round(context, names[index - 1], free, result, min(depth - 1, 1)), own)
+        define(context, name, n.Function((*own, *free), made, result, pure=pure))
+    for _ in range(1 + (bool(driver.types) and choose.chance(0.2))):
+        args = (*driver.start(), *[context.expr(type_, depth - 1) for type_ in state])
+        context.fuel -= 2
+        context.dynamic_uses += 1
+        context.bind(n.Call(names[0], args))
+    return True
