@@ -1,0 +1,148 @@
+"""Steps on shapes, dtypes, constants and inputs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ircheck import ir
+from ircheck.campaign.reducer.containers import types_in
+from ircheck.campaign.reducer.convert import Conversion
+from ircheck.campaign.reducer.program import PLAIN_DTYPES, Program
+from ircheck.campaign.reducer.signatures import without
+from ircheck.campaign.reducer.values import resized, type_of_value
+from ircheck.campaign.reducer.view import Edit, View
+from ircheck.ir.dtypes import FLOATS
+from ircheck.ir.types import exposed_tensors
+
+_SHAPE_ATTRIBUTES = ("shape", "newshape")
+_MAX_ARGUMENT_DEPTH = 8
+Change = Callable[[ir.TensorType], ir.TensorType]
+
+
+def shrink_tensor_types(view: View) -> Iterator[Edit]:
+    """Each change applies to the whole program, so that shapes and dtypes that agreed still do."""
+    tensors = [type_ for type_ in types_in(view) if isinstance(type_, ir.TensorType)]
+    for change in _changes(view, tensors):
+        if any(change(tensor) != tensor for tensor in tensors):
+            yield partial(_Retype(change).apply, view.program)
+
+
+def _changes(view: View, tensors: list[ir.TensorType]) -> Iterator[Change]:
+    yield lambda tensor: ir.TensorType((), tensor.dtype)
+    shapes = list(dict.fromkeys(tensor.shape for tensor in tensors))
+    for shape in shapes:
+        for smaller in dict.fromkeys([(), *[without(shape, axis) for axis in range(len(shape))]]):
+            yield partial(_with_shape, shape, smaller)
+    dims = list(dict.fromkeys(dim for shape in shapes for dim in shape))
+    for dim in dims:
+        yield partial(_with_dim, dim, ())
+        if isinstance(dim, int):
+            for size in dict.fromkeys([1, 2, dim // 2, dim - 1]):
+                if 0 < size < dim:
+                    yield partial(_with_dim, dim, (size,))
+        elif isinstance(dim, ir.AnyDim):
+            seen = exposed_tensors(type_of_value(view.program.args, ir.UNIT))
+            for size in dict.fromkeys([1, 2, *[size for tensor in seen for size in tensor.shape]]):
+                yield partial(_with_dim, dim, (size,))
+    for dtype in dict.fromkeys(tensor.dtype for tensor in tensors):
+        if dtype not in PLAIN_DTYPES:
+            yield partial(_with_dtype, dtype, "float32" if dtype in FLOATS else "int32")
+
+
+def _with_shape(old: ir.Shape, new: ir.Shape, tensor: ir.TensorType) -> ir.TensorType:
+    return ir.TensorType(new, tensor.dtype) if tensor.shape == old else tensor
+
+
+def _with_dim(old: ir.Dim, new: ir.Shape, tensor: ir.TensorType) -> ir.TensorType:
+    shape = [size for dim in tensor.shape for size in (new if dim == old else (dim,))]
+    return ir.TensorType(tuple(shape), tensor.dtype)
+
+
+def _with_dtype(old: str, new: str, tensor: ir.TensorType) -> ir.TensorType:
+    return ir.TensorType(tensor.shape, new) if tensor.dtype == old else tensor
+
+
+@dataclass
+class _Retype(Conversion):
+    change: Change
+
+    def on_type(self, old: ir.Type, new: ir.Type) -> ir.Type:
+        return self.change(new) if isinstance(new, ir.TensorType) else new
+
+    def on_expr(self, old: ir.Expr, new: ir.Expr) -> ir.Expr:
+        if isinstance(new, ir.Constant):
+            wanted = self.change(ir.TensorType(new.value.shape, ir.dtype_of(new.value)))
+            shape = tuple([dim for dim in wanted.shape if isinstance(dim, int)])
+            return ir.Constant(resized(new.value, shape, wanted.dtype))
+        if isinstance(new, ir.OpCall):
+            return replace(new, attrs=ir.Attrs({name: self._attribute(name, new) for name in new.attrs}))
+        if isinstance(new, ir.Cast) and isinstance(old, ir.Cast) and not new.binds:
+            return new.value if self.type(ir.type_of(old.value)) == new.type else new
+        return new
+
+    def _attribute(self, name: str, call: ir.OpCall) -> object:
+        value = call.attrs[name]
+        if name in _SHAPE_ATTRIBUTES and isinstance(value, tuple):
+            return self.change(ir.TensorType(value, "bool")).shape
+        return self.change(ir.TensorType((), value)).dtype if value in ir.DTYPES else value
+
+
+def shrink_constants(view: View) -> Iterator[Edit]:
+    for site in view.sites:
+        if isinstance(site.expr, ir.Constant):
+            for tensor in _simpler_tensors(site.expr.value):
+                yield partial(view.replaced, site, ir.Constant(tensor))
+
+
+def shrink_arguments(view: View) -> Iterator[Edit]:
+    for args in _simpler_parts(view.program.args or (), _MAX_ARGUMENT_DEPTH):
+        yield partial(Program, view.module, args)
+
+
+def _simpler_parts(values: tuple[ir.Value, ...], depth: int) -> Iterator[tuple[ir.Value, ...]]:
+    for index, value in enumerate(values if depth else ()):
+        for simpler in _simpler_values(value, depth - 1):
+            yield (*values[:index], simpler, *values[index + 1 :])
+
+
+def _simpler_values(value: ir.Value, depth: int) -> Iterator[ir.Value]:
+    """They need not fit: repair puts the simplest value of the right type in place of one that does not."""
+    if isinstance(value, np.ndarray):
+        yield from _simpler_tensors(value)
+    elif isinstance(value, tuple):
+        yield from _simpler_parts(value, depth)
+    elif isinstance(value, ir.Data):
+        yield ()
+        yield from _inner_data(value)
+        yield from (ir.Data(value.constructor, fields) for fields in _simpler_parts(value.fields, depth))
+
+
+def _inner_data(value: ir.Data) -> Iterator[ir.Data]:
+    """Its data fields, after the far tails that let a long list shrink by halves."""
+    spine = [value]
+    while inner := [field for field in spine[-1].fields if isinstance(field, ir.Data)]:
+        spine.append(inner[-1])
+    skipped = len(spine) // 2
+    while skipped > 1:
+        yield spine[skipped]
+        skipped //= 2
+    yield from (field for field in value.fields if isinstance(field, ir.Data))
+
+
+def _simpler_tensors(tensor: ir.Array) -> Iterator[ir.Array]:
+    yield np.zeros_like(tensor)
+    yield np.ones_like(tensor)
+    for axis, length in enumerate(tensor.shape):
+        if length > 1:
+            yield from (half.copy() for half in np.array_split(tensor, 2, axis))
+    counting = np.arange(tensor.size).reshape(tensor.shape) % 8 + 2
+    yield from (np.asarray(numbers).astype(tensor.dtype) for numbers in (counting, -counting))
+    length = tensor.size // 2
+    while length >= max(tensor.size // 8, 1):
+        for start in range(0, tensor.size, length):
+            holed = tensor.copy()
+            holed.flat[start : start + length] = 0
+            yield holed
+        length //= 2

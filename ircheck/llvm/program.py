@@ -1,0 +1,84 @@
+"""What the functions of one program share while they are written, and what a run needs of them."""
+
+from array import array
+from dataclasses import dataclass
+
+from ircheck.ir import DimVar, Module, Type
+from ircheck.llvm.emit import Code, Unit
+from ircheck.llvm.jit import Library
+from ircheck.llvm.kernels import Kernels
+from ircheck.llvm.marshal import Heap, Layouts, address_of
+from ircheck.llvm.runtime import pointer
+
+
+@dataclass(frozen=True, slots=True)
+class Logged:
+    """A place whose value goes into a log."""
+
+    type: Type
+    debug: bool
+
+
+@dataclass(frozen=True, slots=True)
+class External:
+    """A function that a back end may run. It hands over its arguments, and then the sizes of `dims`."""
+
+    backend: str
+    symbol: str
+    params: tuple[Type, ...]
+    result: Type
+    dims: tuple[DimVar, ...]
+
+
+class Program:
+    def __init__(self, module: Module, level: int) -> None:
+        self.module = module
+        self.level = level
+        self.layouts = Layouts(module.types)
+        self.kernels = Kernels(level)
+        self.unit = Unit()
+        # Constants, and closures that capture nothing. The IR holds only their addresses.
+        self.heap = Heap()
+        self.sites: list[Logged | External] = []
+        # Arguments travel in these one-word records, so every function has the same native signature.
+        self.argument_slots: list[array[int]] = []
+        self.longest_function = 0
+        self.unwritten: list[tuple[str, array[int]]] = []
+        self._globals: dict[str, int] = {}
+        self._functions = 0
+        self._entries: dict[str, array[int]] = {}
+
+    def argument(self, index: int) -> str:
+        while len(self.argument_slots) <= index:
+            self.argument_slots.append(self.heap.record([0]))
+        return pointer(address_of(self.argument_slots[index]))
+
+    def site(self, site: Logged | External) -> int:
+        self.sites.append(site)
+        return len(self.sites) - 1
+
+    def global_closure(self, name: str) -> int:
+        """Asking for a global is what gets it compiled."""
+        if name not in self._globals:
+            closure = self.heap.record([0])
+            self._globals[name] = address_of(closure)
+            self.unwritten.append((name, closure))
+        return self._globals[name]
+
+    def define(self, result: str, definition: str, code: Code, entry: "array[int] | None") -> str:
+        """Adds a function and gives its name. `link` puts its address in the first word of `entry`."""
+        self._functions += 1
+        name = f"function{self._functions}"
+        self.unit.define(result, name, definition, code)
+        self.longest_function = max(self.longest_function, len(code))
+        if entry is not None:
+            self._entries[name] = entry
+        return name
+
+    def link(self) -> Library:
+        self.kernels.link()
+        library = Library()
+        addresses = library.add(self.unit.text(), self.level, list(self._entries))
+        for entry, address in zip(self._entries.values(), addresses, strict=True):
+            entry[0] = address
+        return library

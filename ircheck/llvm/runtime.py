@@ -1,0 +1,123 @@
+"""The native support code, which is compiled once for each process, and the state that it works on."""
+
+import ctypes
+import functools
+import re
+from importlib import resources
+from string import Template
+
+from ircheck.ir.runs import TRAP_KINDS, Exhausted, Trapped
+from ircheck.llvm.jit import Library
+from ircheck.ops.calls import MAX_RANK
+
+# How a run can stop, by status. A status of 0 is a value.
+STOPS: dict[int, Trapped | Exhausted] = dict(
+    enumerate([*map(Trapped, TRAP_KINDS), Exhausted("steps"), Exhausted("memory")], start=1)
+)
+STATUS = {outcome: status for status, outcome in STOPS.items()}
+HOOK_FAILED = len(STOPS) + 1
+
+# A tensor's header: the address of its elements, their number, its rank, and then its sizes.
+_TENSOR_TYPE = "%Tensor = type {ptr, i64, i64, [0 x i64]}\n"
+FIRST_SIZE = 3
+# A record of up to this many words is made by one call, with every word in a register.
+MAX_PACKED = 6
+# The operands that `map` takes.
+MAX_MAPPED = 3
+
+
+class State(ctypes.Structure):
+    """All that the runtime knows of the current run. There is one, so that code can hold its address."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_uint64)
+        for names in (
+            ("status", "result", "landing", "pending"),
+            ("steps_left", "depth_left", "memory_left"),
+            ("host_stack", "stack_limit", "stack_lowest"),
+            ("chunks", "arena_next", "arena_room"),
+            ("logging", "rounded_log", "debug_log", "hooked", "host"),
+        )
+        for name in names
+    )
+
+
+STATE = State()
+# Where a new tensor's sizes go. A kernel's temporaries may have more axes than any value.
+_SHAPE = (ctypes.c_uint64 * (4 * MAX_RANK))()
+
+
+def pointer(address: int) -> str:
+    return f"inttoptr (i64 {address} to ptr)"
+
+
+def state_field(name: str) -> str:
+    return pointer(ctypes.addressof(STATE) + getattr(State, name).offset)
+
+
+@functools.cache
+def shape_slot(axis: int) -> str:
+    return pointer(ctypes.addressof(_SHAPE) + 8 * range(len(_SHAPE))[axis])
+
+
+def _source(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _definitions(text: str) -> dict[str, str]:
+    """The exported functions of some IR, by name."""
+    found = re.finditer(r"^define (?!internal)\w+ @(\w+)\(.*?^}\n", text, re.MULTILINE | re.DOTALL)
+    return {match[1]: match[0] for match in found}
+
+
+# The functions that optimized code gets its own copy of.
+INLINABLE = {
+    name: text.replace("define", "define internal", 1)
+    for name, text in _definitions(_source("arithmetic.ll")).items()
+}
+
+
+def _packer(count: int) -> str:
+    params = ", ".join(f"i64 %word{i}" for i in range(count))
+    stores = "".join(
+        f"%field{i} = getelementptr i64, ptr %record, i64 {i}\nstore i64 %word{i}, ptr %field{i}\n"
+        for i in range(count)
+    )
+    return (
+        f"define i64 @pack{count}({params}) nounwind {{\n%record = call ptr @allocate(i64 {8 * count})\n"
+        f"{stores}%result = ptrtoint ptr %record to i64\nret i64 %result\n}}\n"
+    )
+
+
+class Runtime:
+    def __init__(self) -> None:
+        template = "".join(map(_source, ("runtime.ll", "broadcast.ll", "arithmetic.ll")))
+        text = Template(template).substitute(
+            {field[0]: state_field(field[0]) for field in State._fields_},
+            shape=shape_slot(0),
+            SHAPE_MISMATCH=STATUS[Trapped("shape-mismatch")],
+            OUT_OF_STEPS=STATUS[Exhausted("steps")],
+            OUT_OF_MEMORY=STATUS[Exhausted("memory")],
+            HOOK_FAILED=HOOK_FAILED,
+        )
+        text = _TENSOR_TYPE + text + "".join(_packer(count + 1) for count in range(MAX_PACKED))
+        names = list(_definitions(text))
+        self._library = Library()
+        self.addresses = dict(zip(names, self._library.add(text, 1, names), strict=True))
+        self.enter = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_uint64)(self.addresses["enter"])
+        self.release = ctypes.CFUNCTYPE(None)(self.addresses["release"])
+
+
+runtime = functools.cache(Runtime)
+
+
+@functools.cache
+def routine(name: str) -> str:
+    """A function of the runtime, as a callee. An address needs no declaration and no linking."""
+    return pointer(runtime().addresses[name])
+
+
+@functools.cache
+def libm(name: str) -> str:
+    """A function of the C library, as a callee. LLVM cannot tell which, so it never folds or rewrites one."""
+    return pointer(ctypes.c_void_p.from_buffer(ctypes.CDLL(None)[name]).value or 0)
