@@ -1,11 +1,12 @@
 """The edits that several passes share. None of them reworks the body of an opaque function."""
 
+import operator
 from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 
 from ircheck.inference import settle_claims
 from ircheck.ir import nodes as n
-from ircheck.ir.traverse import map_children
+from ircheck.ir.traverse import children, map_children
 from ircheck.ir.typeof import type_of
 
 # Expressions that cost nothing to run and bind nothing, so a pass may repeat or drop them.
@@ -24,8 +25,15 @@ def with_body(function: n.Function, change: Callable[[n.Expr], n.Expr]) -> n.Fun
 
 
 def descend(expr: n.Expr, change: Callable[[n.Expr], n.Expr]) -> n.Expr:
-    """`map_children`, but it stays out of opaque functions."""
-    return with_body(expr, change) if isinstance(expr, n.Function) else map_children(expr, change)
+    """`map_children`, but it stays out of opaque functions, and gives `expr` itself if no child changes."""
+    if type(expr) is n.Function:
+        return with_body(expr, change)
+    old = children(expr)
+    new = [change(child) for child in old]
+    if all(map(operator.is_, old, new)):
+        return expr
+    new.reverse()
+    return map_children(expr, lambda _: new.pop())
 
 
 def settled(before: n.Module, after: n.Module) -> n.Module:
