@@ -40,7 +40,7 @@ class FunctionValue(ABC):
     def __call__(self, *args: Value) -> Value: ...
 
 
-Value: TypeAlias = "Array | tuple[Value, ...] | Data | Cell | FunctionValue"
+Value: TypeAlias = Array | tuple["Value", ...] | Data | Cell | FunctionValue
 
 # A leaf, or a constructor's name (None for a tuple) with the positions of its fields.
 _Entry: TypeAlias = "Array | Cell | FunctionValue | tuple[str | None, list[int]]"
