@@ -9,12 +9,11 @@ import numpy as np
 from ircheck import ir
 from ircheck.campaign.reducer.containers import types_in
 from ircheck.campaign.reducer.convert import Conversion
-from ircheck.campaign.reducer.program import PLAIN_DTYPES, Program
+from ircheck.campaign.reducer.program import PLAIN_DTYPES, Program, walk_values
 from ircheck.campaign.reducer.signatures import without
-from ircheck.campaign.reducer.values import resized, type_of_value
+from ircheck.campaign.reducer.values import resized
 from ircheck.campaign.reducer.view import Edit, View
 from ircheck.ir.dtypes import FLOATS
-from ircheck.ir.types import exposed_tensors
 
 _SHAPE_ATTRIBUTES = ("shape", "newshape")
 _MAX_ARGUMENT_DEPTH = 8
@@ -43,7 +42,7 @@ def _changes(view: View, tensors: list[ir.TensorType]) -> Iterator[Change]:
                 if 0 < size < dim:
                     yield partial(_with_dim, dim, (size,))
         elif isinstance(dim, ir.AnyDim):
-            seen = exposed_tensors(type_of_value(view.program.args, ir.UNIT))
+            seen = [value for value in walk_values(view.program.args or ()) if isinstance(value, np.ndarray)]
             for size in dict.fromkeys([1, 2, *[size for tensor in seen for size in tensor.shape]]):
                 yield partial(_with_dim, dim, (size,))
     for dtype in dict.fromkeys(tensor.dtype for tensor in tensors):

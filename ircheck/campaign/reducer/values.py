@@ -1,5 +1,6 @@
 """Values and expressions that stand in for the code that a step removes."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -15,6 +16,7 @@ Sizes = dict[ir.DimVar, ir.Dim]
 
 _MAX_DEPTH = 4
 _MAX_LITERAL_PARTS = 40
+_MAX_INPUT_PARTS = 2000
 _MAX_ELEMENTS = 1 << 20
 
 
@@ -72,7 +74,7 @@ def _value_of(expr: ir.Expr) -> ir.Value:
 
 def literal(value: ir.Value, type_: ir.Type, module: ir.Module) -> ir.Expr:
     """An expression of the type that gives `value`."""
-    if any(count >= _MAX_LITERAL_PARTS for count, _ in enumerate(walk_values([value]))):
+    if _has_more_parts(value, _MAX_LITERAL_PARTS):
         raise Unfit
     if isinstance(value, np.ndarray) and isinstance(type_, ir.TensorType):
         return cast_to(ir.Constant(value), type_)
@@ -88,7 +90,14 @@ def literal(value: ir.Value, type_: ir.Type, module: ir.Module) -> ir.Expr:
 
 
 def is_plain_data(value: ir.Value) -> bool:
+    """Whether a case file can hold it as an input. Shared parts can make a small value huge as text."""
+    if _has_more_parts(value, _MAX_INPUT_PARTS):
+        return False
     return not any(isinstance(part, ir.Cell | ir.FunctionValue) for part in walk_values([value]))
+
+
+def _has_more_parts(value: ir.Value, count: int) -> bool:
+    return next(itertools.islice(walk_values([value]), count, None), None) is not None
 
 
 def type_of_value(value: ir.Value | None, otherwise: ir.Type) -> ir.Type:
