@@ -40,6 +40,10 @@ class Profile:
         if operators and not any(dtype in OPERATORS[name].dtypes for name in operators for dtype in dtypes):
             raise InputError(f"none of the operators {', '.join(operators)} takes {' or '.join(dtypes)}")
 
+    def operator_dtypes(self) -> dict[str, tuple[str, ...]]:
+        """Each operator that programs may call, with the dtypes that they may call it on."""
+        return _inventory(self.support, len(OPERATORS))[1]
+
 
 def _require_known(kind: str, names: frozenset[str] | None, known: Collection[str]) -> None:
     for name in sorted(names or ()):
