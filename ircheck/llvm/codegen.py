@@ -178,13 +178,11 @@ class _FunctionWriter:
         inner = _FunctionWriter(program, self.scope)
         if own_name:
             inner.scope.bind(own_name, SELF)
-        definition = inner.write(function)
-        if inner.scope.captured:
-            name = program.define("i64", definition, inner.code, None)
-            return self.code.pack([f"ptrtoint (ptr @{name} to i64)", *inner.scope.captured])
-        closure = program.heap.record([0])
-        program.define("i64", definition, inner.code, closure)
-        return str(address_of(closure))
+        entry = program.heap.record([0])
+        program.define("i64", inner.write(function), inner.code, entry)
+        bare = str(address_of(entry))
+        captured = inner.scope.captured
+        return self.code.pack([self.code.field(bare, 0), *captured]) if captured else bare
 
     def _prepare_call(self, call: n.Call) -> str:
         """Puts the arguments in their slots, once nothing else can run, and gives the callee."""

@@ -42,6 +42,7 @@ class NativeDomain(Arithmetic):
 
     def fold(self, count: Scalar, start: State, step: Callable[[Scalar, State], State]) -> State:
         code = self.code
+        code.has_loops = True
         before, head, after = code.block, code.label(), code.label()
         code.jump(head)
         code.start(head)
@@ -61,6 +62,15 @@ class NativeDomain(Arithmetic):
         code.jump(head)
         code.start(after)
         return current[1:]
+
+    def total(self, extents: Index, dtype: str, term: Callable[[Index], Scalar]) -> Scalar:
+        if self.code.level < 3 or dtype not in ("float32", "float64"):
+            return super().total(extents, dtype, term)
+
+        def step(index: Index, state: State) -> State:
+            return (self._make(dtype, f"fadd reassoc {typed(state[0])}, {term(index).raw}"),)
+
+        return self.fold_over(extents, (self.constant(0, dtype),), step)[0]
 
     def repeat(self, count: Scalar, body: Callable[[Scalar], None]) -> None:
         def step(position: Scalar, state: State) -> State:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ircheck.ir.runs import TrapKind, Trapped
-from ircheck.llvm.runtime import INLINABLE, MAX_PACKED, STATUS, routine
+from ircheck.llvm.jit import Library
+from ircheck.llvm.runtime import MAX_PACKED, STATUS, inlinable, routine
 
 # Some of LLVM's passes take quadratic time, so a function with more instructions is not optimized.
 _MAX_OPTIMIZED = 2000
@@ -19,6 +20,7 @@ class Code:
         self.lines: list[str] = []
         self.inlined: dict[str, None] = {}
         self.traps: dict[TrapKind, str] = {}
+        self.has_loops = False
         self._names = 0
         self._known: dict[str, str] = {}
 
@@ -140,10 +142,14 @@ class Unit:
     def __init__(self) -> None:
         self._parts: list[str] = []
         self._inlined: dict[str, None] = {}
+        self._has_loops = False
 
     def define(self, result: str, name: str, definition: str, code: Code) -> None:
         self._parts.append(f"define {result} @{name}{definition}")
         self._inlined.update(code.inlined)
+        self._has_loops |= code.has_loops
 
-    def text(self) -> str:
-        return "".join([*self._parts, *[INLINABLE[name] for name in self._inlined]])
+    def compile(self, library: Library, level: int, names: list[str]) -> list[int]:
+        """Gives the addresses of the functions with those names."""
+        text = "".join([*self._parts, *map(inlinable, self._inlined)])
+        return library.add(text, level, names, has_loops=self._has_loops)

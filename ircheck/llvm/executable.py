@@ -11,9 +11,10 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.runs import DEFAULT_BUDGET, MAX_CALL_DEPTH, NO_HOOKS, Budget, Hooks, Outcome, Returned, Run
 from ircheck.llvm.codegen import write_program
 from ircheck.llvm.jit import OPT_LEVELS
+from ircheck.llvm.kernels import forget_kernels
 from ircheck.llvm.marshal import Heap, Reader, Writer, address_of, read_words
 from ircheck.llvm.program import External, Logged, Program
-from ircheck.llvm.runtime import HOOK_FAILED, STATE, STOPS, State, runtime
+from ircheck.llvm.runtime import HOOK_FAILED, STATE, STOPS, State, forget_runtime, runtime
 from ircheck.llvm.stack import big_stack
 
 # The system would rather kill a process that outgrows the machine than refuse it memory.
@@ -25,6 +26,13 @@ _FRAME_BYTES_PER_INSTRUCTION = 64
 _Host = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64)
 # The runtime's state and the kernel cache belong to the process, so threads take turns.
 _LOCK = threading.RLock()
+
+
+def forget_compiled() -> None:
+    """Drops the cached kernels and runtime, so that later programs get new ones. Executables keep theirs."""
+    with _LOCK:
+        forget_kernels()
+        forget_runtime()
 
 
 def compile_module(module: Module, opt_level: int = 0) -> "NativeExecutable":

@@ -1,7 +1,6 @@
 """Turns IR text into machine code. No other file talks to llvmlite."""
 
 import functools
-import itertools
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +9,6 @@ from typing import Any
 import llvmlite.binding as llvm
 
 OPT_LEVELS = range(4)
-# llvmlite never frees a pipeline, and each run leaves one a little longer, so each serves for a while.
-_RUNS_PER_PIPELINE = 200
 
 _seconds = 0.0
 
@@ -38,6 +35,19 @@ def _target() -> Any:
     return llvm.Target.from_triple(llvm.get_process_triple())
 
 
+def _scalar_pipeline(level: int) -> Any:
+    pipeline = llvm.create_new_module_pass_manager()
+    pipeline.add_always_inliner_pass()
+    pipeline.add_sroa_pass()
+    pipeline.add_simplify_cfg_pass()
+    if level > 1:
+        pipeline.add_sccp_pass()
+        pipeline.add_loop_rotate_pass()
+        pipeline.add_dead_store_elimination_pass()
+        pipeline.add_aggressive_dce_pass()
+    return pipeline
+
+
 class _Compiler:
     """What can be kept from one module to the next at one level."""
 
@@ -45,42 +55,31 @@ class _Compiler:
         self.level = level
         cpu = llvm.get_host_cpu_name() if level == 3 else ""
         features = llvm.get_host_cpu_features().flatten() if level == 3 else ""
-        # The fast instruction selector gives up on much of the large code model, which is the JIT's default.
-        self.machine = _target().create_target_machine(
-            cpu, features, opt=level, reloc="pic", codemodel="small", jit=True
-        )
+        self.machine = _target().create_target_machine(cpu, features, opt=level, jit=True)
         self.header = f'target triple = "{self.machine.triple}"\n'
         self.header += f'target datalayout = "{self.machine.target_data}"\n'
-        self.runs = itertools.count()
-        self.pipeline: Any = None
+        self.pipeline = _scalar_pipeline(level)
 
-    def optimize(self, module: Any) -> None:
+    def optimize(self, module: Any, has_loops: bool) -> None:
         options = llvm.create_pipeline_tuning_options(speed_level=self.level)
-        options.loop_vectorization = self.level == 3
+        options.loop_vectorization = True
         options.loop_unrolling = False
         with llvm.create_pass_builder(self.machine, options) as builder:
-            if next(self.runs) % _RUNS_PER_PIPELINE == 0:
-                self.pipeline = builder.getModulePassManager()
-            self.pipeline.run(module, builder)
+            # Only LLVM's own pipeline vectorizes, but it runs just once and llvmlite never frees it.
+            vectorize = has_loops and self.level == 3
+            (builder.getModulePassManager() if vectorize else self.pipeline).run(module, builder)
 
     @contextmanager
-    def module(self, text: str) -> Iterator[Any]:
+    def module(self, text: str, has_loops: bool) -> Iterator[Any]:
         # A context keeps every constant that it has seen, so each module gets its own.
         with llvm.create_context() as context, llvm.parse_assembly(self.header + text, context) as module:
             if self.level:
                 module.verify()
-                self.optimize(module)
+                self.optimize(module, has_loops)
             yield module
 
 
 _compiler = functools.cache(_Compiler)
-
-
-def assembly(text: str, level: int) -> str:
-    """The machine code for `text`, for people to read."""
-    compiler = _compiler(level)
-    with compiler.module(text) as module:
-        return str(compiler.machine.emit_assembly(module))
 
 
 class Library:
@@ -91,15 +90,14 @@ class Library:
             # The engine only links. It insists on a module and a machine, but is cheap if it uses neither.
             machine = _target().create_target_machine()
             empty = llvm.parse_assembly("")
-            # llvmlite's memory manager keeps an object's sections together, as the small code model needs.
-            self._engine = llvm.create_mcjit_compiler(empty, machine, use_lmm=True)
+            self._engine = llvm.create_mcjit_compiler(empty, machine)
             self._engine.remove_module(empty)
 
-    def add(self, text: str, level: int, names: list[str]) -> list[int]:
+    def add(self, text: str, level: int, names: list[str], *, has_loops: bool = False) -> list[int]:
         """Compiles a module, and gives the addresses of the functions with those names."""
         with _timed():
             compiler = _compiler(level)
-            with compiler.module(text) as module:
+            with compiler.module(text, has_loops) as module:
                 code = compiler.machine.emit_object(module)
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
             self._engine.finalize_object()

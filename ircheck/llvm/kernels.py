@@ -48,6 +48,11 @@ def _current_cache() -> KernelCache:
     return _cache
 
 
+def forget_kernels() -> None:
+    global _cache
+    _cache = None
+
+
 class Kernels:
     """The kernels of one program. Those that the cache lacks are compiled together, by `link`."""
 
@@ -104,7 +109,7 @@ class Kernels:
     def link(self) -> None:
         cache = self.cache
         if self._names:
-            addresses = cache.library.add(self._unit.text(), self.level, list(self._names.values()))
+            addresses = self._unit.compile(cache.library, self.level, list(self._names.values()))
             cache.by_digest.update(zip(self._names, addresses, strict=True))
             cache.modules += 1
         for key, (handle, digest) in self._missing.items():

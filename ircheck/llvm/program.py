@@ -8,7 +8,7 @@ from ircheck.llvm.emit import Code, Unit
 from ircheck.llvm.jit import Library
 from ircheck.llvm.kernels import Kernels
 from ircheck.llvm.marshal import Heap, Layouts, address_of
-from ircheck.llvm.runtime import pointer
+from ircheck.llvm.runtime import pointer, runtime
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,7 @@ class Program:
         self.module = module
         self.level = level
         self.layouts = Layouts(module.types)
+        self.runtime = runtime()
         self.kernels = Kernels(level)
         self.unit = Unit()
         # Constants, and closures that capture nothing. The IR holds only their addresses.
@@ -45,7 +46,6 @@ class Program:
         self.longest_function = 0
         self.unwritten: list[tuple[str, array[int]]] = []
         self._globals: dict[str, int] = {}
-        self._functions = 0
         self._entries: dict[str, array[int]] = {}
 
     def argument(self, index: int) -> str:
@@ -65,20 +65,17 @@ class Program:
             self.unwritten.append((name, closure))
         return self._globals[name]
 
-    def define(self, result: str, definition: str, code: Code, entry: "array[int] | None") -> str:
-        """Adds a function and gives its name. `link` puts its address in the first word of `entry`."""
-        self._functions += 1
-        name = f"function{self._functions}"
+    def define(self, result: str, definition: str, code: Code, entry: "array[int]") -> None:
+        """Adds a function. `link` puts its address in the first word of `entry`."""
+        name = f"function{len(self._entries)}"
         self.unit.define(result, name, definition, code)
         self.longest_function = max(self.longest_function, len(code))
-        if entry is not None:
-            self._entries[name] = entry
-        return name
+        self._entries[name] = entry
 
     def link(self) -> Library:
         self.kernels.link()
         library = Library()
-        addresses = library.add(self.unit.text(), self.level, list(self._entries))
+        addresses = self.unit.compile(library, self.level, list(self._entries))
         for entry, address in zip(self._entries.values(), addresses, strict=True):
             entry[0] = address
         return library

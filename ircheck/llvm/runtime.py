@@ -70,11 +70,11 @@ def _definitions(text: str) -> dict[str, str]:
     return {match[1]: match[0] for match in found}
 
 
-# The functions that optimized code gets its own copy of.
-INLINABLE = {
-    name: text.replace("define", "define internal", 1)
-    for name, text in _definitions(_source("arithmetic.ll")).items()
-}
+@functools.cache
+def inlinable(name: str) -> str:
+    """A function of arithmetic.ll, as the copy that optimized code gets."""
+    text = _definitions(_source("arithmetic.ll"))[name]
+    return text.replace("define", "define internal", 1).replace("nounwind", "nounwind alwaysinline", 1)
 
 
 def _packer(count: int) -> str:
@@ -115,6 +115,11 @@ runtime = functools.cache(Runtime)
 def routine(name: str) -> str:
     """A function of the runtime, as a callee. An address needs no declaration and no linking."""
     return pointer(runtime().addresses[name])
+
+
+def forget_runtime() -> None:
+    for cached in (runtime, routine, inlinable):
+        cached.cache_clear()
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """Scalar arithmetic in LLVM IR: the half of the domain that needs no control flow.
 
 A scalar's `raw` is an operand: a Python int for an integer constant, else text. Nothing here can give
-poison, and nothing carries a fast-math flag. At level 0 it keeps to what the fast instruction selector
+poison, and nothing here carries a fast-math flag. At level 0 it keeps to what the fast instruction selector
 knows, which excludes comparing and selecting i1.
 """
 
