@@ -16,6 +16,10 @@ Arrays: TypeAlias = Sequence[Array]
 Result: TypeAlias = Array | tuple[Array, ...]
 
 
+def tensors_of(result: Result) -> tuple[Array, ...]:
+    return result if isinstance(result, tuple) else (result,)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Wanted:
     """An argument for the generator to supply.

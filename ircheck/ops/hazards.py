@@ -28,3 +28,9 @@ ARANGE_LENGTH = _hazard("arange-length", "An arange stepped away from its stop, 
 REDUCTION_AXES = _hazard("reduction-axes", "A reduction was over an empty list of axes.")
 BOOL_ARITHMETIC = _hazard("bool-arithmetic", "Booleans were added or multiplied.")
 DYNAMIC_RESULT = _hazard("dynamic-result", "An operator that may need static sizes had a `?` in its result.")
+
+# The operators that DYNAMIC_RESULT speaks of.
+NEED_STATIC_RESULTS = frozenset(
+    ("abs", "sign", "sin", "cos", "erf", "trunc", "isnan", "isinf", "isfinite", "reverse", "any",
+     "collapse_sum_like", "nn.log_softmax", "nn.batch_norm")
+)  # fmt: skip

@@ -1,0 +1,60 @@
+"""Finds what a run does that another compiler may leave undefined."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ircheck.interpreter import interpret
+from ircheck.ir.dtypes import FLOATS, Array, dtype_of
+from ircheck.ir.nodes import Module, OpCall
+from ircheck.ir.runs import Budget, Trapped
+from ircheck.ir.types import exposed_tensors
+from ircheck.ir.values import Value
+from ircheck.ops import OPERATORS, hazards
+from ircheck.ops.declaration import Arrays, Result, tensors_of
+
+_TRAP_HAZARDS = {"index-out-of-range": hazards.UNCHECKED_READ, "shape-mismatch": hazards.UNCHECKED_SHAPE}
+
+
+def hazards_met(module: Module, args: Sequence[Value], budget: Budget) -> frozenset[str]:
+    """The names, from `ircheck.ops.hazards.HAZARDS`, of all that the interpreter meets up to its end."""
+    met: set[str] = set()
+
+    def observe(call: OpCall, operands: Arrays, result: Result) -> Result:
+        if declared := OPERATORS[call.op].hazards:
+            met.update(declared(operands, call.attrs, result))
+        met.update(_common_hazards(call, operands, tensors_of(result)))
+        return result
+
+    outcome = interpret(module, args, budget, observe=observe).outcome
+    if isinstance(outcome, Trapped) and outcome.kind in _TRAP_HAZARDS:
+        met.add(_TRAP_HAZARDS[outcome.kind])
+    return frozenset(met)
+
+
+def _common_hazards(call: OpCall, operands: Arrays, results: Arrays) -> Iterator[str]:
+    """Those that no operator has to declare."""
+    if not all(np.isfinite(x).all() for x in (*operands, *results) if dtype_of(x) in FLOATS):
+        yield hazards.NON_FINITE
+    if any(dtype_of(x) == "bfloat16" for x in results):
+        yield hazards.UNROUNDED
+    if call.op in hazards.NEED_STATIC_RESULTS and not all(
+        isinstance(dim, int) for tensor in exposed_tensors(call.type) for dim in tensor.shape
+    ):
+        yield hazards.DYNAMIC_RESULT
+    if _zero_sign_matters(call, operands, results):
+        yield hazards.ZERO_SIGN
+
+
+def _zero_sign_matters(call: OpCall, operands: Arrays, results: Arrays) -> bool:
+    for which, x in enumerate(operands):
+        if dtype_of(x) in FLOATS and np.count_nonzero(x) < x.size:
+            flipped = [*operands[:which], np.where(x == 0, -x, x), *operands[which + 1 :]]
+            others = tensors_of(OPERATORS[call.op].reference(flipped, call.attrs))
+            if not all(map(_equal_but_for_zero_signs, results, others)):
+                return True
+    return False
+
+
+def _equal_but_for_zero_signs(x: Array, y: Array) -> bool:
+    return x.shape == y.shape and bool(((x == y) | ((x != x) & (y != y))).all())
