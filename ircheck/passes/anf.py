@@ -2,16 +2,27 @@
 
 from ircheck.ir import nodes as n
 from ircheck.ir.stack import deep_stack
-from ircheck.ir.traverse import map_children
+from ircheck.ir.traverse import children
 from ircheck.ops import OPERATORS
-from ircheck.passes.editing import ATOMS, bind, map_bodies, splice, with_body
+from ircheck.passes.editing import (
+    ATOMS,
+    bind,
+    descend,
+    map_bodies,
+    splice,
+    with_bindings,
+    with_body,
+    with_children,
+    with_value,
+)
 
 
 @deep_stack()
 def to_a_normal_form(module: n.Module) -> n.Module:
     """Names every intermediate value, in evaluation order.
 
-    A block's result stays unnamed, which keeps tail calls, and so does the tuple of a variadic operator.
+    A block's result stays unnamed, which keeps tail calls, and so do the tuple of a variadic operator and
+    an opaque function that is called where it stands.
     """
     return map_bodies(module, normalize)
 
@@ -19,32 +30,34 @@ def to_a_normal_form(module: n.Module) -> n.Module:
 def normalize(expr: n.Expr) -> n.Expr:
     bindings: list[n.Binding] = []
     result = _flatten(expr, bindings, n.Flow.PLAIN)
-    return n.block(bindings, result)
+    return with_bindings(expr, bindings, result) if type(expr) is n.Block else n.block(bindings, result)
 
 
 def _flatten(expr: n.Expr, bindings: list[n.Binding], flow: n.Flow) -> n.Expr:
     """One step on atoms. What has to run before it goes to `bindings`, where new names get `flow`."""
 
     def atom(operand: n.Expr) -> n.Expr:
-        if not isinstance(operand, ATOMS):
-            operand = _flatten(operand, bindings, flow)
-        return operand if isinstance(operand, ATOMS) else bind(bindings, operand, flow=flow)
+        if isinstance(operand, ATOMS):
+            return operand
+        step = _flatten(operand, bindings, flow)
+        return step if isinstance(step, ATOMS) else bind(bindings, step, flow=flow)
 
     match expr:
-        case n.OpCall() if OPERATORS[expr.op].variadic and isinstance(expr.args[0], n.Tuple):
-            return map_children(expr, lambda operands: map_children(operands, atom))
+        case n.OpCall():
+            if OPERATORS[expr.op].variadic and type(expr.args[0]) is n.Tuple:
+                return descend(expr, lambda operands: descend(operands, atom))
         case n.Block():
             inner: list[n.Binding] = []
             for binding in expr.bindings:
                 temporary = n.Flow.PLAIN if binding.flow is n.Flow.PLAIN else n.Flow.LOCAL
-                value = _flatten(binding.value, inner, temporary)
-                inner.append(n.Binding(binding.var, value, binding.flow))
+                step = _flatten(binding.value, inner, temporary)
+                inner.append(with_value(binding, step))
             return _flatten(splice(bindings, n.Block(tuple(inner), expr.result), flow), bindings, flow)
+        case n.Call(callee=n.Function(opaque=True)):
+            return descend(expr, lambda operand: operand if operand is expr.callee else atom(operand))
         case n.Function():
             return with_body(expr, normalize)
-        case n.If():
-            return n.If(atom(expr.condition), normalize(expr.then), normalize(expr.otherwise))
-        case n.Match():
-            clauses = tuple([n.Clause(clause.pattern, normalize(clause.body)) for clause in expr.clauses])
-            return n.Match(atom(expr.subject), clauses, expr.complete, expr.empty_type)
-    return map_children(expr, atom)
+        case n.If() | n.Match():
+            subject, *branches = children(expr)
+            return with_children(expr, atom(subject), *map(normalize, branches))
+    return descend(expr, atom)

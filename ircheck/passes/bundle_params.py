@@ -35,7 +35,9 @@ def bundle_model_params(module: n.Module, *, name: str = "model_params") -> n.Mo
             case n.Call(callee=n.Global(target)) if target in inputs:
                 return call(target, tuple([visit(arg) for arg in expr.args]), expr.type_args)
             case n.Global(target) if target in inputs:
-                return wrapper(expr.type, lambda args, types: call(target, args, types), pure=bundled[target].pure)
+                return wrapper(
+                    expr.type, lambda args, types: call(target, args, types), pure=bundled[target].pure
+                )
         return descend(expr, visit)
 
     return map_bodies(replace(module, functions={**module.functions, **bundled}), visit)

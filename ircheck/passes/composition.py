@@ -36,8 +36,8 @@ def compose(first: n.Function, second: n.Function) -> n.Function:
     bindings: list[n.Binding] = []
     made = n.Call(fresh_function(first), header.params, header.type_params) if first.opaque else header.body
     between = bind(bindings, splice(bindings, made, n.Flow.PLAIN), "between")
-    call = _apply(fresh_function(second), _spread(between, len(second.params)))
-    body = n.block(bindings, expand_call(call, second) or call)
+    call = _apply(second, _spread(between, len(second.params)))
+    body = n.block(bindings, expand_call(call, second) or replace(call, callee=fresh_function(second)))
     pure = first.pure and second.pure
     return n.Function(header.params, body, type_of(call), header.type_params, header.dim_params, pure)
 
@@ -105,7 +105,9 @@ def _recompose(function: n.Function) -> n.Function:
     if cut == 0:
         return function
     rest = n.Function((), n.block(body.bindings[cut:], body.result), function.result_type, pure=function.pure)
-    captures = captures_of(free_vars(rest), free_type_names(rest), witnesses(function.dim_params, function.params))
+    captures = captures_of(
+        free_vars(rest), free_type_names(rest), witnesses(function.dim_params, function.params)
+    )
     assert captures is not None, "generic bindings stay with their uses"
     passed = captures.variables[0] if len(captures.variables) == 1 else n.Tuple(captures.variables)
     first = replace(function, body=n.block(half[:cut], passed), result_type=type_of(passed))

@@ -4,9 +4,10 @@ import itertools
 
 from ircheck.ir import nodes as n
 from ircheck.ir.stack import deep_stack
+from ircheck.ir.traverse import free_vars
 from ircheck.ops import OPERATORS
 from ircheck.passes.anf import normalize
-from ircheck.passes.editing import bind, descend, is_pure_callee, map_bodies, settled
+from ircheck.passes.editing import bind, descend, is_pure_callee, map_bodies, with_body
 
 
 @deep_stack()
@@ -22,8 +23,7 @@ def convert_to_dataflow(module: n.Module, *, min_size: int = 2) -> n.Module:
         converted = converter.visit(normalize(body))
         return converted if converter.changed else body
 
-    # Every new binding claims to be local. Settling the claims is what finds the outputs.
-    return settled(module, map_bodies(module, convert))
+    return map_bodies(module, convert)
 
 
 class _Converter:
@@ -32,33 +32,53 @@ class _Converter:
         self.min_size = min_size
         self.changed = False
         self.pure_vars: set[n.Var] = set()
+        # The variables of the run that is being visited, and all that are used outside their own run.
+        self.run: set[n.Var] = set()
+        self.outputs: set[n.Var] = set()
 
     def visit(self, expr: n.Expr) -> n.Expr:
-        if isinstance(expr, n.Block):
-            return self.block(expr)
-        return descend(expr, self.visit) if isinstance(expr, n.Function | n.If | n.Match) else expr
+        match expr:
+            case n.Var():
+                if expr not in self.run:
+                    self.outputs.add(expr)
+                return expr
+            case n.Block():
+                return self.block(expr)
+            case n.Function():
+                around, self.run = self.run, set()
+                if expr.opaque:
+                    self.outputs.update(free_vars(expr))
+                function = with_body(expr, self.visit)
+                self.run = around
+                return function
+        return descend(expr, self.visit)
 
     def block(self, block: n.Block) -> n.Expr:
-        steps = []
-        for binding in block.bindings:
-            if is_pure_callee(binding.value, self.module, self.pure_vars):
-                self.pure_vars.add(binding.var)
-            steps.append(n.Binding(binding.var, self.visit(binding.value), binding.flow))
-        result = self.visit(block.result)
+        steps, result = list(block.bindings), block.result
         # A last operator call joins the run before it. A last function call stays a tail call.
         joins = isinstance(result, n.OpCall) and self.fits(result)
         if joins:
             result = bind(steps, result)
+        for step in steps:
+            if is_pure_callee(step.value, self.module, self.pure_vars):
+                self.pure_vars.add(step.var)
 
-        bindings = []
+        visited = []
         for fits, group in itertools.groupby(steps, lambda step: self.fits(step.value)):
             run = list(group)
-            for step in run:
-                if fits and len(run) >= self.min_size and step.flow is n.Flow.PLAIN:
-                    self.changed = True
-                    bindings.append(n.Binding(step.var, step.value, n.Flow.LOCAL))
-                else:
-                    bindings.append(step)
+            converts = fits and len(run) >= self.min_size
+            self.run = {step.var for step in run} if converts else set()
+            visited += [(step, self.visit(step.value), converts) for step in run]
+        self.run = set()
+        result = self.visit(result)
+
+        bindings = []
+        for step, value, converts in visited:
+            flow = step.flow
+            if converts and flow is n.Flow.PLAIN:
+                self.changed = True
+                flow = n.Flow.OUTPUT if step.var in self.outputs else n.Flow.LOCAL
+            bindings.append(n.Binding(step.var, value, flow))
         if joins and bindings[-1].flow is n.Flow.PLAIN:
             result = bindings.pop().value
         return n.block(bindings, result)

@@ -1,6 +1,5 @@
 """The edits that several passes share. None of them reworks the body of an opaque function."""
 
-import operator
 from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 
@@ -29,11 +28,26 @@ def descend(expr: n.Expr, change: Callable[[n.Expr], n.Expr]) -> n.Expr:
     if type(expr) is n.Function:
         return with_body(expr, change)
     old = children(expr)
-    new = [change(child) for child in old]
-    if all(map(operator.is_, old, new)):
-        return expr
-    new.reverse()
-    return map_children(expr, lambda _: new.pop())
+    new = tuple([change(child) for child in old])
+    return expr if new == old else _rebuild(expr, new)
+
+
+def with_children(expr: n.Expr, *new: n.Expr) -> n.Expr:
+    return expr if new == children(expr) else _rebuild(expr, new)
+
+
+def _rebuild(expr: n.Expr, new: tuple[n.Expr, ...]) -> n.Expr:
+    remaining = iter(new)
+    return map_children(expr, lambda _: next(remaining))
+
+
+def with_value(binding: n.Binding, value: n.Expr) -> n.Binding:
+    return binding if value is binding.value else n.Binding(binding.var, value, binding.flow)
+
+
+def with_bindings(block: n.Block, bindings: list[n.Binding], result: n.Expr) -> n.Expr:
+    same = result is block.result and tuple(bindings) == block.bindings
+    return block if same else n.block(bindings, result)
 
 
 def settled(before: n.Module, after: n.Module) -> n.Module:

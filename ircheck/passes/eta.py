@@ -7,7 +7,7 @@ from ircheck.ir.copying import fresh_function
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import FuncType, Type
-from ircheck.passes.editing import descend, map_bodies
+from ircheck.passes.editing import descend, map_bodies, with_children
 
 Apply = Callable[[tuple[n.Expr, ...], tuple[Type, ...]], n.Expr]
 
@@ -21,12 +21,14 @@ def eta_expand(module: n.Module, *, constructors: bool = True, functions: bool =
             case n.Var():
                 return expr
             case n.Call(callee=n.Global() | n.ConstructorRef()):
-                return n.Call(expr.callee, tuple([visit(arg) for arg in expr.args]), expr.type_args)
+                return with_children(expr, *map(visit, expr.args), expr.callee)
             case n.Global() if functions:
                 pure = module.functions[expr.name].pure
                 return wrapper(expr.type, lambda args, types: n.Call(expr, args, types), pure=pure)
             case n.ConstructorRef(constructor, type_args) if constructors:
-                return wrapper(type_of(expr), lambda args, _: n.Construct(constructor, args, type_args), pure=True)
+                return wrapper(
+                    type_of(expr), lambda args, _: n.Construct(constructor, args, type_args), pure=True
+                )
         return descend(expr, visit)
 
     return map_bodies(module, visit)

@@ -11,7 +11,7 @@ from ircheck.ir.typeof import cast_to
 from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS
 from ircheck.ops.evaluate import evaluate
-from ircheck.passes.editing import descend, map_bodies
+from ircheck.passes.editing import descend, map_bodies, with_bindings, with_children, with_value
 
 _READS_ONLY_SHAPE = ("shape_of", "ndarray_size")
 _WORD_BYTES = 8
@@ -46,13 +46,13 @@ class _Folder:
                     value = self.visit(binding.value)
                     if (known := self.known(value)) is not None:
                         self.values[binding.var] = known
-                    bindings.append(n.Binding(binding.var, value, binding.flow))
-                return n.block(bindings, self.visit(expr.result))
+                    bindings.append(with_value(binding, value))
+                return with_bindings(expr, bindings, self.visit(expr.result))
             case n.If():
                 condition = self.visit(expr.condition)
                 if (known := self.known(condition)) is not None:
                     return self.visit(expr.then if known else expr.otherwise)
-                return n.If(condition, self.visit(expr.then), self.visit(expr.otherwise))
+                return with_children(expr, condition, self.visit(expr.then), self.visit(expr.otherwise))
         expr = descend(expr, self.visit)
         return self.call(expr) if isinstance(expr, n.OpCall) else expr
 
@@ -85,7 +85,9 @@ class _Folder:
             parts = known if isinstance(known, tuple) else (known,)
             operands += [part for part in parts if not isinstance(part, tuple)]
         try:
-            result = evaluate(operator, operands, call.attrs, min(self.max_bytes, max(self.room, _WORD_BYTES)))
+            result = evaluate(
+                operator, operands, call.attrs, min(self.max_bytes, max(self.room, _WORD_BYTES))
+            )
         except (Trap, BudgetExhausted):
             return call
         tensors = result if isinstance(result, tuple) else (result,)

@@ -31,7 +31,9 @@ def fuse_operators(module: n.Module, *, lift_constants: bool = True, max_size: i
 
     def fuse(body: n.Expr) -> n.Expr:
         normal = normalize(body)
-        fuser = _Fuser(Counter([node for node in walk(normal) if type(node) is n.Var]), lift_constants, max_size)
+        fuser = _Fuser(
+            Counter([node for node in walk(normal) if type(node) is n.Var]), lift_constants, max_size
+        )
         fused = fuser.visit(normal)
         return fused if fuser.changed else body
 
