@@ -1,0 +1,111 @@
+"""Where two values, or two runs, first differ."""
+
+import numpy as np
+
+from ircheck.ir.dtypes import DTYPE_NAME, FLOATS, Array
+from ircheck.ir.runs import Exhausted, Returned, Run, Trapped
+from ircheck.ir.values import Cell, Data, FunctionValue, Value
+
+# The way down to a value, as a linked list, so that a long list value costs no more than its cells.
+_Path = tuple["_Path", int] | None
+_SHOWN_STEPS = 8
+
+
+def difference(expected: Value, actual: Value, rtol: float = 0, atol: float = 0) -> str | None:
+    """Names the first differing element. All NaNs are equal, and with no tolerance the two zeros differ."""
+    pending: list[tuple[Value, Value, _Path]] = [(expected, actual, None)]
+    # Values can share parts, and refs can form cycles.
+    seen = set()
+    while pending:
+        left, right, path = pending.pop()
+        if left is right or (id(left), id(right)) in seen:
+            continue
+        seen.add((id(left), id(right)))
+        if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
+            if found := _tensor_difference(left, right, rtol, atol):
+                return _placed(path, *found)
+        elif _outline(left) != _outline(right):
+            return _placed(path, "", f"expected {_outline(left)}, got {_outline(right)}")
+        else:
+            pairs = list(enumerate(zip(_parts(left), _parts(right), strict=True)))
+            pending += [(one, other, (path, at)) for at, (one, other) in reversed(pairs)]
+    return None
+
+
+def run_difference(expected: Run, actual: Run) -> str | None:
+    """Compares how two runs ended, and what they gave to `debug`."""
+    wanted, got = expected.outcome, actual.outcome
+    if isinstance(wanted, Returned) and isinstance(got, Returned):
+        if found := difference(wanted.value, got.value):
+            return found
+    elif wanted != got:
+        return f"expected {ending(expected)}, got {ending(actual)}"
+    for number, pair in enumerate(zip(expected.debug, actual.debug, strict=False), 1):
+        if found := difference(*pair):
+            return f"debug call {number}: {found}"
+    if len(expected.debug) != len(actual.debug):
+        return f"expected {len(expected.debug)} debug call(s), got {len(actual.debug)}"
+    return None
+
+
+def ending(run: Run) -> str:
+    if isinstance(run.outcome, Trapped):
+        return f"the trap {run.outcome.kind}"
+    if isinstance(run.outcome, Exhausted):
+        return f"budget exhausted: out of {run.outcome.resource}"
+    return "a value"
+
+
+def _outline(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"a tuple of {len(value)}"
+    if isinstance(value, Data):
+        return f"{value.constructor}({', '.join('_' * len(value.fields))})".removesuffix("()")
+    for kind, name in ((np.ndarray, "a tensor"), (Cell, "a ref"), (FunctionValue, "a function")):
+        if isinstance(value, kind):
+            return name
+    return f"a Python {type(value).__name__}"
+
+
+def _parts(value: Value) -> tuple[Value, ...]:
+    if isinstance(value, Data):
+        return value.fields
+    if isinstance(value, Cell):
+        return (value.content,)
+    return value if isinstance(value, tuple) else ()
+
+
+def _placed(path: _Path, element: str, what: str) -> str:
+    steps = []
+    while path:
+        path, position = path
+        steps.append(f".{position}")
+    deeper = f"... ({len(steps)} deep)" if len(steps) > _SHOWN_STEPS else ""
+    place = "".join(steps[::-1][:_SHOWN_STEPS]) + deeper + element
+    return f"at value{place}: {what}" if place else what
+
+
+def _tensor_difference(expected: Array, actual: Array, rtol: float, atol: float) -> tuple[str, str] | None:
+    if expected.dtype != actual.dtype:
+        return "", f"expected dtype {expected.dtype}, got {actual.dtype}"
+    if expected.shape != actual.shape:
+        return "", f"expected shape {expected.shape}, got {actual.shape}"
+    if expected.tobytes() == actual.tobytes():
+        return None
+    if DTYPE_NAME[expected.dtype] in FLOATS:
+        same = _floats_agree(expected, actual, rtol, atol)
+    else:
+        same = np.asarray(expected == actual)
+    if same.all():
+        return None
+    index = tuple(int(at) for at in np.unravel_index(np.argmin(same), same.shape))
+    return str(list(index)) if index else "", f"expected {expected[index]!s}, got {actual[index]!s}"
+
+
+@np.errstate(all="ignore")
+def _floats_agree(expected: Array, actual: Array, rtol: float, atol: float) -> Array:
+    wanted, got = expected.astype(np.float64), actual.astype(np.float64)
+    if rtol or atol:
+        return np.asarray(np.isclose(got, wanted, rtol, atol, equal_nan=True))
+    identical = (wanted == got) & (np.signbit(wanted) == np.signbit(got))
+    return np.asarray(identical | (np.isnan(wanted) & np.isnan(got)))
