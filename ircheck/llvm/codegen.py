@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from ircheck.ir import nodes as n
-from ircheck.ir.dims import DimVar
 from ircheck.ir.runs import external_name
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.typeof import type_of
-from ircheck.ir.types import TensorType, free_names
+from ircheck.ir.types import TensorType
 from ircheck.llvm.casts import check_shapes
 from ircheck.llvm.closures import SELF, Scope
 from ircheck.llvm.domain import NativeDomain
@@ -65,14 +64,9 @@ class _FunctionWriter:
         name = external_name(function)
         if name is None:
             return
-        dims = tuple(dict.fromkeys(d for d in free_names(function.result_type) if isinstance(d, DimVar)))
-        site = self.program.site(External(*name, function.type.params, function.result_type, dims))
-
-        def hand_over() -> str:
-            record = self.code.pack([*words, *map(self.scope.word, dims)])
-            return self.code.call(routine("hook"), [site, record])
-
-        self._return_if(self.code.call(routine("is_hooked"), [site]), hand_over)
+        code, site = self.code, self.program.site(External(*name, function.type))
+        hooked = code.call(routine("is_hooked"), [site])
+        self._return_if(hooked, lambda: code.call(routine("hook"), [site, code.pack(words)]))
 
     def _try_one_loop(self, body: n.Expr) -> None:
         code, program = self.code, self.program

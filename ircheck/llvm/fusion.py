@@ -58,7 +58,7 @@ class _Group:
 
 
 def fuse(body: Expr, level: int) -> FusedLoop | None:
-    """One loop for the body of a fused function, if it has the same meaning for a result that is not empty."""
+    """One loop for the body of a fused function, if that means the same unless the result is empty."""
     group = _Group()
     result = group.add(body)
     if not (isinstance(result, OpCall) and isinstance(result.type, TensorType) and result.type.shape):

@@ -8,7 +8,7 @@ Types say how to read a word. Both directions use a work list, and keep what is 
 import ctypes
 import sys
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from ircheck.ir import (
     Constructor,
     Data,
     DataType,
-    DimVar,
     FunctionValue,
     FuncType,
     RefType,
@@ -28,19 +27,9 @@ from ircheck.ir import (
     TypeDef,
     Value,
 )
-from ircheck.ir.dims import substitute_dim
 from ircheck.ir.dtypes import NUMPY_DTYPE
 from ircheck.ir.errors import InputError
 from ircheck.llvm.runtime import FIRST_SIZE
-
-
-class CompiledFunction(FunctionValue):
-    """A closure that native code gave. What it captured went with the run's memory."""
-
-    __slots__ = ()
-
-    def __call__(self, *args: Value) -> Value:
-        raise InputError('a function from the LLVM engine cannot be called: use engine="interp" to get one')
 
 
 class Layouts:
@@ -88,83 +77,52 @@ class Heap:
 
 
 class Writer:
-    """Lays values out on a heap. It refuses one of the wrong type, which native code would misread.
+    """Lays values out on a heap."""
 
-    Sizes are checked only if `sizes` is given, since kernels are safe for all sizes.
-    """
-
-    def __init__(self, layouts: Layouts, heap: Heap, what: str, sizes: Mapping[DimVar, int] | None) -> None:
+    def __init__(self, layouts: Layouts, heap: Heap) -> None:
         self._layouts = layouts
         self._heap = heap
-        self._what = what
-        self._sizes = sizes
-        self._records: dict[int, array[int]] = {}
-        self._tensors: dict[int, int] = {}
-        self._seen: set[tuple[int, int]] = set()
-        self._pending: list[tuple[array[int], int, Sequence[Value], Sequence[Type]]] = []
+        self._words: dict[int, int] = {}
+        self._unfilled: list[tuple[array[int], Sequence[Value]]] = []
 
-    def write(self, value: Value, type_: Type) -> int:
-        word = self._word(value, type_)
-        while self._pending:
-            record, start, fields, types = self._pending.pop()
-            for index, pair in enumerate(zip(fields, types, strict=True), start):
-                record[index] = self._word(*pair)
+    def write(self, values: Sequence[Value]) -> list[int]:
+        words = [self._word(value) for value in values]
+        while self._unfilled:
+            record, fields = self._unfilled.pop()
+            for index, field in enumerate(fields, len(record) - len(fields)):
+                record[index] = self._word(field)
+        return words
+
+    def _word(self, value: Value) -> int:
+        word = self._words.get(id(value))
+        if word is None:
+            word = self._words[id(value)] = self._lay_out(value)
         return word
 
-    def _word(self, value: Value, type_: Type) -> int:
-        match type_:
-            case TensorType() if isinstance(value, np.ndarray | np.generic) and self._fits(value, type_):
-                if id(value) not in self._tensors:
-                    self._tensors[id(value)] = self._heap.tensor(np.asarray(value))
-                return self._tensors[id(value)]
-            case TupleType() if isinstance(value, tuple) and len(value) == len(type_.fields):
-                return self._record(value, type_, [], value, type_.fields) if value else 0
-            case DataType() if isinstance(value, Data):
-                for tag, constructor in enumerate(self._layouts.types[type_.name].constructors):
-                    if constructor.name == value.constructor and len(constructor.fields) == len(value.fields):
-                        types = self._layouts.fields(constructor, type_)
-                        return self._record(value, type_, [tag], value.fields, types)
-            case RefType() if isinstance(value, Cell):
-                return self._record(value, type_, [], [value.content], [type_.content])
-            case FuncType():
-                raise InputError(f'{self._what} holds a function, which only engine="interp" can take')
-        raise InputError(f"{self._what} has {_describe(value)} where its type says {type_}")
+    def _lay_out(self, value: Value) -> int:
+        match value:
+            case Data():
+                return self._record([self._layouts.tags[value.constructor]], value.fields)
+            case tuple():
+                return self._record([], value) if value else 0
+            case Cell():
+                return self._record([], [value.content])
+            case FunctionValue():
+                raise InputError('a function cannot be passed to compiled code: use engine="interp"')
+            case _:
+                return self._heap.tensor(value)
 
-    def _fits(self, tensor: Array | np.generic, type_: TensorType) -> bool:
-        if tensor.dtype != NUMPY_DTYPE[type_.dtype] or tensor.ndim != len(type_.shape):
-            return False
-        if self._sizes is None:
-            return True
-        wanted = [substitute_dim(dim, self._sizes) for dim in type_.shape]
-        return all(
-            dim == size or type(dim) is not int for dim, size in zip(wanted, tensor.shape, strict=True)
-        )
-
-    def _record(
-        self, value: Value, type_: Type, head: list[int], fields: Sequence[Value], types: Sequence[Type]
-    ) -> int:
-        record = self._records.get(id(value))
-        if record is None:
-            record = self._records[id(value)] = self._heap.record(head + [0] * len(fields))
-        # A shared value is laid out once, but checked against each type that it is used at.
-        if (id(value), id(type_)) not in self._seen:
-            self._seen.add((id(value), id(type_)))
-            self._pending.append((record, len(head), fields, types))
+    def _record(self, head: list[int], fields: Sequence[Value]) -> int:
+        record = self._heap.record(head + [0] * len(fields))
+        self._unfilled.append((record, fields))
         return address_of(record)
 
 
-def _describe(value: object) -> str:
-    if isinstance(value, np.ndarray):
-        return str(TensorType(value.shape, str(value.dtype)))
-    if isinstance(value, tuple):
-        return f"a tuple of {len(value)}"
-    return repr(value) if isinstance(value, Data) else f"a Python {type(value).__name__}"
-
-
 class Reader:
-    """Copies values out of native memory."""
+    """Copies values out of native memory. A closure cannot be copied, so `wrap` makes a value of it."""
 
-    def __init__(self, layouts: Layouts) -> None:
+    def __init__(self, layouts: Layouts, wrap: Callable[[int, FuncType], FunctionValue]) -> None:
+        self._wrap = wrap
         self._layouts = layouts
         self._values: dict[int, Value] = {}
 
@@ -201,6 +159,8 @@ class Reader:
                 name, start, types = self._record(word, type_)
                 pending.append((word, len(types), name))
                 pending.extend(zip(read_words(start, len(types))[::-1], types[::-1], strict=True))
+            elif isinstance(type_, FuncType):
+                done.append(self._wrap(word, type_))
             else:
                 done.append(self._values.setdefault(word, _leaf(word, type_, cells)))
         return done[0]
@@ -212,9 +172,7 @@ class Reader:
         return constructor.name, word + 8, self._layouts.fields(constructor, type_)
 
 
-def _leaf(word: int, type_: TensorType | RefType | FuncType, cells: list[tuple[Cell, int, Type]]) -> Value:
-    if isinstance(type_, FuncType):
-        return CompiledFunction()
+def _leaf(word: int, type_: TensorType | RefType, cells: list[tuple[Cell, int, Type]]) -> Value:
     if isinstance(type_, RefType):
         cells.append((Cell(()), read_words(word, 1)[0], type_.content))
         return cells[-1][0]

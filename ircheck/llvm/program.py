@@ -3,7 +3,7 @@
 from array import array
 from dataclasses import dataclass
 
-from ircheck.ir import DimVar, Module, Type
+from ircheck.ir import FuncType, Module, Type
 from ircheck.llvm.emit import Code, Unit
 from ircheck.llvm.jit import Library
 from ircheck.llvm.kernels import Kernels
@@ -21,13 +21,11 @@ class Logged:
 
 @dataclass(frozen=True, slots=True)
 class External:
-    """A function that a back end may run. It hands over its arguments, and then the sizes of `dims`."""
+    """A function that a back end may run."""
 
     backend: str
     symbol: str
-    params: tuple[Type, ...]
-    result: Type
-    dims: tuple[DimVar, ...]
+    type: FuncType
 
 
 class Program:
@@ -37,7 +35,6 @@ class Program:
         self.layouts = Layouts(module.types)
         self.runtime = runtime()
         self.kernels = Kernels(level)
-        self.unit = Unit()
         # Constants, and closures that capture nothing. The IR holds only their addresses.
         self.heap = Heap()
         self.sites: list[Logged | External] = []
@@ -45,6 +42,8 @@ class Program:
         self.argument_slots: list[array[int]] = []
         self.longest_function = 0
         self.unwritten: list[tuple[str, array[int]]] = []
+        self._unit = Unit()
+        self._library = Library()
         self._globals: dict[str, int] = {}
         self._entries: dict[str, array[int]] = {}
 
@@ -68,14 +67,12 @@ class Program:
     def define(self, result: str, definition: str, code: Code, entry: "array[int]") -> None:
         """Adds a function. `link` puts its address in the first word of `entry`."""
         name = f"function{len(self._entries)}"
-        self.unit.define(result, name, definition, code)
+        self._unit.define(result, name, definition, code)
         self.longest_function = max(self.longest_function, len(code))
         self._entries[name] = entry
 
-    def link(self) -> Library:
+    def link(self) -> None:
         self.kernels.link()
-        library = Library()
-        addresses = self.unit.compile(library, self.level, list(self._entries))
+        addresses = self._unit.compile(self._library, self.level, list(self._entries))
         for entry, address in zip(self._entries.values(), addresses, strict=True):
             entry[0] = address
-        return library

@@ -139,9 +139,8 @@ out_of_memory:
   unreachable
 }
 
-define void @release() nounwind {
+define void @release(ptr %newest) nounwind {
 entry:
-  %newest = load ptr, ptr $chunks
   br label %test
 test:
   %chunk = phi ptr [%newest, %entry], [%older, %drop]

@@ -2,7 +2,9 @@
 
 import ctypes
 import functools
+import os
 import re
+import threading
 from importlib import resources
 from string import Template
 
@@ -43,6 +45,9 @@ class State(ctypes.Structure):
 
 
 STATE = State()
+# The state and the caches belong to the process, so threads take turns, and a fork waits for its own.
+LOCK = threading.RLock()
+os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
 # Where a new tensor's sizes go. A kernel's temporaries may have more axes than any value.
 _SHAPE = (ctypes.c_uint64 * (4 * MAX_RANK))()
 
@@ -105,7 +110,7 @@ class Runtime:
         self._library = Library()
         self.addresses = dict(zip(names, self._library.add(text, 1, names), strict=True))
         self.enter = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_uint64)(self.addresses["enter"])
-        self.release = ctypes.CFUNCTYPE(None)(self.addresses["release"])
+        self.release = ctypes.CFUNCTYPE(None, ctypes.c_uint64)(self.addresses["release"])
 
 
 runtime = functools.cache(Runtime)
