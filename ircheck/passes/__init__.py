@@ -56,7 +56,7 @@ PASSES: dict[str, Pass] = {
             map_args=bundle_args,
         ),
         Pass("copy", copy_functions, "Gives every function fresh variables and dimensions"),
-        Pass("recompose", recompose, "Cuts each global in two, and composes the halves again"),
+        Pass("recompose", recompose, "Cuts each global in two, and composes the parts again"),
     )
 }
 

@@ -21,7 +21,7 @@ from ircheck.ir.types import (
     same_type,
 )
 from ircheck.passes.closing import Closed, captures_of, free_type_names, witnesses
-from ircheck.passes.editing import bind, settled, splice
+from ircheck.passes.editing import bind, is_pure_callee, settled, splice
 from ircheck.passes.inline import expand_call, is_hidden
 
 
@@ -92,16 +92,16 @@ def _castable(have: Type, want: Type) -> bool:
 @deep_stack()
 def recompose(module: n.Module) -> n.Module:
     """Cuts the block of each global into two functions, and composes them again."""
-    functions = {name: _recompose(each) for name, each in module.functions.items()}
+    functions = {name: _recompose(each, module) for name, each in module.functions.items()}
     return module if functions == module.functions else settled(module, replace(module, functions=functions))
 
 
-def _recompose(function: n.Function) -> n.Function:
+def _recompose(function: n.Function, module: n.Module) -> n.Function:
     body = function.body
     if function.opaque or function.type_params or not isinstance(body, n.Block):
         return function
-    half = body.bindings[: (len(body.bindings) + 1) // 2]
-    cut = next((index for index, binding in enumerate(half) if _stays_with_its_uses(binding)), len(half))
+    head = body.bindings[: len(body.bindings) - len(body.bindings) // 3]
+    cut = next((at for at, binding in enumerate(head) if _stays_with_its_uses(binding, module)), len(head))
     if cut == 0:
         return function
     rest = n.Function((), n.block(body.bindings[cut:], body.result), function.result_type, pure=function.pure)
@@ -110,13 +110,14 @@ def _recompose(function: n.Function) -> n.Function:
     )
     assert captures is not None, "generic bindings stay with their uses"
     passed = captures.variables[0] if len(captures.variables) == 1 else n.Tuple(captures.variables)
-    first = replace(function, body=n.block(half[:cut], passed), result_type=type_of(passed))
+    first = replace(function, body=n.block(head[:cut], passed), result_type=type_of(passed))
     composed = compose(first, Closed(rest, captures).with_body(rest.body))
     return replace(composed, private=function.private, attrs=function.attrs)
 
 
-def _stays_with_its_uses(binding: n.Binding) -> bool:
-    """A function can return neither a generic value nor the dimensions that a match_cast binds."""
+def _stays_with_its_uses(binding: n.Binding, module: n.Module) -> bool:
+    """A function cannot return a generic value, a claim of purity, or the names that a match_cast binds."""
     if isinstance(binding.value, n.Cast):
         return bool(binding.value.binds)
-    return isinstance(binding.var.type, FuncType) and binding.var.type.generic
+    generic = isinstance(binding.var.type, FuncType) and binding.var.type.generic
+    return generic or is_pure_callee(binding.value, module, ())

@@ -17,13 +17,9 @@ def eliminate_common_subexpressions(module: n.Module, *, calls_only: bool = Fals
     `calls_only` limits it to calls of operators and pure functions. A global in which it finds
     something comes back in A-normal form.
     """
-
-    def eliminate(body: n.Expr) -> n.Expr:
-        numbering = _Numbering(module, calls_only)
-        shared = numbering.scope(normalize(body))
-        return shared if numbering.changed else body
-
-    return settled(module, map_bodies(module, eliminate))
+    numbering = _Numbering(module, calls_only)
+    shared = map_bodies(module, numbering.body)
+    return settled(module, shared) if numbering.saw_local else shared
 
 
 class _Numbering:
@@ -31,16 +27,23 @@ class _Numbering:
         self.module = module
         self.calls_only = calls_only
         self.changed = False
+        self.saw_local = False
         self.available: dict[Hashable, n.Var] = {}
         self.replaced: dict[n.Var, n.Expr] = {}
         self.aliases: dict[n.Var, Hashable] = {}
         self.pure_vars: set[n.Var] = set()
+
+    def body(self, body: n.Expr) -> n.Expr:
+        self.changed = False
+        shared = self.scope(normalize(body))
+        return shared if self.changed else body
 
     def scope(self, expr: n.Expr) -> n.Expr:
         outer = len(self.available)
         kept = []
         for binding in expr.bindings if isinstance(expr, n.Block) else ():
             var = binding.var
+            self.saw_local |= binding.flow is n.Flow.LOCAL
             if is_pure_callee(binding.value, self.module, self.pure_vars):
                 self.pure_vars.add(var)
             value = self.step(binding.value)
@@ -64,6 +67,8 @@ class _Numbering:
         match expr:
             case n.Var():
                 return self.replaced.get(expr, expr)
+            case n.Constant():
+                return expr
             case n.Function() if expr.opaque:
                 return rename(expr, self.replaced)
             case n.Function() | n.If() | n.Match():

@@ -10,6 +10,7 @@ from ircheck.ir.stack import deep_stack
 from ircheck.ir.typeof import cast_to
 from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS
+from ircheck.ops.declaration import tensors_of
 from ircheck.ops.evaluate import evaluate
 from ircheck.passes.editing import descend, map_bodies, with_bindings, with_children, with_value
 
@@ -90,7 +91,7 @@ class _Folder:
             )
         except (Trap, BudgetExhausted):
             return call
-        tensors = result if isinstance(result, tuple) else (result,)
+        tensors = tensors_of(result)
         self.room -= sum(tensor.nbytes for tensor in tensors if tensor.ndim)
         constants = tuple([n.Constant(tensor) for tensor in tensors])
         return cast_to(n.Tuple(constants) if isinstance(result, tuple) else constants[0], call.type)

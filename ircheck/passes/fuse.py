@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.stack import deep_stack
-from ircheck.ir.traverse import walk
+from ircheck.ir.traverse import map_children, walk
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS
 from ircheck.passes.anf import normalize
-from ircheck.passes.editing import bind, descend, map_bodies, settled
+from ircheck.passes.editing import bind, descend, map_bodies, settled, with_value
 
 _PRIMITIVE = Attrs(Primitive=1)
 _HEAVY_FAMILIES = ("linear_algebra", "convolution", "pooling", "nn")
@@ -28,16 +28,9 @@ def fuse_operators(module: n.Module, *, lift_constants: bool = True, max_size: i
     elementwise calls that feed it. Constants are passed as arguments if `lift_constants`, and otherwise
     stay inside. A global in which it finds a group comes back in A-normal form.
     """
-
-    def fuse(body: n.Expr) -> n.Expr:
-        normal = normalize(body)
-        fuser = _Fuser(
-            Counter([node for node in walk(normal) if type(node) is n.Var]), lift_constants, max_size
-        )
-        fused = fuser.visit(normal)
-        return fused if fuser.changed else body
-
-    return settled(module, map_bodies(module, fuse))
+    fuser = _Fuser(lift_constants, max_size)
+    fused = map_bodies(module, fuser.body)
+    return settled(module, fused) if fuser.saw_local else fused
 
 
 class _Kind(enum.Enum):
@@ -54,27 +47,36 @@ class _Group:
     members: list[tuple[n.Var, n.OpCall]] = field(default_factory=list)
 
 
-@dataclass(slots=True, eq=False)
 class _Fuser:
-    uses: Counter[n.Var]
-    lift_constants: bool
-    max_size: int
-    changed: bool = False
+    def __init__(self, lift_constants: bool, max_size: int) -> None:
+        self.lift_constants = lift_constants
+        self.max_size = max_size
+        self.uses: Counter[n.Var] = Counter()
+        self.changed = False
+        self.saw_local = False
+
+    def body(self, body: n.Expr) -> n.Expr:
+        normal = normalize(body)
+        self.uses = Counter([node for node in walk(normal) if type(node) is n.Var])
+        self.changed = False
+        fused = self.visit(normal)
+        return fused if self.changed else body
 
     def visit(self, expr: n.Expr) -> n.Expr:
         if not isinstance(expr, n.Block):
-            return descend(expr, self.visit) if isinstance(expr, n.Function | n.If | n.Match) else expr
+            return descend(expr, self.visit) if isinstance(expr, (n.Function, n.If, n.Match)) else expr
         steps = list(expr.bindings)
         bind(steps, expr.result)
         groups = self.partition(steps)
         bindings = []
         for step in steps:
+            self.saw_local |= step.flow is n.Flow.LOCAL
             group = groups.get(step.var)
             if group is None or len(group.members) == 1:
-                bindings.append(n.Binding(step.var, self.visit(step.value), step.flow))
+                bindings.append(with_value(step, self.visit(step.value)))
             elif group.members[0][0] is step.var:
                 self.changed = True
-                bindings.append(n.Binding(step.var, self.outline(group), step.flow))
+                bindings.append(with_value(step, self.outline(group)))
         return n.block(bindings[:-1], bindings[-1].value)
 
     def partition(self, steps: list[n.Binding]) -> dict[n.Var, _Group]:
@@ -115,7 +117,9 @@ class _Fuser:
                 params[arg] = n.Var(f"p{len(params)}", type_of(arg))
             return params[arg]
 
-        *bindings, last = [n.Binding(var, descend(call, operand)) for var, call in reversed(group.members)]
+        *bindings, last = [
+            n.Binding(var, map_children(call, operand)) for var, call in reversed(group.members)
+        ]
         body = n.block(bindings, last.value)
         function = n.Function(tuple(params.values()), body, last.var.type, pure=True, attrs=_PRIMITIVE)
         return n.Call(function, tuple(params))
@@ -134,4 +138,4 @@ def _may_show(step: n.Expr) -> bool:
     """Whether it may reach a `debug`. Reads and writes cannot tell when an operator ran."""
     if isinstance(step, n.OpCall):
         return OPERATORS[step.op].effectful
-    return isinstance(step, n.Call | n.If | n.Match)
+    return isinstance(step, (n.Call, n.If, n.Match))
