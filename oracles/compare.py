@@ -1,5 +1,8 @@
 """Where two values, or two runs, first differ."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from ircheck.ir.dtypes import DTYPE_NAME, FLOATS, Array
@@ -9,10 +12,16 @@ from ircheck.ir.values import Cell, Data, FunctionValue, Value
 # The way down to a value, as a linked list, so that a long list value costs no more than its cells.
 _Path = tuple["_Path", int] | None
 _SHOWN_STEPS = 8
+# Gives the index of the first element that differs between two tensors of one type, and how it differs.
+Judge = Callable[[Array, Array], tuple[tuple[int, ...], str] | None]
 
 
 def difference(expected: Value, actual: Value, rtol: float = 0, atol: float = 0) -> str | None:
     """Names the first differing element. All NaNs are equal, and with no tolerance the two zeros differ."""
+    return _judged_difference(expected, actual, functools.partial(_element_difference, rtol=rtol, atol=atol))
+
+
+def _judged_difference(expected: Value, actual: Value, judge: Judge) -> str | None:
     pending: list[tuple[Value, Value, _Path]] = [(expected, actual, None)]
     # Values can share parts, and refs can form cycles.
     seen = set()
@@ -22,26 +31,27 @@ def difference(expected: Value, actual: Value, rtol: float = 0, atol: float = 0)
             continue
         seen.add((id(left), id(right)))
         if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
-            if found := _tensor_difference(left, right, rtol, atol):
+            if found := _tensor_difference(left, right, judge):
                 return _placed(path, *found)
         elif _outline(left) != _outline(right):
             return _placed(path, "", f"expected {_outline(left)}, got {_outline(right)}")
         else:
-            pairs = list(enumerate(zip(_parts(left), _parts(right), strict=True)))
+            pairs = list(enumerate(zip(parts_of(left), parts_of(right), strict=True)))
             pending += [(one, other, (path, at)) for at, (one, other) in reversed(pairs)]
     return None
 
 
-def run_difference(expected: Run, actual: Run) -> str | None:
-    """Compares how two runs ended, and what they gave to `debug`."""
+def run_difference(expected: Run, actual: Run, judge: Judge | None = None) -> str | None:
+    """Compares how two runs ended, and what they gave to `debug`: exactly, unless there is a judge."""
+    judge = judge or _element_difference
     wanted, got = expected.outcome, actual.outcome
     if isinstance(wanted, Returned) and isinstance(got, Returned):
-        if found := difference(wanted.value, got.value):
+        if found := _judged_difference(wanted.value, got.value, judge):
             return found
     elif wanted != got:
         return f"expected {ending(expected)}, got {ending(actual)}"
     for number, pair in enumerate(zip(expected.debug, actual.debug, strict=False), 1):
-        if found := difference(*pair):
+        if found := _judged_difference(*pair, judge):
             return f"debug call {number}: {found}"
     if len(expected.debug) != len(actual.debug):
         return f"expected {len(expected.debug)} debug call(s), got {len(actual.debug)}"
@@ -67,7 +77,7 @@ def _outline(value: object) -> str:
     return f"a Python {type(value).__name__}"
 
 
-def _parts(value: Value) -> tuple[Value, ...]:
+def parts_of(value: Value) -> tuple[Value, ...]:
     if isinstance(value, Data):
         return value.fields
     if isinstance(value, Cell):
@@ -85,13 +95,19 @@ def _placed(path: _Path, element: str, what: str) -> str:
     return f"at value{place}: {what}" if place else what
 
 
-def _tensor_difference(expected: Array, actual: Array, rtol: float, atol: float) -> tuple[str, str] | None:
+def _tensor_difference(expected: Array, actual: Array, judge: Judge) -> tuple[str, str] | None:
     if expected.dtype != actual.dtype:
         return "", f"expected dtype {expected.dtype}, got {actual.dtype}"
     if expected.shape != actual.shape:
         return "", f"expected shape {expected.shape}, got {actual.shape}"
-    if expected.tobytes() == actual.tobytes():
+    if expected.tobytes() == actual.tobytes() or not (found := judge(expected, actual)):
         return None
+    return str(list(found[0])) if found[0] else "", found[1]
+
+
+def _element_difference(
+    expected: Array, actual: Array, rtol: float = 0, atol: float = 0
+) -> tuple[tuple[int, ...], str] | None:
     if DTYPE_NAME[expected.dtype] in FLOATS:
         same = _floats_agree(expected, actual, rtol, atol)
     else:
@@ -99,7 +115,7 @@ def _tensor_difference(expected: Array, actual: Array, rtol: float, atol: float)
     if same.all():
         return None
     index = tuple(int(at) for at in np.unravel_index(np.argmin(same), same.shape))
-    return str(list(index)) if index else "", f"expected {expected[index]!s}, got {actual[index]!s}"
+    return index, f"expected {expected[index]!s}, got {actual[index]!s}"
 
 
 @np.errstate(all="ignore")

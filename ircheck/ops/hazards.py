@@ -26,7 +26,6 @@ UNCHECKED_READ = _hazard("unchecked-read", "An index or a count reached outside 
 UNCHECKED_SHAPE = _hazard("unchecked-shape", "Run-time sizes did not suit an operator that trusts them.")
 ARANGE_LENGTH = _hazard("arange-length", "An arange stepped away from its stop, or had fractional operands.")
 REDUCTION_AXES = _hazard("reduction-axes", "A reduction was over an empty list of axes.")
-BOOL_ARITHMETIC = _hazard("bool-arithmetic", "Booleans were added or multiplied.")
 DYNAMIC_RESULT = _hazard("dynamic-result", "An operator that may need static sizes had a `?` in its result.")
 
 # The operators that DYNAMIC_RESULT speaks of.

@@ -25,8 +25,8 @@ def accumulator(x: Array) -> Array:
 
 def _accumulate(function: np.ufunc, rows: Array) -> Array:
     terms = accumulator(rows)
-    result: Array = function.reduce(terms, axis=-1, dtype=terms.dtype).astype(rows.dtype)
-    return result
+    start = terms.dtype.type(function.identity)
+    return np.asarray(function.reduce(terms, axis=-1, dtype=terms.dtype, initial=start)).astype(rows.dtype)
 
 
 def sum_rows(rows: Array) -> Array:

@@ -1,0 +1,166 @@
+"""Judges the floats of an engine, or of a pass, that may round and order them as it likes.
+
+The interpreter runs the program once, and each float that it makes gets an interval of all the values that
+rounding explains. Everything else must stay certain, so the other run takes the same path as this one.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from ircheck.interpreter import interpret
+from ircheck.ir.dtypes import FLOATS, Array, dtype_of
+from ircheck.ir.nodes import Module, OpCall
+from ircheck.ir.runs import Budget, Returned, Run
+from ircheck.ir.values import Value
+from ircheck.ops import OPERATORS, Operator
+from ircheck.ops.accuracy import finite_magnitude
+from ircheck.ops.declaration import Arrays, Result, tensors_of
+from ircheck.ops.domain import Scalar
+from ircheck.ops.kernel import run_kernel
+from ircheck.oracles.compare import parts_of, run_difference
+from ircheck.oracles.span_domain import SpanDomain, Straddles
+from ircheck.oracles.spans import Span, hull, point, rounded
+
+# Each (rtol, atol) that a case file may get, tightest first.
+_TOLERANCES = [
+    (float(f"1e{-5 + relative}"), float(f"1e{-6 + absolute}"))
+    for relative, absolute in sorted(itertools.product(range(5), range(6)), key=sum)
+]
+
+# The spans of tensors, by identity: closures, refs and data hand on the very array, so they need no rules.
+# Each entry holds its array, so that no other gets its id.
+_Spans: TypeAlias = dict[int, tuple[Array, Span]]
+
+
+@dataclass(frozen=True, slots=True)
+class Undecided:
+    """Rounding may change the path that the run takes, or something that is not a float."""
+
+    reason: str
+
+
+class _Unsettled(Exception):
+    pass
+
+
+class Bounds:
+    """The reference `run`, and how far from it another may be."""
+
+    def __init__(self, run: Run, spans: _Spans) -> None:
+        self.run = run
+        self._spans = spans
+
+    def outside(self, run: Run) -> str | None:
+        """Names the first part of a run, in its result or a `debug` argument, that rounding cannot explain.
+
+        The two zeros count as equal.
+        """
+        return run_difference(self.run, run, self._first_outside)
+
+    @np.errstate(all="ignore")
+    def _first_outside(self, expected: Array, actual: Array) -> tuple[tuple[int, ...], str] | None:
+        span, got = _span(self._spans, expected), point(actual).low
+        inside = ((span.low <= got) & (got <= span.high)) | ((got != got) & (span.low != span.low))
+        inside |= span.unbounded()
+        if inside.all():
+            return None
+        at = tuple(np.argwhere(~inside)[0].tolist())
+        reach = "" if span.sure()[at] else f" (rounding explains {span.low[at]:.17g} to {span.high[at]:.17g})"
+        return at, f"expected {expected[at]!s}{reach}, got {actual[at]!s}"
+
+    @np.errstate(all="ignore")
+    def tolerance(self) -> tuple[float, float] | None:
+        """The tightest (rtol, atol) that admits all of every interval, from (1e-5, 1e-6) to (0.1, 0.1)."""
+        distances, sizes = [np.zeros(0)], [np.zeros(0)]
+        for value in _tensors_in(self.run):
+            if id(value) in self._spans:
+                span, centre = self._spans[id(value)][1], point(value).low
+                reach = np.maximum(span.high - centre, centre - span.low)
+                distances.append(np.where(span.sure(), 0.0, reach).ravel())
+                sizes.append(finite_magnitude(centre).ravel())
+        distance, size = np.concatenate(distances), np.concatenate(sizes)
+        return next(((r, a) for r, a in _TOLERANCES if (distance <= a + r * size).all()), None)
+
+
+def bound_run(module: Module, args: Sequence[Value], budget: Budget) -> Bounds | Undecided:
+    spans: _Spans = {}
+
+    def observe(call: OpCall, operands: Arrays, result: Result) -> Result:
+        operator, results = OPERATORS[call.op], tensors_of(result)
+        given = [_span(spans, x) for x in operands]
+        if all(x.is_point() for x in given) and not _may_round(operator, results[0]):
+            return result
+        try:
+            bounded = _bound_call(call, operands, given, results)
+        except Straddles as straddles:
+            raise _Unsettled(f"in a call of {call.op}, rounding may decide {straddles}") from None
+        # A reference may give an operand back, whose own span must stay.
+        fresh = tuple([x.view() for x in results])
+        spans.update({id(x): (x, span) for x, span in zip(fresh, bounded, strict=True) if span})
+        return fresh if isinstance(result, tuple) else fresh[0]
+
+    try:
+        return Bounds(interpret(module, args, budget, observe=observe), spans)
+    except _Unsettled as unsettled:
+        return Undecided(str(unsettled))
+
+
+def _span(spans: _Spans, x: Array) -> Span:
+    return spans[id(x)][1] if id(x) in spans else point(x)
+
+
+def _may_round(operator: Operator, result: Array) -> bool:
+    """Other operators only move or choose their operands' elements."""
+    arithmetic = operator.scalar or operator.error or operator.family == "quantization"
+    return bool(arithmetic) and dtype_of(result) in FLOATS
+
+
+def _bound_call(call: OpCall, operands: Arrays, given: Sequence[Span], results: Arrays) -> list[Span | None]:
+    """A span for each float result."""
+    operator = OPERATORS[call.op]
+    domain = SpanDomain(approximate_division=operator.error is not None)
+    typed = list(zip(given, map(dtype_of, operands), strict=True))
+    if operator.scalar:
+        computed = [operator.scalar([Scalar(domain, dtype, x) for x, dtype in typed], call.attrs).raw]
+    else:
+        tensors = run_kernel(domain, operator, [domain.tensor(*pair) for pair in typed], call.attrs)
+        computed = [domain.span_of(each) for each in (tensors if isinstance(tensors, tuple) else (tensors,))]
+
+    bounded: list[Span | None] = []
+    for span, result in zip(computed, results, strict=True):
+        if dtype_of(result) not in FLOATS:
+            if result.size and not span.is_point():
+                raise Straddles("the result")
+            bounded.append(None)
+            continue
+        centre = point(result).low
+        # Where no way of computing it rounds, the declared error does not apply.
+        exact = span.sure() & (span.low == centre)
+        ends = [span.low, span.high, centre]
+        if operator.error and not bounded:
+            error = operator.error(operands, call.attrs, result)
+            # A sum that starts from 0.0 never gives -0.0.
+            exact &= (error < np.inf) & ~((centre == 0) & np.signbit(centre))
+            declared = rounded(Span(centre, centre), error, dtype_of(result))
+            ends += [declared.low, declared.high]
+        whole = hull(ends)
+        bounded.append(
+            Span(np.where(exact, centre, whole.low), np.where(exact, centre, whole.high), span.chain)
+        )
+    return bounded
+
+
+def _tensors_in(run: Run) -> Iterator[Array]:
+    pending = [*run.debug, run.outcome.value] if isinstance(run.outcome, Returned) else list(run.debug)
+    seen = set()
+    while pending:
+        value = pending.pop()
+        if id(value) not in seen:
+            seen.add(id(value))
+            pending += parts_of(value)
+            if isinstance(value, np.ndarray):
+                yield value
