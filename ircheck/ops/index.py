@@ -315,8 +315,8 @@ declare(
         name="strided_slice",
         family="index",
         summary="Python's slices, clamped to the axis; axes that are left out stay whole. A begin beyond its "
-        'end is refused, or traps with `shape-mismatch`. In `"size"` mode `end` holds lengths (a negative one '
-        "takes the rest) and strides are ignored.",
+        'end is refused, or traps with `shape-mismatch`. In `"size"` mode `end` holds lengths (a negative '
+        "one takes the rest) and strides are ignored.",
         arguments=("x",),
         dtypes=DTYPES,
         attributes=(

@@ -1,14 +1,14 @@
 """What the operators that move elements share: axes, sizes, and a tensor seen as lanes along one axis."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from ircheck.ir.dtypes import INTEGERS
+from ircheck.ir.dtypes import INTEGERS, Array
 from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import Kind, list_of
-from ircheck.ops.domain import Scalar, Tensor
-from ircheck.ops.shapes import OperatorError, axis_of
+from ircheck.ops.domain import Index, Scalar, Tensor
+from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 
 T = TypeVar("T")
 
@@ -71,17 +71,41 @@ class Lanes:
     def __init__(self, tensor: Tensor, axis: int) -> None:
         axis %= len(tensor.shape)
         self.tensor = tensor
+        self.axis = axis
         self.length = tensor.shape[axis]
         self.step = tensor.domain.product(tensor.shape[axis + 1 :])
-        self.count = tensor.domain.product(replaced(tensor.shape, axis))
+        # Empty lanes need no work, and there may be more of them than memory holds.
+        self.count = (self.length > 0).select(tensor.domain.product(replaced(tensor.shape, axis)), 0)
 
-    def at(self, lane: Scalar, place: Scalar) -> Scalar:
-        return self.tensor.load((lane / self.step * self.length + place) * self.step + lane % self.step)
+    def reader(self, lane: Scalar) -> Callable[[Scalar], Scalar]:
+        """Reads one lane, by place."""
+        first = lane / self.step * self.length * self.step + lane % self.step
+        return lambda place: self.tensor.load(first + place * self.step)
 
-    def lane_of(self, position: Scalar, length: Scalar | None = None) -> Scalar:
-        """The lane of a flat position in this tensor, or in one whose axis has that length instead."""
-        span = self.step * (self.length if length is None else length)
-        return position / span * self.step + position % self.step
+    def place_of(self, position: Scalar) -> Scalar:
+        return position / self.step % self.length
 
-    def place_of(self, position: Scalar, length: Scalar | None = None) -> Scalar:
-        return position / self.step % (self.length if length is None else length)
+    def summarize(self, summary: Callable[[Scalar], Scalar]) -> Tensor:
+        """A vector with one element for each lane."""
+        return self.tensor.domain.tabulate_flat((self.count,), self.tensor.dtype, summary)
+
+    def tabulate(self, shape: Index, dtype: str, element: Callable[[Scalar, Scalar], Scalar]) -> Tensor:
+        """A tensor with these lanes, of any length. `element` gets a lane and a place in it."""
+        length = shape[self.axis]
+
+        def at(position: Scalar) -> Scalar:
+            outer = position / self.step
+            return element(outer / length * self.step + position % self.step, outer % length)
+
+        return self.tensor.domain.tabulate_flat(shape, dtype, at)
+
+
+def need_vector_along(checks: ShapeChecks, x: TensorType, axis: int, vector: TensorType, name: str) -> None:
+    need_rank(vector, 1, name)
+    size = x.shape[axis_of(axis, len(x.shape))]
+    checks.equal(vector.shape[0], size, f"the length of {name} and the size of axis {axis}")
+
+
+def along(vector: Array, axis: int, rank: int) -> Array:
+    """A vector, shaped to broadcast along that axis of a tensor. A scalar stays as it is."""
+    return vector.reshape(vector.shape + (1,) * (rank - 1 - axis % rank)) if vector.ndim else vector

@@ -1,0 +1,132 @@
+"""Softmax and its logarithm, which subtract each lane's maximum so that nothing overflows."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ircheck.choices import Choices
+from ircheck.ir.attrs import Attrs
+from ircheck.ir.dtypes import FLOATS, Array, dtype_of
+from ircheck.ir.types import TensorType
+from ircheck.ops.accuracy import FORMATS, FloatFormat, finite_magnitude, sum_error, widened
+from ircheck.ops.attributes import INT, Attribute
+from ircheck.ops.declaration import Arrays, Operator, Pick, declare
+from ircheck.ops.domain import Domain, Index, Scalar, Tensor
+from ircheck.ops.layout import Lanes
+from ircheck.ops.seeds import alone, any_axis, ranked
+from ircheck.ops.shapes import ShapeChecks, axis_of
+
+
+class _Shifted(NamedTuple):
+    """x less its maximum, and the sum of the exponentials of that, in float64."""
+
+    gaps: Array
+    total: Array
+
+
+def _shifted(x: Array, axis: int) -> _Shifted:
+    gaps = widened(x) - widened(x).max(axis, keepdims=True, initial=-np.inf)
+    return _Shifted(gaps, np.exp(gaps).sum(axis, keepdims=True))
+
+
+def _rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> TensorType:
+    axis_of(attrs["axis"], len(operands[0].shape))
+    return operands[0]
+
+
+def _pick(choose: Choices, seed: TensorType) -> Pick:
+    x = ranked(seed, 1)
+    return alone(x, axis=any_axis(choose, len(x.shape)))
+
+
+def _declare(
+    name: str,
+    summary: str,
+    *,
+    finish: Callable[[Array, Array], Array],
+    finish_scalar: Callable[[Scalar, Scalar], Scalar],
+    finish_error: Callable[[_Shifted, Array, FloatFormat], Array],
+) -> None:
+    """Each `finish` gets the gaps and the total; the error also gets how far the total's logarithm drifts."""
+
+    def reference(operands: Arrays, attrs: Attrs) -> Array:
+        return finish(*_shifted(operands[0], attrs["axis"])).astype(operands[0].dtype)
+
+    def compute(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shape: Index) -> Tensor:
+        dtype, lanes = operands[0].dtype, Lanes(operands[0], attrs["axis"])
+
+        def top(lane: Scalar) -> Scalar:
+            read, least = lanes.reader(lane), domain.constant(-math.inf, dtype)
+            return domain.fold(lanes.length, (least,), lambda i, best: (best[0].combine("max", read(i)),))[0]
+
+        tops = lanes.summarize(top)
+
+        def gap(lane: Scalar, place: Scalar) -> Scalar:
+            return lanes.reader(lane)(place) - tops.load(lane)
+
+        totals = lanes.summarize(
+            lambda lane: domain.total((lanes.length,), dtype, lambda i: gap(lane, i[0]).apply("exp"))
+        )
+        return lanes.tabulate(shape, dtype, lambda lane, i: finish_scalar(gap(lane, i), totals.load(lane)))
+
+    def error(operands: Arrays, attrs: Attrs, result: Array) -> Array:
+        shifted, dtype = _shifted(operands[0], attrs["axis"]), dtype_of(result)
+        # Rounding a gap g moves its term by g / exp(g) roundings of the total, which is less than one.
+        roundings = 2 * result.shape[attrs["axis"]] + FORMATS[dtype].library_ulps
+        drift = np.log1p(sum_error(shifted.total, roundings, dtype) / shifted.total)
+        bound = finish_error(shifted, drift, FORMATS[dtype])
+        return np.where(np.isnan(shifted.total), 0.0, np.where(np.isnan(bound), np.inf, bound))
+
+    declare(
+        Operator(
+            name=name,
+            family="nn",
+            summary=summary,
+            arguments=("x",),
+            dtypes=FLOATS,
+            attributes=(Attribute("axis", INT, -1),),
+            rule=_rule,
+            reference=reference,
+            compute=compute,
+            error=error,
+            pick=_pick,
+        )
+    )
+
+
+def _softmax(gaps: Array, total: Array) -> Array:
+    return np.asarray(np.exp(gaps) / total)
+
+
+def _softmax_error(shifted: _Shifted, drift: Array, form: FloatFormat) -> Array:
+    roundings = form.library_ulps + 2
+    # The exponential of a gap below -1000 is 0 in every dtype, however the gap was rounded.
+    growth = np.expm1(drift + form.epsilon * (np.minimum(-shifted.gaps, 1000) + roundings))
+    return np.asarray(_softmax(*shifted) * growth + roundings * form.least)
+
+
+_declare(
+    "nn.softmax",
+    "exp(x) over its sum along an axis, safe for large inputs. -inf gives 0, and a lane that holds inf or "
+    "NaN, or only -inf, gives NaN.",
+    finish=_softmax,
+    finish_scalar=lambda gap, total: gap.apply("exp") / total,
+    finish_error=_softmax_error,
+)
+
+
+def _log_softmax_error(shifted: _Shifted, drift: Array, form: FloatFormat) -> Array:
+    gaps, logarithm = finite_magnitude(shifted.gaps), np.log(shifted.total)
+    bound = drift + 2 * form.epsilon * gaps + (form.library_ulps + 2) * form.epsilon * (logarithm + drift)
+    return np.where(gaps + logarithm + bound < form.largest, bound, np.inf)
+
+
+_declare(
+    "nn.log_softmax",
+    "The logarithm of `nn.softmax`, which stays finite where that underflows.",
+    finish=lambda gaps, total: gaps - np.log(total),
+    finish_scalar=lambda gap, total: gap - total.apply("log"),
+    finish_error=_log_softmax_error,
+)
