@@ -1,4 +1,4 @@
-"""The big cuts: drop definitions, make one expression the program, replace an expression with less."""
+"""Steps on one expression: make it the whole program, or replace it with less."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,117 +7,21 @@ from functools import partial
 
 from ircheck import ir
 from ircheck.campaign.reducer.program import Program
-from ircheck.campaign.reducer.repair import swept
-from ircheck.campaign.reducer.values import (
-    Unfit,
-    is_plain_data,
-    literal,
-    simplest_expr,
-    simplest_value,
-    type_of_value,
+from ircheck.campaign.reducer.stand_ins import (
+    input_value,
+    known_value,
+    new_input,
+    substituted,
+    takes_inputs,
+    variables_of_type,
 )
+from ircheck.campaign.reducer.values import Unfit, is_plain_data, simplest_expr, type_of_value
 from ircheck.campaign.reducer.view import Edit, Site, View
 from ircheck.ir.traverse import written_types
 from ircheck.ir.typeof import cast_to
 from ircheck.ir.types import free_names, inner_types, substitute
 
 _NEAREST = 3
-
-
-def drop_definitions(view: View) -> Iterator[Edit]:
-    """All that `@main` cannot reach, or else each unused global alone."""
-    yield partial(swept, view.program)
-    functions = view.module.functions
-    for name in functions:
-        if name != "main" and all(use.owner == name for use in view.uses.get(name, ())):
-            rest = {other: function for other, function in functions.items() if other != name}
-            yield partial(view.program.with_module, functions=rest)
-
-
-def drop_bindings(view: View) -> Iterator[Edit]:
-    """Whole blocks, then halves, quarters and so on; later bindings first, as less depends on them."""
-    blocks = [(site, len(site.children) - 1) for site in view.sites if isinstance(site.expr, ir.Block)]
-    length = max([count for _, count in blocks], default=0)
-    while length:
-        for site, count in blocks:
-            if 2 * count > length:
-                for end in range(count, 0, -length):
-                    for known in (False, True):
-                        yield partial(_without_bindings, view, site, max(end - length, 0), end, known)
-        length = (length + 1) // 2 if length > 1 else 0
-
-
-def _without_bindings(view: View, site: Site, start: int, end: int, known: bool) -> Program:
-    """A tensor that later code needs gets a stand-in. Any other value that it needs stays."""
-    assert isinstance(site.expr, ir.Block)
-    bindings = site.expr.bindings
-    rest = ir.block(bindings[end:], site.expr.result)
-    needed = set(ir.free_vars(rest))
-    kept: list[ir.Binding] = []
-    stand_ins = _StandIns(view, site, known)
-    substitutes: dict[ir.Var, ir.Expr] = {}
-    for binding in reversed(bindings[start:end]):
-        var = binding.var
-        if var in needed and isinstance(var.type, ir.TensorType) and not _binds_dims(binding.value):
-            substitutes[var] = stand_ins.make(var.type, view.value_of(var), site.children[start])
-        elif var in needed or (_binds_dims(binding.value) and end - start > 1):
-            kept.append(binding)
-            needed.update(ir.free_vars(binding.value))
-    shorter = substituted(ir.block([*bindings[:start], *reversed(kept)], rest), substitutes)
-    return view.replaced(site, shorter).with_inputs(stand_ins.inputs)
-
-
-def substituted(expr: ir.Expr, values: dict[ir.Var, ir.Expr]) -> ir.Expr:
-    """Unlike `fresh_copy`, it keeps every binder, so that the types around it still name the same things."""
-
-    def visit(inner: ir.Expr) -> ir.Expr:
-        return values.get(inner, inner) if isinstance(inner, ir.Var) else ir.map_children(inner, visit)
-
-    return visit(expr) if values else expr
-
-
-def _binds_dims(expr: ir.Expr) -> bool:
-    return isinstance(expr, ir.Cast) and bool(expr.binds)
-
-
-class _StandIns:
-    """Makes expressions for values: literals if `known`, else something that an optimizer cannot know."""
-
-    def __init__(self, view: View, site: Site, known: bool) -> None:
-        self.view = view
-        self.in_main = site.owner == "main"
-        self.known = known
-        self.inputs: list[tuple[ir.Var, ir.Value]] = []
-
-    def make(self, type_: ir.Type, value: ir.Value | None, place: Site) -> ir.Expr:
-        if self.known:
-            return known_value(self.view, type_, value)
-        if self.in_main and "main" not in self.view.uses:
-            self.inputs.append(_new_input(self.view, "x", _unnamed(type_, self.view), value))
-            return cast_to(self.inputs[-1][0], type_)
-        return next(_variables_of_type(place, type_), None) or known_value(self.view, type_, value)
-
-
-def known_value(view: View, type_: ir.Type, value: ir.Value | None) -> ir.Expr:
-    return simplest_expr(type_, view.module) if value is None else literal(value, type_, view.module)
-
-
-def _new_input(view: View, name: str, type_: ir.Type, value: ir.Value | None) -> tuple[ir.Var, ir.Value]:
-    if value is None or not is_plain_data(value):
-        value = simplest_value(type_, view.module, {})
-    return ir.Var(name, type_), value
-
-
-def _unnamed(type_: ir.Type, view: View) -> ir.Type:
-    """With `?` for each size that `@main`'s parameters cannot name."""
-    names = [name for name in free_names(type_) if name not in view.module.main.dim_params]
-    if any(isinstance(name, ir.TypeVar) for name in names):
-        raise Unfit
-    return substitute(type_, dict.fromkeys(names, ir.ANY))
-
-
-def _variables_of_type(site: Site, type_: ir.Type) -> Iterator[ir.Var]:
-    return (scope.var for scope in site.visible() if scope.var.type == type_)
 
 
 def _inner_sites(view: View) -> Iterator[Site]:
@@ -147,7 +51,7 @@ def _as_program(view: View, site: Site, carry: str) -> Program:
     for var in unbound:
         type_, value = substitute(var.type, names), view.value_of(var)
         try:
-            inputs.append((var, _new_input(view, var.name, type_, value)[1]))
+            inputs.append((var, input_value(view, type_, value)))
         except Unfit:
             bindings.append(ir.Binding(var, known_value(view, type_, value)))
     body = ir.block(bindings, body)
@@ -231,15 +135,19 @@ def replace_with_values(view: View) -> Iterator[Edit]:
     inputs = view.module.main.params
     for site in _inner_sites(view):
         if not isinstance(site.expr, ir.Constant) and site.expr not in inputs:
-            yield partial(_with_value, view, site, known=True)
-            if site.owner == "main":
-                yield partial(_with_value, view, site, known=False)
+            yield partial(_with_literal, view, site)
+            if takes_inputs(view, site):
+                yield partial(_with_input, view, site)
 
 
-def _with_value(view: View, site: Site, known: bool) -> Program:
-    stand_ins = _StandIns(view, site, known)
-    expr = stand_ins.make(ir.type_of(site.expr), view.value_of(site), site)
-    return view.replaced(site, expr).with_inputs(stand_ins.inputs)
+def _with_literal(view: View, site: Site) -> Program:
+    return view.replaced(site, known_value(view, ir.type_of(site.expr), view.value_of(site)))
+
+
+def _with_input(view: View, site: Site) -> Program:
+    type_ = ir.type_of(site.expr)
+    param, value = new_input(view, type_, view.value_of(site))
+    return view.replaced(site, cast_to(param, type_)).with_inputs([(param, value)])
 
 
 def replace_with_simple_values(view: View) -> Iterator[Edit]:
@@ -248,7 +156,7 @@ def replace_with_simple_values(view: View) -> Iterator[Edit]:
         if site.children or isinstance(site.expr, ir.Global):
             for fill in (0, 1):
                 yield partial(_with_simplest, view, site, fill)
-            for var in itertools.islice(_variables_of_type(site, ir.type_of(site.expr)), _NEAREST):
+            for var in itertools.islice(variables_of_type(site, ir.type_of(site.expr)), _NEAREST):
                 yield partial(view.replaced, site, var)
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from ircheck import ir
-from ircheck.campaign.reducer.cuts import substituted
 from ircheck.campaign.reducer.program import Program
+from ircheck.campaign.reducer.stand_ins import substituted
 from ircheck.campaign.reducer.values import Unfit
 from ircheck.campaign.reducer.view import Edit, Site, View
 from ircheck.ir.traverse import pattern_vars
@@ -140,12 +140,12 @@ def _floated(view: View, site: Site) -> Program:
 
 def inline_globals(view: View) -> Iterator[Edit]:
     """Turns a function that only one other uses into a local one, and makes any function `@main`."""
-    for name, function in view.module.functions.items():
+    for name in view.module.functions:
         users = list(dict.fromkeys(use.owner for use in view.uses.get(name, ()) if use.owner != name))
         if name != "main" and len(users) == 1:
             yield partial(_localised, view, name, users[0])
-        if name != "main" and not function.type_params:
-            yield partial(_promoted, view, name)
+        if name != "main":
+            yield partial(promoted, view, name)
 
 
 def _renamed_global(expr: ir.Expr, name: str, to: ir.Expr) -> ir.Expr:
@@ -164,8 +164,8 @@ def _localised(view: View, name: str, user: str) -> Program:
     return view.program.with_module(functions={**functions, user: replace(host, body=body)})
 
 
-def _promoted(view: View, name: str) -> Program:
-    """A recursive function cannot be isolated by its body alone."""
+def promoted(view: View, name: str) -> Program:
+    """Makes the function `@main`. A recursive one cannot be isolated by its body alone."""
     functions = dict(view.module.functions)
     main = functions["main"] = replace(functions.pop(name), private=False, attrs=ir.NO_ATTRS)
     entry = ir.Global("main", main.type)

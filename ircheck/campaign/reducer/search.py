@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from ircheck import ir
-from ircheck.campaign.reducer import containers, cuts, inlining, signatures, tensors
+from ircheck.campaign.reducer import chunks, containers, cuts, effects, inlining, signatures, tensors
 from ircheck.campaign.reducer.names import tidied
 from ircheck.campaign.reducer.program import Program, fingerprint, size_of
 from ircheck.campaign.reducer.repair import repaired, swept
@@ -18,13 +18,17 @@ StillFails: TypeAlias = Callable[[ir.Module, Arguments], bool]
 
 # Most edits that are never tested cost little, but they too must end.
 _EDITS_PER_TEST = 20
+# Once the program is down to this share of its nodes, the big cuts get another turn.
+_FRESH_START = 0.8
 
 # A stage runs only when those before it find nothing more, so the costly ones see a small program.
 _STAGES: Sequence[Sequence[Step]] = (
     (
-        cuts.drop_definitions,
+        signatures.drop_unused_inputs,
+        chunks.shorten_lists,
+        chunks.drop_definitions,
         signatures.drop_all_claims,
-        cuts.drop_bindings,
+        chunks.drop_bindings,
         cuts.isolate_expressions,
         cuts.replace_with_values,
         cuts.hoist_subexpressions,
@@ -36,6 +40,7 @@ _STAGES: Sequence[Sequence[Step]] = (
         cuts.return_early,
         cuts.replace_with_simple_values,
         cuts.drop_clauses,
+        effects.drop_results,
         signatures.drop_parameters,
         signatures.specialise_generics,
         containers.unwrap_types,
@@ -84,23 +89,25 @@ class _Search:
         # The program on which each step last found nothing, so that it is not asked again.
         settled: dict[Step, View] = {}
         while stage < len(_STAGES):
-            before = self.view
+            before, goal = self.view, _FRESH_START * self.size.nodes
             for step in _STAGES[stage]:
                 start = self.view
-                if settled.get(step) is not start:
-                    self._sweep(step)
+                if settled.get(step) is not start and self.size.nodes >= goal:
+                    self._sweep(step, goal)
                     settled[step] = start
             stage = stage + 1 if self.view is before else 0
 
-    def _sweep(self, step: Step) -> None:
+    def _sweep(self, step: Step, goal: float) -> None:
         """After a success it goes on from the same position, since the edits before it have just failed."""
         position = 0
         edits = step(self.view)
         while self.tests_left > 0 and self.edits_left > 0 and (edit := next(edits, None)):
-            if self._improves(edit):
-                edits = itertools.islice(step(self.view), position, None)
-            else:
+            if not self._improves(edit):
                 position += 1
+            elif self.size.nodes < goal:
+                return
+            else:
+                edits = itertools.islice(step(self.view), position, None)
 
     def _improves(self, edit: Edit) -> bool:
         self.edits_left -= 1

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from ircheck import ir
 from ircheck.campaign.reducer.convert import Conversion
-from ircheck.campaign.reducer.cuts import known_value, substituted
 from ircheck.campaign.reducer.program import Program, unusual_attributes
+from ircheck.campaign.reducer.stand_ins import known_value, substituted
 from ircheck.campaign.reducer.values import type_of_value
 from ircheck.campaign.reducer.view import Edit, Site, View
 from ircheck.ir.traverse import pattern_vars
@@ -21,10 +21,14 @@ def without(items: tuple[Item, ...], index: int) -> tuple[Item, ...]:
     return items[:index] + items[index + 1 :]
 
 
+def drop_unused_inputs(view: View) -> Iterator[Edit]:
+    if unused := [param for param in view.module.main.params if param not in view.uses]:
+        yield partial(_without_inputs, view, unused)
+
+
 def drop_inputs(view: View) -> Iterator[Edit]:
-    """All unused parameters of `@main` at once, then each parameter for its value or for another one."""
+    """Replaces a parameter of `@main` with its value or with another one."""
     params = view.module.main.params
-    yield partial(_without_inputs, view, [param for param in params if param not in view.uses])
     for index, param in enumerate(params):
         yield partial(_without_inputs, view, [param])
         for twin in [other for other in params[:index] if other.type == param.type][:2]:

@@ -114,20 +114,8 @@ def _simpler_values(value: ir.Value, depth: int) -> Iterator[ir.Value]:
         yield from _simpler_parts(value, depth)
     elif isinstance(value, ir.Data):
         yield ()
-        yield from _inner_data(value)
+        yield from (field for field in value.fields if isinstance(field, ir.Data))
         yield from (ir.Data(value.constructor, fields) for fields in _simpler_parts(value.fields, depth))
-
-
-def _inner_data(value: ir.Data) -> Iterator[ir.Data]:
-    """Its data fields, after the far tails that let a long list shrink by halves."""
-    spine = [value]
-    while inner := [field for field in spine[-1].fields if isinstance(field, ir.Data)]:
-        spine.append(inner[-1])
-    skipped = len(spine) // 2
-    while skipped > 1:
-        yield spine[skipped]
-        skipped //= 2
-    yield from (field for field in value.fields if isinstance(field, ir.Data))
 
 
 def _simpler_tensors(tensor: ir.Array) -> Iterator[ir.Array]:
