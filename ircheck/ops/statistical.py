@@ -87,6 +87,11 @@ reduction(
 )
 
 
+def _not_empty(seed: TensorType, axes: tuple[int, ...]) -> list[TensorType]:
+    shape = [1 if dim == 0 and axis in axes else dim for axis, dim in enumerate(seed.shape)]
+    return [TensorType(tuple(shape), seed.dtype)]
+
+
 def _mean_reference(rows: Array) -> Array:
     count = rows.shape[-1]
     if dtype_of(rows) in FLOATS:
@@ -115,6 +120,7 @@ reduction(
     "mean",
     summary="`sum` over the count, toward zero on integers. No floats give NaN, and no integers trap.",
     dtypes=NUMERIC,
+    operands_for=lambda x, axes: [x] if x.dtype in FLOATS else _not_empty(x, axes),
     reference=_mean_reference,
     element=_mean_element,
     error=lambda rows: sum_rows_error(rows, 2) / max(rows.shape[-1], 1),
@@ -237,11 +243,6 @@ def _index_element(greatest: bool, row: Row, select_last_index: bool) -> Scalar:
 def _check_not_empty(checks: ShapeChecks, operands: Sequence[TensorType], axes: tuple[int, ...]) -> None:
     for axis in axes:
         checks.at_least(operands[0].shape[axis], 1, f"the size of axis {axis}")
-
-
-def _not_empty(seed: TensorType, axes: tuple[int, ...]) -> list[TensorType]:
-    shape = [1 if dim == 0 and axis in axes else dim for axis, dim in enumerate(seed.shape)]
-    return [TensorType(tuple(shape), seed.dtype)]
 
 
 def _extreme(*, greatest: bool) -> None:
