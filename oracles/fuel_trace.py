@@ -45,4 +45,7 @@ def _broken_meet(unfolding: Unfolding) -> str | None:
         return "the fuel left must be the greatest lower bound"
     if sum(left) >= sum(held):
         return "the rank must fall at each unfolding"
+    # The times are the first half of the levels.
+    if unfolding.past_branch and left[: len(left) // 2] == held[: len(held) // 2]:
+        return "past a run-time test, a time must fall"
     return None

@@ -89,7 +89,7 @@ class Calls:
         first = (previous.first or previous) if previous and previous.store is self.store else None
         if previous:
             # Past a dynamic branch, a counter says nothing of how long the recursion goes on.
-            if previous.start.scope is not lets.scope and not descends(previous, offered):
+            if self._past_branch(previous) and not descends(previous, offered):
                 return self._stop(call, previous)
             if not progress:
                 return self._stop(call, first or previous)
@@ -151,9 +151,13 @@ class Calls:
             and limits.allows(limits.NESTING, lets.scope.nesting)
         )
 
+    def _past_branch(self, previous: Activation) -> bool:
+        return previous.start.scope is not self._lets.scope
+
     def _record(self, call: Application, previous: Activation | None, offered: Fuel, left: Fuel) -> int:
         within, held = (previous.index, previous.fuel) if previous else (None, TOP)
-        self._trace.unfoldings.append(Unfolding(call.closure.name, within, held, offered, left))
+        past_branch = previous is not None and self._past_branch(previous)
+        self._trace.unfoldings.append(Unfolding(call.closure.name, within, held, offered, left, past_branch))
         return len(self._trace.unfoldings) - 1
 
     def _stop(self, call: Application, earlier: Activation) -> Partial:

@@ -14,6 +14,8 @@ class Unfolding:
     held: Fuel
     offered: Fuel
     left: Fuel
+    # A run-time test stands between the enclosing unfolding and this one.
+    past_branch: bool = False
 
 
 @dataclass(slots=True)
