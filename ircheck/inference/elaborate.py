@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ircheck.inference.casts import join
+from ircheck.inference.casts import castable, join
 from ircheck.inference.checker import check, subpattern_types
 from ircheck.inference.coerce import coerce
 from ircheck.inference.kinds import check_typedefs
@@ -166,7 +166,10 @@ class _Elaborator:
                 value = self.visit(expr.value)
                 self.dims.update(expr.binds)
                 target = self.solved(expr.type)
-                return n.Cast(value, target, expr.binds) if expr.binds else self.coerce(value, target)
+                written = expr in self.origins and castable(type_of(value), target, self.solver.module.types)
+                return (
+                    n.Cast(value, target, expr.binds) if written or expr.binds else self.coerce(value, target)
+                )
             case _:
                 return map_children(expr, self.visit)
 

@@ -1,0 +1,157 @@
+"""Case files: a program, with its inputs and expected results in comments."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from ircheck.ir.errors import InputError
+from ircheck.ir.fit import require_fit
+from ircheck.ir.nodes import Module
+from ircheck.ir.runs import TRAP_KINDS, TrapKind
+from ircheck.ir.values import Value
+from ircheck.text.deep_json import JsonError, dump_json, load_json
+from ircheck.text.parser import parse_source
+from ircheck.text.printer import to_text
+from ircheck.text.source import Comment, FilePath, Source
+from ircheck.text.values import value_from_json, value_to_json
+
+FORMAT_VERSION = 1
+_RTOL, _ATOL = 1e-5, 1e-6
+_CASE_KEYS = ("args", "expect", "trap", "rtol", "atol")
+# Wider than the exact form, so that a line with a slip in it is refused and not taken for prose.
+_DIRECTIVE = re.compile(
+    r"//[/\s]*+(?:(?P<name>case|replay|format(?=\s*:\s*[0-9]))\s*:"
+    r'|(?=(?i:case|replay)\w*+\W*?\{|\w*+\W*?\{\s*"args"))'
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Case:
+    """With neither `expect` nor `trap`, the engines only have to agree."""
+
+    args: tuple[Value, ...]
+    expect: Value | None = None
+    trap: TrapKind | None = None
+    rtol: float = _RTOL
+    atol: float = _ATOL
+    line: int = 0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CaseFile:
+    """`comments` are the lines of prose above the program."""
+
+    module: Module
+    cases: tuple[Case, ...] = ()
+    replay: dict[str, Any] = field(default_factory=dict)
+    comments: tuple[str, ...] = ()
+
+
+def read_case_file(path: FilePath) -> CaseFile:
+    return _case_file(Source.read(path))
+
+
+def parse_case_file(text: str, path: FilePath | None = None) -> CaseFile:
+    return _case_file(Source(text, path))
+
+
+def _case_file(source: Source) -> CaseFile:
+    code_start = len(source.code) - len(source.code.lstrip())
+    prose = []
+    directives: dict[str, list[Comment]] = {"format": [], "replay": [], "case": []}
+    for comment in source.comments:
+        if found := _DIRECTIVE.match(comment.text):
+            if not found["name"]:
+                raise source.error(comment.offset, "this line must start with '// case:' or '// replay:'")
+            directives[found["name"]].append(
+                Comment(comment.offset + found.end(), comment.text[found.end() :])
+            )
+        elif comment.offset < code_start:
+            prose.append(comment.text[2:].removeprefix(" ").rstrip())
+    # A newer file may hold syntax that this version cannot parse, so its version comes first.
+    for each in directives["format"]:
+        if (version := each.text.strip()) != str(FORMAT_VERSION):
+            message = f"this file has format {version:.20}, but this ircheck reads format {FORMAT_VERSION}"
+            raise source.error(each.offset, message, "upgrade ircheck")
+    module = parse_source(source)
+    cases = []
+    line, counted = 1, 0
+    for each in directives["case"]:
+        line, counted = line + source.text.count("\n", counted, each.offset), each.offset
+        with _reading(source, each, "case"):
+            cases.append(_case(_json_object(each), module, line))
+    replay: dict[str, Any] = {}
+    for index, each in enumerate(directives["replay"]):
+        with _reading(source, each, "replay"):
+            if index:
+                raise InputError("a file has at most one")
+            replay = _json_object(each)
+    return CaseFile(module, tuple(cases), replay, tuple(prose))
+
+
+@contextmanager
+def _reading(source: Source, line: Comment, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except JsonError as error:
+        raise source.error(
+            line.offset + error.offset, f"this {kind} line is not JSON: {error.reason}"
+        ) from None
+    except InputError as error:
+        raise source.error(line.offset, f"bad {kind} line: {error}") from None
+
+
+def _json_object(line: Comment) -> dict[str, Any]:
+    found = load_json(line.text)
+    if not isinstance(found, dict):
+        raise InputError("it must hold one JSON object")
+    return found
+
+
+def _case(fields: dict[str, Any], module: Module, line: int) -> Case:
+    for key in fields:
+        if key not in _CASE_KEYS:
+            raise InputError(f"the key {key!r} is none of {', '.join(_CASE_KEYS)}")
+    if not isinstance(fields.get("args"), list):
+        raise InputError('it needs "args", a list of values')
+    if "expect" in fields and "trap" in fields:
+        raise InputError('it cannot have both "expect" and "trap"')
+    if "trap" in fields and fields["trap"] not in TRAP_KINDS:
+        raise InputError(f'"trap" must be one of {", ".join(TRAP_KINDS)}')
+    if "main" not in module.functions:
+        raise InputError("the program has no @main to run")
+    tolerances = [fields.get("rtol", _RTOL), fields.get("atol", _ATOL)]
+    if not all(type(each) in (int, float) and 0 <= each <= sys.float_info.max for each in tolerances):
+        raise InputError('"rtol" and "atol" must be finite numbers, and not negative')
+    args = tuple([value_from_json(each, module) for each in fields["args"]])
+    require_fit(args, module.main.type.params, module, "@main")
+    expect = value_from_json(fields["expect"], module) if "expect" in fields else None
+    return Case(args, expect, fields.get("trap"), float(tolerances[0]), float(tolerances[1]), line)
+
+
+def format_case_file(case_file: CaseFile, inline_constants: bool = False) -> str:
+    lines = [_prose(line) for comment in case_file.comments for line in comment.splitlines() or [""]]
+    lines.append(f"// format: {FORMAT_VERSION}")
+    if case_file.replay:
+        lines.append(f"// replay: {dump_json(case_file.replay)}")
+    lines += [f"// case: {_format_case(case)}" for case in case_file.cases]
+    return "\n".join([*lines, to_text(case_file.module, inline_constants)])
+
+
+def _prose(line: str) -> str:
+    return f"// (a comment) {line}" if _DIRECTIVE.match(f"// {line}") else f"// {line}".rstrip()
+
+
+def _format_case(case: Case) -> str:
+    fields = {"args": dump_json([value_to_json(each) for each in case.args])}
+    if case.trap is not None:
+        fields["trap"] = dump_json(case.trap)
+    # A result that holds a function or a reference cannot be written down.
+    elif case.expect is not None and '{"opaque": ' not in (expect := dump_json(value_to_json(case.expect))):
+        fields["expect"] = expect
+    if (case.rtol, case.atol) != (_RTOL, _ATOL):
+        fields.update(rtol=dump_json(float(case.rtol)), atol=dump_json(float(case.atol)))
+    return "{" + ", ".join(f'"{key}": {text}' for key, text in fields.items()) + "}"

@@ -1,0 +1,128 @@
+"""Reads literals, `meta[...]` references and attributes."""
+
+import json
+import math
+from typing import Any
+
+from lark import Token
+
+from ircheck.ir.attrs import VirtualDevice
+from ircheck.ir.dtypes import Array
+from ircheck.ir.errors import CheckError
+from ircheck.text.literals import make_tensor, read_number, scalar
+from ircheck.text.metadata import CONSTANT, DEVICE
+from ircheck.text.names import unspell
+from ircheck.text.reading import Reading
+from ircheck.text.syntax import Syntax, first_token
+
+_NAMED_VALUES = {"None": None, "nan": math.nan, "inf": math.inf}
+_DEVICE_FIELDS = {"device_type": -1, "virtual_device_id": -1, "memory_scope": ""}
+
+
+def read_constant(reading: Reading, syntax: Syntax) -> Array:
+    try:
+        if syntax.data == "number":
+            return scalar(*_number(syntax))
+        if syntax.data == "tensor":
+            return _tensor(reading, syntax)
+    except CheckError as error:
+        raise reading.source.error(first_token(syntax), error.message, error.hint) from None
+    found = _meta(reading, syntax)
+    if isinstance(found, VirtualDevice):
+        raise reading.source.error(first_token(syntax), "a virtual device can only be an attribute")
+    return found
+
+
+def read_attributes(reading: Reading, attributes: list[Syntax]) -> dict[str, Any]:
+    values = {}
+    for attribute in attributes:
+        if isinstance(attribute, Token) or attribute.data != "attribute":
+            raise reading.source.error(first_token(attribute), "this must come before the attributes")
+        token, value = attribute.children
+        if (name := unspell(token)) in values:
+            raise reading.source.error(token, f"the attribute {name} is given twice")
+        values[name] = read_value(reading, value)
+    return values
+
+
+def split_attributes(items: list[Syntax]) -> tuple[list[Syntax], list[Syntax]]:
+    for index, item in enumerate(items):
+        if not isinstance(item, Token) and item.data == "attribute":
+            return items[:index], items[index:]
+    return items, []
+
+
+def read_value(reading: Reading, syntax: Syntax) -> Any:
+    if isinstance(syntax, Token):
+        return _word(reading, syntax)
+    if syntax.data == "number":
+        try:
+            return _number(syntax)[0]
+        except CheckError as error:
+            raise reading.source.error(syntax.children[-1], error.message, error.hint) from None
+    if syntax.data == "meta":
+        found = _meta(reading, syntax)
+        # TVM's printer repeats some constant arguments, such as those of arange, as attributes.
+        return found if isinstance(found, VirtualDevice) else None
+    head, *items = syntax.children
+    reading.descend(syntax)
+    if syntax.data == "values":
+        value: object = tuple([read_value(reading, each) for each in items])
+    else:
+        value = _device(reading, head, read_attributes(reading, items))
+    reading.depth -= 1
+    return value
+
+
+def _word(reading: Reading, token: Token) -> Any:
+    if token.type == "BOOLEAN":
+        return token == "True"
+    if token.type == "STRING":
+        try:
+            return json.loads(token, strict=False)
+        except ValueError:
+            raise reading.source.error(token, "this string has an escape that JSON does not") from None
+    if token not in _NAMED_VALUES:
+        raise reading.source.error(token, f"{token} is not a value", f'a string needs quotes: "{token}"')
+    return _NAMED_VALUES[token]
+
+
+def _number(syntax: Syntax) -> tuple[int | float, str | None]:
+    *signs, digits = syntax.children
+    return read_number(digits, negative=len(signs) % 2 == 1)
+
+
+def _meta(reading: Reading, syntax: Syntax) -> Array | VirtualDevice:
+    _, kind, index = syntax.children
+    if kind not in (CONSTANT, DEVICE):
+        raise reading.source.error(kind, f"only meta[{CONSTANT}] and meta[{DEVICE}] can be read")
+    entries = reading.metadata.constants if kind == CONSTANT else reading.metadata.devices
+    if not (index.isdigit() and len(index) < 10 and int(index) < len(entries)):
+        missing = reading.source.metadata_offset is None
+        hint = "print the module with astext(show_meta_data=True)" if missing else ""
+        raise reading.source.error(index, f"the #[metadata] table has no {kind} number {index}", hint)
+    return entries[int(index)]
+
+
+def _device(reading: Reading, name: Token, given: dict[str, Any]) -> VirtualDevice:
+    if name != DEVICE or any(type(given[key]) is not type(_DEVICE_FIELDS.get(key, ...)) for key in given):
+        form = 'VirtualDevice(device_type=1, virtual_device_id=0, memory_scope="global")'
+        raise reading.source.error(name, "this is not a virtual device", f"write {form}")
+    fields: dict[str, Any] = _DEVICE_FIELDS | given
+    device = VirtualDevice(*fields.values())
+    reading.definitions.devices[device] = None
+    return device
+
+
+def _tensor(reading: Reading, syntax: Syntax) -> Array:
+    _, data, *attributes = syntax.children
+    given = read_attributes(reading, attributes)
+    if "dtype" not in given or not given.keys() <= {"dtype", "shape"}:
+        raise CheckError("tensor needs a dtype, and may have a shape", hint='tensor([1, 2], dtype="int8")')
+    elements, shape = [read_value(reading, data)], []
+    while elements and isinstance(elements[0], tuple):
+        shape.append(len(elements[0]))
+        if not all(isinstance(row, tuple) and len(row) == shape[-1] for row in elements):
+            raise CheckError("the rows of this tensor differ in length")
+        elements = [each for row in elements for each in row]
+    return make_tensor(elements, given.get("shape", shape), given["dtype"])
