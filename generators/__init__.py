@@ -6,6 +6,6 @@ To add a kind of statement or expression, write a production and list it in `gra
 
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.profile import DEFAULT, PROFILES, Profile
-from ircheck.generators.program import Program, generate_program, program_at
+from ircheck.generators.program import Program, program_at
 
-__all__ = ["DEFAULT", "PROFILES", "Profile", "Program", "generate_inputs", "generate_program", "program_at"]
+__all__ = ["DEFAULT", "PROFILES", "Profile", "Program", "generate_inputs", "program_at"]

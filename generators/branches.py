@@ -94,7 +94,7 @@ def _irrefutable(context: Context, type_: Type) -> n.Pattern:
         return n.TuplePattern(tuple([_irrefutable(context, field) for field in type_.fields]))
     if context.choose.chance(0.5 if isinstance(type_, DataType) else 0.1):
         return n.Wildcard()
-    return n.Var(context.fresh_name("m"), type_)
+    return context.new_var("m", type_)
 
 
 def _refutable(context: Context, type_: Type, depth: int) -> n.Pattern:

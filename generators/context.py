@@ -22,12 +22,16 @@ READ, CALL = -1, -2
 _SIGHT = 60
 
 
-class SpanChoices(Choices):
+class PartChoices(Choices):
     """A driver that wants to know which choices belong together, so that it can drop them as one."""
 
     @abstractmethod
-    def span(self, kind: str, make: Callable[[], T]) -> T:
-        """Runs `make`, whose choices are one thing of that kind."""
+    def part(self, make: Callable[[], T]) -> T:
+        """Runs `make`, whose choices are one part of the program."""
+
+
+def part(choose: Choices, make: Callable[[], T]) -> T:
+    return choose.part(make) if isinstance(choose, PartChoices) else make()
 
 
 @dataclass(slots=True, eq=False)
@@ -80,11 +84,16 @@ class Context:
     serial: int = 0
     dynamic_uses: int = 0
     dynamic_uses_before: int = 0
+    most_types: int = 5
+    in_parts: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.in_parts = isinstance(self.choose, PartChoices)
 
     def expr(self, type_: Type, depth: int) -> n.Expr:
         """Any expression of that type."""
-        if depth > 0 and isinstance(self.choose, SpanChoices):
-            return self.choose.span("expression", lambda: self._expr(type_, depth))
+        if self.in_parts:
+            return part(self.choose, lambda: self._expr(type_, depth))
         return self._expr(type_, depth)
 
     def _expr(self, type_: Type, depth: int) -> n.Expr:
@@ -97,28 +106,28 @@ class Context:
                     return made
         return self.grammar.leaf(self, type_, depth)
 
-    def statements(self, depth: int, more: float) -> None:
-        """Adds statements to the open block, each with the chance `more`, while there is fuel."""
-
-        def another() -> bool:
-            if not self.choose.chance(more) or self.fuel <= 0:
-                return False
-            outer, self.dynamic_uses_before = self.dynamic_uses_before, self.dynamic_uses
-            self.fuel -= 1
-            for _ in range(4):
-                rule, needs = self.choose.one_of(self.grammar.statements)
-                if needs <= self.features and rule(self, depth):
-                    break
-            self.dynamic_uses_before = outer
-            return True
-
-        choose = self.choose
-        while choose.span("statement", another) if isinstance(choose, SpanChoices) else another():
-            pass
+    def statement(self, depth: int, chance: float) -> bool:
+        """Adds a statement to the open block, with that chance, if there is fuel."""
+        if not self.choose.chance(chance) or self.fuel <= 0:
+            return False
+        outer, self.dynamic_uses_before = self.dynamic_uses_before, self.dynamic_uses
+        self.fuel -= 1
+        for _ in range(4):
+            rule, needs = self.choose.one_of(self.grammar.statements)
+            if needs <= self.features and rule(self, depth):
+                break
+        self.dynamic_uses_before = outer
+        return True
 
     def fresh_name(self, stem: str) -> str:
         self.serial += 1
         return f"{stem}{self.serial}"
+
+    def new_var(self, stem: str, type_: Type) -> n.Var:
+        """At times it has the name of another, which misleads code that goes by names."""
+        if self.choose.chance(0.06) and self.scope:
+            return n.Var(self.choose.one_of(self.visible()).root.name, type_)
+        return n.Var(self.fresh_name(stem), type_)
 
     def declare(self, root: n.Var | n.Global, dynamic: bool = True) -> Source:
         """Brings a name into scope, with all that can be reached from it."""
@@ -139,7 +148,7 @@ class Context:
         return family[0]
 
     def bind(self, value: n.Expr, stem: str = "v") -> Source:
-        var = n.Var(self.fresh_name(stem), type_of(value))
+        var = self.new_var(stem, type_of(value))
         self.bindings.append(n.Binding(var, value))
         source = self.declare(var, self.dynamic_uses > self.dynamic_uses_before)
         source.value = value

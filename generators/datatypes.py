@@ -94,8 +94,8 @@ def type_argument(context: Context, depth: int, closed: bool = False, plain: boo
 def data_type(context: Context, depth: int, closed: bool = False, plain: bool = False) -> DataType | None:
     plain = plain or context.pure
     known = [each for each in context.types.values() if not plain or context.is_plain(DataType(each.name))]
-    if not known or (len(context.types) < 3 and context.choose.chance(0.2)):
-        if len(context.types) >= 5:
+    if not known or (len(context.types) + 2 < context.most_types and context.choose.chance(0.2)):
+        if len(context.types) >= context.most_types:
             return None
         known = [define_type(context, plain)]
     return applied(context, context.choose.one_of(known), depth, closed, plain)

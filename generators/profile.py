@@ -16,7 +16,7 @@ from ircheck.targets.interface import FEATURES, Support
 class Profile:
     """`size` is roughly the number of nodes, and `inputs` the number of argument lists for each program.
 
-    With `swarm`, each program leaves out a random part of what `support` allows. `tvm_compatible` also
+    With `swarm`, each batch of programs leaves out a random part of what `support` allows. `tvm_compatible` also
     avoids the types and calls that TVM 0.19 cannot parse or run.
     """
 
@@ -79,11 +79,11 @@ _USUALLY_KEPT = 0.75
 _DTYPE_POOL = ("float32", "float32", *FLOATS, *FLOATS, *SIGNED, *UNSIGNED, "bool")
 
 
-def draw_palette(choose: Choices, profile: Profile) -> Palette:
+def draw_palette(choose: Choices, profile: Profile, swarm: bool) -> Palette:
     dtypes, accepts, families = _inventory(profile.support, len(OPERATORS))
     features = _allowed(FEATURES, profile.support.features)
     favourites = dtypes
-    if profile.swarm:
+    if swarm:
         features = tuple([name for name in features if choose.chance(_KEPT.get(name, _USUALLY_KEPT))])
         families = [family for family in families if choose.chance(0.6)] or families
         pool = [dtype for dtype in _DTYPE_POOL if dtype in dtypes]

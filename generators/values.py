@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ircheck.generators import glue
-from ircheck.generators.context import CALL, READ, Context, Source
+from ircheck.generators.context import CALL, READ, Context, Source, part
 from ircheck.generators.datatypes import is_static
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, DimVar
@@ -125,7 +125,7 @@ def _constructor_value(context: Context, type_: FuncType) -> n.Expr | None:
 
 
 def parameters(context: Context, types: Sequence[Type]) -> tuple[n.Var, ...]:
-    return tuple([n.Var(context.fresh_name("p"), type_) for type_ in types])
+    return tuple([context.new_var("p", type_) for type_ in types])
 
 
 def literal(context: Context, type_: FuncType, depth: int) -> n.Function:
@@ -163,8 +163,8 @@ def prologue(context: Context, depth: int, bound: Sequence[n.Var]) -> int:
     start = len(context.scope)
     for var in bound:
         context.declare(var)
-    if depth >= 0:
-        context.statements(depth, 0.3)
+    while depth >= 0 and part(context.choose, lambda: context.statement(depth, 0.3)):
+        pass
     if depth >= -1 and "ref" in context.features and context.choose.chance(0.45):
         written = write(context, depth - 1)
         if written:
@@ -175,7 +175,8 @@ def prologue(context: Context, depth: int, bound: Sequence[n.Var]) -> int:
 def body(context: Context, type_: Type, depth: int, bound: Sequence[n.Var] = ()) -> n.Expr:
     """A block of that type, in which `bound` are in scope."""
     with context.block() as bindings:
-        result = conclude(context, type_, depth, prologue(context, depth, bound))
+        start = part(context.choose, lambda: prologue(context, depth, bound))
+        result = part(context.choose, lambda: conclude(context, type_, depth, start))
     return n.block(bindings, result)
 
 
