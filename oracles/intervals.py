@@ -23,7 +23,7 @@ from ircheck.ops.domain import Scalar
 from ircheck.ops.kernel import run_kernel
 from ircheck.oracles.compare import parts_of, run_difference
 from ircheck.oracles.span_domain import SpanDomain, Straddles
-from ircheck.oracles.spans import Span, hull, point, rounded
+from ircheck.oracles.spans import Span, hull, or_anything, point, rounded
 
 # Each (rtol, atol) that a case file may get, tightest first.
 _TOLERANCES = [
@@ -121,37 +121,46 @@ def _may_round(operator: Operator, result: Array) -> bool:
 
 def _bound_call(call: OpCall, operands: Arrays, given: Sequence[Span], results: Arrays) -> list[Span | None]:
     """A span for each float result."""
+    error = OPERATORS[call.op].error
+    bounded: list[Span | None] = []
+    for span, result in zip(_computed(call, operands, given), results, strict=True):
+        if dtype_of(result) in FLOATS:
+            declared = error(operands, call.attrs, result) if error and not bounded else None
+            bounded.append(_around(result, span, declared))
+        elif span.is_point() or not result.size:
+            bounded.append(None)
+        else:
+            raise Straddles("the result")
+    return bounded
+
+
+def _computed(call: OpCall, operands: Arrays, given: Sequence[Span]) -> list[Span]:
     operator = OPERATORS[call.op]
+    if call.op == "sort" or (call.op == "topk" and call.attrs["ret_type"] == "values"):
+        # The order may be open, but no sorted value falls when an element rises.
+        ends = given[0].map(lambda end: operator.reference([end], call.attrs))
+        return [or_anything(ends, np.asarray(given[0].unbounded().any(call.attrs["axis"], keepdims=True)))]
     domain = SpanDomain(approximate_division=operator.error is not None)
     typed = list(zip(given, map(dtype_of, operands), strict=True))
     if operator.scalar:
-        computed = [operator.scalar([Scalar(domain, dtype, x) for x, dtype in typed], call.attrs).raw]
-    else:
-        tensors = run_kernel(domain, operator, [domain.tensor(*pair) for pair in typed], call.attrs)
-        computed = [domain.span_of(each) for each in (tensors if isinstance(tensors, tuple) else (tensors,))]
+        return [operator.scalar([Scalar(domain, dtype, x) for x, dtype in typed], call.attrs).raw]
+    tensors = run_kernel(domain, operator, [domain.tensor(*pair) for pair in typed], call.attrs)
+    return [domain.span_of(each) for each in (tensors if isinstance(tensors, tuple) else (tensors,))]
 
-    bounded: list[Span | None] = []
-    for span, result in zip(computed, results, strict=True):
-        if dtype_of(result) not in FLOATS:
-            if result.size and not span.is_point():
-                raise Straddles("the result")
-            bounded.append(None)
-            continue
-        centre = point(result).low
-        # Where no way of computing it rounds, the declared error does not apply.
-        exact = span.sure() & (span.low == centre)
-        ends = [span.low, span.high, centre]
-        if operator.error and not bounded:
-            error = operator.error(operands, call.attrs, result)
-            # A sum that starts from 0.0 never gives -0.0.
-            exact &= (error < np.inf) & ~((centre == 0) & np.signbit(centre))
-            declared = rounded(Span(centre, centre), error, dtype_of(result))
-            ends += [declared.low, declared.high]
-        whole = hull(ends)
-        bounded.append(
-            Span(np.where(exact, centre, whole.low), np.where(exact, centre, whole.high), span.chain)
-        )
-    return bounded
+
+def _around(result: Array, computed: Span, error: Array | None) -> Span:
+    """Joins what `compute` may give with the reference and its declared error, which allow other formulas."""
+    centre = point(result).low
+    ends = [computed.low, computed.high, centre]
+    # Where no step can round, as in a sum of small integers, the declared error does not apply.
+    exact = computed.sure() & (computed.low == centre)
+    if error is not None:
+        # A sum that starts from 0.0 never gives -0.0.
+        exact &= (error < np.inf) & ~((centre == 0) & np.signbit(centre))
+        declared = rounded(Span(centre, centre), error, dtype_of(result))
+        ends += [declared.low, declared.high]
+    whole = hull(ends)
+    return Span(np.where(exact, centre, whole.low), np.where(exact, centre, whole.high), computed.chain)
 
 
 def _tensors_in(run: Run) -> Iterator[Array]:

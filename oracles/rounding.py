@@ -91,11 +91,11 @@ def _check(call: OpCall, operands: Arrays, expected: Array, actual: Array, field
             fine &= (want != 0) | (got != 0) | (np.signbit(want) == np.signbit(got))
     if not fine.all():
         at = tuple(np.argwhere(~fine)[0].tolist())
-        inputs = [np.broadcast_to(x, expected.shape)[at].item() for x in operands] if operator.scalar else []
+        inputs = [np.broadcast_to(x, expected.shape)[at] for x in operands] if operator.scalar else []
         name = f"{call.op}({', '.join(map(str, inputs))})" if inputs else call.op
         place = (f" in field {field}" if field else "") + (f" at {list(at)}" if at else "")
         raise _Refused(
             call.op,
-            f"{name} on {dtype_of(expected)} gave {actual[at].item()}{place}, "
-            f"but the reference gives {expected[at].item()} and rounding explains only {bound[at]:.3g}",
+            f"{name} on {dtype_of(expected)} gave {actual[at]!s}{place}, "
+            f"but the reference gives {expected[at]!s} and rounding explains only {bound[at]:.3g}",
         )
