@@ -166,6 +166,16 @@ class Context:
         """Tensors that are at hand with no call."""
         return [each for each in self.visible() if type(each.type) is TensorType and CALL not in each.steps]
 
+    def handles(self) -> list[Source]:
+        """The refs and functions that may be passed around as values."""
+        closures = "closure" in self.features
+        return [
+            each
+            for each in self.visible()
+            if type(each.type) is RefType
+            or (closures and type(each.type) is FuncType and not each.type.generic)
+        ]
+
     def pick(self, sources: Sequence[Source]) -> Source:
         if len(sources) == 1:
             return sources[0]

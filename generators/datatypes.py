@@ -4,7 +4,17 @@ from ircheck.generators.context import Context
 from ircheck.generators.tensors import draw_shape
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, Dim
-from ircheck.ir.types import UNIT, DataType, FuncType, RefType, TensorType, TupleType, Type, TypeVar
+from ircheck.ir.types import (
+    UNIT,
+    DataType,
+    FuncType,
+    RefType,
+    TensorType,
+    TupleType,
+    Type,
+    TypeVar,
+    free_names,
+)
 
 _KINDS = ("tensor",) * 11 + ("tuple", "tuple", "match", "match", "match", "closure", "closure", "ref", "ref")
 
@@ -66,16 +76,35 @@ def some_type(context: Context, depth: int = 1, closed: bool = False, plain: boo
     return tensor_type(context, closed)
 
 
+def handle_types(context: Context, closed: bool) -> list[Type]:
+    """The types of the refs and functions in scope."""
+    types = [each.type for each in context.handles() if not (closed and free_names(each.type))]
+    if context.palette.tvm_compatible:
+        return [each for each in types if not context.holds(each, RefType)]
+    return types
+
+
+def parameter_type(context: Context, depth: int, closed: bool, plain: bool) -> Type:
+    """Often that of a ref or function in scope, so that these escape into calls."""
+    known = [] if plain else handle_types(context, closed)
+    if known and context.choose.chance(0.4):
+        return context.choose.one_of(known)
+    return some_type(context, depth, closed, plain)
+
+
 def ref_type(context: Context, depth: int, closed: bool = False) -> RefType:
     """Mostly that of a ref in scope, so that refs get aliased, passed and stored."""
-    known = [each.type for each in context.visible() if isinstance(each.type, RefType)]
-    if known and not closed and context.choose.chance(0.8):
+    known = [each for each in handle_types(context, closed) if isinstance(each, RefType)]
+    if known and context.choose.chance(0.8):
         return context.choose.one_of(known)
     return RefType(some_type(context, depth, closed))
 
 
 def function_type(context: Context, depth: int, closed: bool = False) -> FuncType:
     choose = context.choose
+    known = [each for each in handle_types(context, closed) if isinstance(each, FuncType)]
+    if known and choose.chance(0.5):
+        return choose.one_of(known)
     params = tuple([some_type(context, depth, closed) for _ in range(choose.one_of((1, 1, 1, 0, 0, 2)))])
     return FuncType(params, result_type(context, depth, closed))
 

@@ -9,6 +9,7 @@ from ircheck.generators.context import CALL, EFFECTFUL_FEATURES, Context, Source
 from ircheck.generators.datatypes import (
     data_type,
     function_type,
+    parameter_type,
     result_type,
     some_type,
     tensor_type,
@@ -96,7 +97,7 @@ def function_statement(context: Context, depth: int) -> bool:
         return False
     pure = choose_pure(context)
     count = choose.one_of((1, 1, 2, 2, 0, 3) if not is_global else (1, 2, 2, 3))
-    types = tuple([some_type(context, 1 + choose.chance(0.2), is_global, pure) for _ in range(count)])
+    types = tuple([parameter_type(context, 1 + choose.chance(0.2), is_global, pure) for _ in range(count)])
     result = tensor_type(context, is_global) if pure else result_type(context, 2, is_global)
     with inside(context, is_global, pure):
         if choose.chance(0.2):
@@ -106,19 +107,33 @@ def function_statement(context: Context, depth: int) -> bool:
     source = _publish(context, replace(function, pure=pure), is_global)
     for _ in range(choose.one_of((1, 0, 0, 2))):
         context.bind(follow(context, source.family[1], depth - 1))
+    if is_global and "closure" in context.features and choose.chance(0.35):
+        context.bind(_passed_on(context, follow(context, source, 0)))
     return True
+
+
+def _passed_on(context: Context, function: n.Expr) -> n.Expr:
+    """Uses a global or a constructor as a value: under a name, in a cell, or as an argument."""
+    signature = type_of(function)
+    assert isinstance(signature, FuncType)
+    form = context.choose.one_of(("name", "ref", "argument", "argument"))
+    if form == "argument":
+        (param,) = parameters(context, [signature])
+        return n.Call(n.Function((param,), invoke(context, param, 1), signature.result), (function,))
+    return n.RefNew(function) if form in context.features else function
 
 
 def factory_statement(context: Context, depth: int) -> bool:
     """A function that makes closures, mostly over a cell of their own, and two of its products."""
     is_global = bool(choose_global(context))
     made = function_type(context, 0, is_global)
-    params = parameters(context, [tensor_type(context, is_global) if context.choose.chance(0.7) else made])
+    params = parameters(context, [tensor_type(context, is_global) if context.choose.chance(0.6) else made])
     with inside(context, is_global, False), context.block() as bindings:
+        start = len(context.scope)
         context.declare(params[0])
-        if "ref" in context.features and context.choose.chance(0.7):
+        if "ref" in context.features and context.choose.chance(0.6):
             context.bind(n.RefNew(context.expr(tensor_type(context), 0)), "r")
-        product = literal(context, made, depth - 1)
+        product = literal(context, made, depth - 1, shown=len(context.scope) - start)
     source = _publish(context, n.Function(params, n.block(bindings, product), made), is_global)
     for _ in range(2):
         context.bind(follow(context, source.family[1], 1), "f")
@@ -253,8 +268,11 @@ def constructor_statement(context: Context, depth: int) -> bool:
     type_ = data_type(context, 0)
     if type_ is None:
         return False
-    chosen = context.types[type_.name].constructors[-1]
-    return bool(chosen.fields and context.bind(n.ConstructorRef(chosen, type_.args), "f"))
+    options = [each for each in context.types[type_.name].constructors if each.fields]
+    if not options:
+        return False
+    context.bind(_passed_on(context, n.ConstructorRef(context.choose.one_of(options), type_.args)), "f")
+    return True
 
 
 def fused_call(context: Context, type_: Type, depth: int) -> n.Expr | None:

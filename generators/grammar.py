@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from ircheck.generators import branches, functions, operators, recursion, statements, values
+from ircheck.generators import (
+    aliasing,
+    branches,
+    functions,
+    library,
+    operators,
+    recursion,
+    statements,
+    values,
+)
 from ircheck.generators.context import ExprRule, Grammar, StatementRule
 
 Rule = TypeVar("Rule")
@@ -34,7 +43,9 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (10, statements.write_statement, "ref"),
     (4, statements.read_statement, "ref"),
     (5, branches.branch_statement, "if"),
-    (7, statements.chosen_statement, "if"),
+    (7, aliasing.chosen_statement, "if"),
+    (2, aliasing.operand_race, "ref"),
+    (3, aliasing.target_race, "ref"),
     (3, branches.data_statement, "match"),
     (12, branches.match_statement, "match"),
     (10, functions.function_statement, ""),
@@ -43,6 +54,7 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (1, functions.constructor_statement, "closure match"),
     (3, functions.generic_statement, "polymorphism"),
     (24, recursion.recursion_statement, "recursion"),
+    (6, library.prelude_statement, "prelude"),
     (3, statements.cast_statement, "dynamic_shape"),
     (3, statements.match_cast_statement, "named_dim"),
     (3, functions.sized_statement, "named_dim"),

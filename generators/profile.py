@@ -20,7 +20,7 @@ class Profile:
     avoids the types and calls that TVM 0.19 cannot parse or run.
     """
 
-    size: int = 100
+    size: int = 80
     support: Support = Support()
     swarm: bool = True
     inputs: int = 3
@@ -75,6 +75,12 @@ class Palette:
 # The share of swarm programs that keep each feature. Those that others build on are dropped least.
 _KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.3, "device": 0.25, "trap": 0.35}
 _USUALLY_KEPT = 0.75
+# How often an operator is drawn, if not twice. Those that passes rewrite come more often.
+_WEIGHTS = {
+    **dict.fromkeys(("nn.batch_norm", "nn.layer_norm", "nn.dropout"), 6),
+    **dict.fromkeys(("qnn.quantize", "qnn.dequantize"), 9),
+    **dict.fromkeys(("nn.conv2d", "where", "concatenate", "reshape", "strided_slice", "take", "split"), 4),
+}
 # Drawing a float more often than not keeps the many float-only operators in reach.
 _DTYPE_POOL = ("float32", "float32", *FLOATS, *FLOATS, *SIGNED, *UNSIGNED, "bool")
 
@@ -83,12 +89,12 @@ def draw_palette(choose: Choices, profile: Profile, swarm: bool) -> Palette:
     dtypes, accepts, families = _inventory(profile.support, len(OPERATORS))
     features = _allowed(FEATURES, profile.support.features)
     favourites = dtypes
+    unusable = set() if _allows_prelude(features, accepts) else {"prelude"}
     if swarm:
         features = tuple([name for name in features if choose.chance(_KEPT.get(name, _USUALLY_KEPT))])
         families = [family for family in families if choose.chance(0.6)] or families
         pool = [dtype for dtype in _DTYPE_POOL if dtype in dtypes]
         favourites = (choose.one_of(pool), choose.one_of(pool))
-    unusable = set()
     if "dynamic_shape" not in features:
         unusable.add("named_dim")
     if "bool" not in dtypes:
@@ -104,6 +110,15 @@ def draw_palette(choose: Choices, profile: Profile, swarm: bool) -> Palette:
     )
 
 
+def _allows_prelude(features: Collection[str], accepts: dict[str, tuple[str, ...]]) -> bool:
+    needed = ("if", "tuple", "closure", "global", "recursion", "polymorphism", "match")
+    return (
+        all(name in features for name in needed)
+        and all("int32" in accepts.get(name, ()) for name in ("add", "subtract", "equal", "less_equal"))
+        and "bool" in accepts["equal"]
+    )
+
+
 @functools.lru_cache(maxsize=64)
 def _inventory(
     support: Support, declared: int
@@ -116,9 +131,8 @@ def _inventory(
         operator = OPERATORS[name]
         accepts[name] = tuple([dtype for dtype in operator.dtypes if dtype in dtypes])
         if accepts[name] and not operator.transparent:
-            families.setdefault(operator.family, []).append(operator)
-    # Members of a small family are listed several times, so that no family is rare.
-    return dtypes, accepts, [family * max(1, 14 // len(family)) for family in families.values()]
+            families.setdefault(operator.family, []).extend([operator] * _WEIGHTS.get(name, 2))
+    return dtypes, accepts, list(families.values())
 
 
 def _features_without(*names: str) -> frozenset[str]:

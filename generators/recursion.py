@@ -8,19 +8,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ircheck.generators import glue
+from ircheck.generators.aliasing import one_nudged
 from ircheck.generators.branches import condition, data_value, dynamic_scalar
 from ircheck.generators.context import Context
 from ircheck.generators.datatypes import (
     applied,
     control_type,
     define_type,
+    parameter_type,
     result_type,
-    some_type,
     tensor_type,
 )
 from ircheck.generators.functions import choose_global, choose_pure, define, inside, new_name
-from ircheck.generators.values import conclude, follow, parameters, prologue
+from ircheck.generators.values import conclude, follow, introduce, parameters, prologue
 from ircheck.ir import nodes as n
+from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dtypes import INTEGERS, SIGNED
 from ircheck.ir.types import UNIT, DataType, FuncType, RefType, TensorType, Type
 from ircheck.ops import call
@@ -251,8 +253,8 @@ def recursion_statement(context: Context, depth: int) -> bool:
         else tensor_type(context, is_global)
     )
     state = [result] if result != UNIT and choose.chance(0.75 if driver.types else 0.3) else []
-    if choose.chance(0.25):
-        state.append(some_type(context, 1, is_global, pure))
+    if choose.chance(0.35):
+        state.append(parameter_type(context, 1, is_global, pure))
     signature = FuncType((*driver.types, *state), result)
     names = [new_name(context, signature, is_global) for _ in range(1 + (is_global and choose.chance(0.3)))]
     for index, name in enumerate(names):
@@ -260,9 +262,31 @@ def recursion_statement(context: Context, depth: int) -> bool:
         with inside(context, is_global, pure), context.restricted(lambda _: True, "recursion"):
             made = driver.body(_Round(context, names[index - 1], free, result, min(depth - 1, 1)), own)
         define(context, name, n.Function((*own, *free), made, result, pure=pure))
-    for _ in range(1 + (bool(driver.types) and choose.chance(0.2))):
-        args = (*driver.start(), *[context.expr(type_, depth - 1) for type_ in state])
+    _call_from_outside(context, names[0], driver, state, depth - 1)
+    return True
+
+
+def _call_from_outside(
+    context: Context, name: n.Var | n.Global, driver: _Driver, state: Sequence[Type], depth: int
+) -> None:
+    """At times twice, with nearly the same arguments: two calls that an optimizer must not confuse."""
+
+    def call_with(*args: n.Expr) -> None:
         context.fuel -= 2
         context.dynamic_uses += 1
-        context.bind(n.Call(names[0], args))
-    return True
+        context.bind(n.Call(name if isinstance(name, n.Var) else n.Global(name.name, name.type), args))
+
+    twice = bool(driver.types) and context.choose.chance(0.3)
+    own = driver.start()
+    free = tuple(
+        [
+            introduce(context, each, 0) if twice and context.choose.chance(0.6) else context.expr(each, depth)
+            for each in state
+        ]
+    )
+    call_with(*own, *free)
+    if twice and free:
+        context.fuel -= 4
+        call_with(*map(fresh_copy, own), *one_nudged(context, free))
+    elif twice:
+        call_with(*driver.start())

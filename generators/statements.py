@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ircheck.generators import glue
-from ircheck.generators.branches import condition
+from ircheck.generators.aliasing import nudged, one_nudged
 from ircheck.generators.context import READ, Context
 from ircheck.generators.datatypes import erase_names, ref_type, some_type, tensor_type
 from ircheck.generators.functions import name_sizes, shaped_source
@@ -14,7 +14,7 @@ from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dims import ANY
 from ircheck.ir.traverse import walk
 from ircheck.ir.typeof import cast_to, type_of
-from ircheck.ir.types import UNIT, FuncType, RefType, TensorType, TupleType, Type
+from ircheck.ir.types import UNIT, FuncType, TensorType, TupleType, Type
 from ircheck.ops import OPERATORS, call
 
 
@@ -78,33 +78,14 @@ def read_statement(context: Context, depth: int) -> bool:
     return bool(contents and context.bind(follow(context, context.pick(contents), depth)))
 
 
-def chosen_statement(context: Context, depth: int) -> bool:
-    """One of two refs or closures, and only the run knows which."""
-    kinds = (RefType, FuncType) if "closure" in context.features else (RefType,)
-    sources = [
-        each
-        for each in context.visible()
-        if isinstance(each.type, kinds) and not (isinstance(each.type, FuncType) and each.type.generic)
-    ]
-    if not sources:
-        return False
-    source = context.pick(sources)
-    test, first = condition(context, 0), follow(context, source, 0)
-    with context.restricted(lambda each: each.root is not source.root):
-        second = context.expr(source.type, depth - 1)
-    chosen = context.bind(n.If(test, first, second), "a")
-    if isinstance(chosen.type, RefType):
-        context.discard(n.RefWrite(chosen.root, context.expr(chosen.type.content, 0)))
-    return True
-
-
 def repeat_statement(context: Context, depth: int) -> bool:
     """An earlier value once more, as it was or with one small change."""
     kinds = (n.OpCall, n.Call, n.RefRead, n.RefNew, n.Construct, n.Tuple, n.Projection)
     values = [each.value for each in context.visible() if isinstance(each.value, kinds)]
     if not values or context.pure:
         return False
-    value = context.choose.one_of(values)
+    calls = [each for each in values if isinstance(each, n.OpCall | n.Call)]
+    value = context.choose.one_of(calls + values)
     size = sum(1 for _ in walk(value))
     if size > 20:
         return False
@@ -124,12 +105,19 @@ def _vary(context: Context, value: n.Expr) -> n.Expr | None:
         if value.op in ("subtract", "add", "multiply", "less", "maximum") and types[0] == types[1]:
             return call(value.op, *reversed(value.args))
         return apply(context, operator, value.args[operator.lead], 0)
-    if isinstance(value, n.Call | n.Construct) and value.args:
-        # An earlier argument may be a counter, which has to stay small.
-        last = type_of(value.args[-1])
-        if last != TensorType((), context.palette.control_dtype) or isinstance(value, n.Construct):
-            return replace(value, args=(*value.args[:-1], context.expr(last, 0)))
-    return None
+    if isinstance(value, n.Call) and value.args and _takes_anything(context, value):
+        return replace(value, args=one_nudged(context, value.args))
+    return nudged(context, value) if isinstance(value, n.Construct | n.Tuple) else None
+
+
+def _takes_anything(context: Context, call: n.Call) -> bool:
+    """A recursive function is kept out of scope, since its counter has to stay small."""
+    callee = call.callee
+    if isinstance(callee, n.Global):
+        return any(
+            isinstance(each.root, n.Global) and each.root.name == callee.name for each in context.scope
+        )
+    return any(each.root is callee for each in context.scope)
 
 
 def cast_statement(context: Context, depth: int) -> bool:

@@ -17,7 +17,6 @@ from ircheck.ir.nodes import Module, TypeDef
 from ircheck.ir.types import Type
 from ircheck.ir.values import Value
 
-
 __all__ = ["inputs", "modules", "programs", "type_definitions", "types", "values"]
 
 _EMPTY = Module({})

@@ -1,6 +1,7 @@
 """The simplest ways to a value of a wanted type: from something in scope, or by building one."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from ircheck.generators import glue
 from ircheck.generators.context import CALL, READ, Context, Source, part
@@ -128,9 +129,14 @@ def parameters(context: Context, types: Sequence[Type]) -> tuple[n.Var, ...]:
     return tuple([context.new_var("p", type_) for type_ in types])
 
 
-def literal(context: Context, type_: FuncType, depth: int) -> n.Function:
+def literal(context: Context, type_: FuncType, depth: int, shown: int = 0) -> n.Function:
     params = parameters(context, type_.params)
-    return n.Function(params, body(context, type_.result, depth - 1, params), type_.result)
+    return n.Function(params, body(context, type_.result, depth - 1, params, shown), type_.result)
+
+
+def without_functions(context: Context) -> AbstractContextManager[None]:
+    """The scope of what is written to a cell: a closure that could reach its own cell might never return."""
+    return context.restricted(lambda each: not context.holds(each.root.type, FuncType))
 
 
 def write(context: Context, depth: int) -> n.Expr | None:
@@ -142,8 +148,7 @@ def write(context: Context, depth: int) -> n.Expr | None:
     assert isinstance(source.type, RefType)
     content = source.type.content
     if context.holds(content, FuncType):
-        # A closure that could reach the cell that holds it might never return.
-        with context.restricted(lambda each: not context.holds(each.root.type, FuncType)):
+        with without_functions(context):
             value = context.expr(content, depth)
     elif isinstance(content, TensorType) and context.choose.chance(0.7):
         old = n.RefRead(follow(context, source, depth))
@@ -172,11 +177,11 @@ def prologue(context: Context, depth: int, bound: Sequence[n.Var]) -> int:
     return start
 
 
-def body(context: Context, type_: Type, depth: int, bound: Sequence[n.Var] = ()) -> n.Expr:
-    """A block of that type, in which `bound` are in scope."""
+def body(context: Context, type_: Type, depth: int, bound: Sequence[n.Var] = (), shown: int = 0) -> n.Expr:
+    """A block of that type, in which `bound` are in scope. It also takes in the last `shown` sources."""
     with context.block() as bindings:
         start = part(context.choose, lambda: prologue(context, depth, bound))
-        result = part(context.choose, lambda: conclude(context, type_, depth, start))
+        result = part(context.choose, lambda: conclude(context, type_, depth, start - shown))
     return n.block(bindings, result)
 
 

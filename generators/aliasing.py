@@ -1,0 +1,119 @@
+"""Statements that only an optimizer with an exact view of the store, and of equal calls, gets right."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ircheck.generators import glue
+from ircheck.generators.branches import condition
+from ircheck.generators.context import Context
+from ircheck.generators.datatypes import tensor_type
+from ircheck.generators.values import follow, literal, without_functions
+from ircheck.ir import nodes as n
+from ircheck.ir.copying import fresh_copy
+from ircheck.ir.dtypes import FLOATS, array, dtype_of
+from ircheck.ir.typeof import type_of
+from ircheck.ir.types import UNIT, FuncType, RefType, TensorType, free_names
+
+
+def _cell_of(context: Context, content: TensorType) -> n.Expr:
+    return context.bind(n.RefNew(context.expr(content, 0)), "r").root
+
+
+def _after(effect: n.Expr, value: n.Expr) -> n.Expr:
+    return n.block([n.Binding(n.Var("_", UNIT), effect)], value)
+
+
+def operand_race(context: Context, depth: int) -> bool:
+    """One operand reads a cell and another writes it, so that their order shows."""
+    choose, content = context.choose, tensor_type(context)
+    cell = _cell_of(context, content)
+    write = n.RefWrite(
+        cell, glue.mix(context, n.RefRead(cell), context.expr(TensorType((), content.dtype), 0))
+    )
+    first, second = choose.shuffled([n.RefRead(cell), _after(write, context.expr(content, 0))])
+    context.fuel -= 8
+    form = choose.one_of(("operator", "tuple", "closure", "closure"))
+    if form not in context.features:
+        context.bind(glue.mix(context, first, second))
+    elif form == "tuple":
+        context.bind(n.Tuple((first, second)))
+    elif choose.chance(0.5):
+        context.bind(n.Call(literal(context, FuncType((content, content), content), 0), (first, second)))
+    else:
+        callee = _after(write, literal(context, FuncType((content,), content), 0))
+        context.bind(n.Call(callee, (n.RefRead(cell),)))
+    return True
+
+
+def target_race(context: Context, depth: int) -> bool:
+    """An operand changes which function is called, or which cell is written."""
+    content = tensor_type(context)
+    if "closure" in context.features and context.choose.chance(0.5):
+        with without_functions(context):
+            old: n.Expr = literal(context, FuncType((content,), content), 0)
+            new: n.Expr = literal(context, FuncType((content,), content), 0)
+    else:
+        old, new = _cell_of(context, content), _cell_of(context, content)
+    slot = context.bind(n.RefNew(old), "r")
+    context.use(slot)
+    for source in slot.family:
+        source.pending = False
+    change: n.Expr = n.RefWrite(slot.root, new)
+    if "if" in context.features and context.choose.chance(0.3):
+        change = n.If(condition(context, 0), change, n.Tuple(()))
+    operand = _after(change, context.expr(content, 0))
+    context.fuel -= 8
+    if isinstance(old, n.Function):
+        context.bind(n.Call(n.RefRead(slot.root), (operand,)))
+    else:
+        context.discard(n.RefWrite(n.RefRead(slot.root), operand))
+    return True
+
+
+def chosen_statement(context: Context, depth: int) -> bool:
+    """One of two refs or closures, and only the run knows which."""
+    sources = context.handles()
+    if not sources:
+        return False
+    source = context.pick(sources)
+    test, first = condition(context, 0), follow(context, source, 0)
+    with context.restricted(lambda each: each.root is not source.root):
+        second = context.expr(source.type, depth - 1)
+    chosen = context.bind(n.If(test, *context.choose.shuffled([first, second])), "a")
+    if isinstance(chosen.type, RefType):
+        with without_functions(context):
+            context.discard(n.RefWrite(chosen.root, context.expr(chosen.type.content, 0)))
+    return True
+
+
+def nudged(context: Context, expr: n.Expr) -> n.Expr:
+    """Nearly `expr`: a careless key of a table would not tell the two apart."""
+    choose = context.choose
+    if isinstance(expr, n.Constant) and expr.value.size:
+        data = expr.value.copy()
+        flat, at = data.reshape(-1), choose.below(data.size)
+        if dtype_of(data) in FLOATS and (not flat[at] or choose.chance(0.3)):
+            flat[at] = -flat[at]
+        else:
+            one = array(1, dtype_of(data))
+            flat[at] = np.add(flat[at], one) if dtype_of(data) in FLOATS else np.bitwise_xor(flat[at], one)
+        context.fuel -= 1
+        return n.Constant(data)
+    if isinstance(expr, n.Tuple) and expr.fields:
+        return n.Tuple(one_nudged(context, expr.fields))
+    if isinstance(expr, n.Construct) and expr.args:
+        return replace(expr, args=one_nudged(context, expr.args))
+    type_ = type_of(expr)
+    if free_names(type_):
+        return context.expr(type_, 0)
+    with context.restricted(lambda each: each.root is not expr):
+        return context.expr(type_, 0)
+
+
+def one_nudged(context: Context, exprs: tuple[n.Expr, ...]) -> tuple[n.Expr, ...]:
+    """Copies of them all, one of them changed a little."""
+    chosen = context.choose.below(len(exprs))
+    copies = [fresh_copy(each) for each in exprs]
+    copies[chosen] = nudged(context, copies[chosen])
+    return tuple(copies)
