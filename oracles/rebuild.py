@@ -6,7 +6,7 @@ from typing import assert_never
 
 from ircheck import builder as b
 from ircheck import ir
-from ircheck.builder.definitions import OpenModule
+from ircheck.builder.modules import OpenModule
 from ircheck.builder.terms import PatternLike
 from ircheck.ir.equality import first_difference
 from ircheck.ir.stack import deep_stack

@@ -4,9 +4,10 @@ Import the package under a short name, as docs/building.md does: `from ircheck i
 """
 
 from ircheck.builder.control import block, clause, dataflow, else_, if_, match, then
-from ircheck.builder.definitions import function, module
 from ircheck.builder.editor import ModuleEditor
 from ircheck.builder.errors import BuildError
+from ircheck.builder.functions import function
+from ircheck.builder.modules import module
 from ircheck.builder.operators import op
 from ircheck.builder.statements import let, match_cast, output, ref, ref_read, ref_write, result, ret, tuple_
 from ircheck.builder.terms import Term, const

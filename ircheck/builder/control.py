@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from ircheck import ir
-from ircheck.builder.errors import BuildError, Place
+from ircheck.builder.errors import BuildError, Place, require_name
 from ircheck.builder.frames import Frame, code_frame, current_frame, entered
 from ircheck.builder.nesting import body_of
-from ircheck.builder.statements import require_name, written_type
+from ircheck.builder.statements import written_type
 from ircheck.builder.terms import (
     DataConstructor,
     FieldsPattern,
     Operand,
     PatternLike,
+    Pending,
     Term,
     emit,
     expression,
@@ -21,18 +22,6 @@ from ircheck.builder.terms import (
 from ircheck.builder.types import TypeLike
 from ircheck.ir.traverse import pattern_vars
 from ircheck.ir.types import CONDITION
-
-
-class Pending:
-    """What `with block()`, `if_()` and `match()` give: `value` is there once the block has ended."""
-
-    _value: Term | None = None
-
-    @property
-    def value(self) -> Term:
-        if self._value is None:
-            raise BuildError("this block has no value until it has ended")
-        return self._value
 
 
 @contextmanager
@@ -142,6 +131,8 @@ def _pattern(written: PatternLike, type_: ir.Type) -> ir.Pattern:
         if len(made.fields) != len(written.fields):
             raise BuildError(f"{made.name} has {len(made.fields)} field(s), got {len(written.fields)}")
         return ir.ConstructorPattern(made, tuple(map(_pattern, written.fields, made.field_types(type_.args))))
+    if not isinstance(written, str):
+        raise BuildError(f"{written!r} is not a pattern", 'use a name, "_", a tuple or Cons.pattern(...)')
     return ir.Wildcard() if require_name(written) == "_" else ir.Var(written, type_)
 
 

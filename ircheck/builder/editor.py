@@ -1,16 +1,14 @@
 """A module to edit, which is checked after every edit. An edit that fails changes nothing."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from ircheck import ir
-from ircheck.builder.errors import look_up
+from ircheck.builder.errors import BuildError, located, look_up, require_a, require_name
 from ircheck.inference import check, infer
 from ircheck.ir.equality import structurally_equal
-from ircheck.ir.errors import CheckError
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.traverse import written_types
 from ircheck.ir.types import free_names, same_type, walk_type
@@ -31,6 +29,8 @@ class ModuleEditor:
     @classmethod
     def from_expr(cls, expr: ir.Expr, base: ir.Module | None = None) -> "ModuleEditor":
         """`base` with `expr` as `@main`, or under its exported name. Free variables become parameters."""
+        if not isinstance(expr, ir.Expr):
+            raise BuildError(f"an expression of ircheck.ir is needed, got {expr!r}")
         function = expr if isinstance(expr, ir.Function) else ir.Function((), expr)
         free = ir.free_vars(function)
         names = dict.fromkeys(name for var in free for name in free_names(var.type))
@@ -66,7 +66,7 @@ class ModuleEditor:
         for name, given in self._tags.items():
             if given == tag:
                 return self.constructor(name)
-        raise CheckError(f"no constructor has the tag {tag}")
+        raise BuildError(f"no constructor has the tag {tag}")
 
     def add_function(self, name: str, function: ir.Function) -> None:
         self.add_functions({name: function})
@@ -74,18 +74,18 @@ class ModuleEditor:
     def add_functions(self, functions: Mapping[str, ir.Function]) -> None:
         """Adds several at once, so they may call each other."""
         for name in functions:
-            require_spellable(name)
+            require_name(name)
             if name in self._module.functions:
-                raise CheckError(f"the module already has a function {name}", hint="use update_function")
+                raise BuildError(f"the module already has a function {name}", hint="use update_function")
         self._commit(self._with_functions(functions))
 
     def update_function(self, name: str, function: ir.Function) -> None:
-        old = self.function(name)
+        old, function = self.function(name), require_a(ir.Function, function)
         # Alone under a spare name first, so that a new type is reported as such, not as its callers' fault.
         spare = max(self._module.functions, key=len) + "_"
         new = self._with_functions({spare: replace(function, attrs=ir.NO_ATTRS)}).functions[spare]
         if not same_type(old.type, new.type):
-            raise CheckError(f"an update cannot change the type of @{name} from {old.type} to {new.type}")
+            raise BuildError(f"an update cannot change the type of @{name} from {old.type} to {new.type}")
         self._commit(self._with_functions({name: replace(new, attrs=function.attrs)}))
 
     def remove_functions(self, *names: str) -> None:
@@ -96,22 +96,22 @@ class ModuleEditor:
         for user, function in rest.items():
             for node in ir.walk(function):
                 if isinstance(node, ir.Global) and node.name in names:
-                    raise CheckError(f"cannot remove @{node.name}: @{user} uses it")
+                    raise BuildError(f"cannot remove @{node.name}: @{user} uses it")
         self._commit(replace(self._module, functions=rest))
 
     def add_types(self, *typedefs: ir.TypeDef) -> None:
         """Adds several at once, so they may hold each other."""
         types = dict(self._module.types)
         for typedef in typedefs:
-            if typedef.name in types:
-                raise CheckError(f"the module already has a type {typedef.name}", hint="use update_type")
+            if require_a(ir.TypeDef, typedef).name in types:
+                raise BuildError(f"the module already has a type {typedef.name}", hint="use update_type")
             types[typedef.name] = typedef
         self._commit(replace(self._module, types=_validated(types)))
 
     def update_type(self, typedef: ir.TypeDef) -> None:
         """Changes a type's constructors, if every function still checks with the new ones."""
-        if len(self.type(typedef.name).type_params) != len(typedef.type_params):
-            raise CheckError(f"an update cannot change how many parameters {typedef.name} has")
+        if len(self.type(require_a(ir.TypeDef, typedef).name).type_params) != len(typedef.type_params):
+            raise BuildError(f"an update cannot change how many parameters {typedef.name} has")
         types = _validated({**self._module.types, typedef.name: typedef})
         self._commit(_relinked(replace(self._module, types=types)))
 
@@ -124,23 +124,23 @@ class ModuleEditor:
         for user, types in users.items():
             for part in (part for type_ in types for part in walk_type(type_)):
                 if isinstance(part, ir.DataType) and part.name in names:
-                    raise CheckError(f"cannot remove the type {part.name}: {user} uses it")
+                    raise BuildError(f"cannot remove the type {part.name}: {user} uses it")
         self._commit(replace(self._module, types=rest))
 
     @deep_stack()
     def merge(self, other: ir.Module) -> None:
         """Adds a checked module's definitions. A name that both define must mean the same in each."""
-        ours = self._module
+        ours, other = self._module, require_a(ir.Module, other)
         for name, typedef in other.types.items():
             pair = [ir.Module({}, {name: each}) for each in (ours.types.get(name, typedef), typedef)]
             if not structurally_equal(*pair):
-                raise CheckError(f"the two modules define the type {name} differently")
+                raise BuildError(f"the two modules define the type {name} differently")
         functions = dict(ours.functions)
         for name, function in other.functions.items():
             if name not in functions:
                 functions[name] = ir.fresh_function(function)
             elif not structurally_equal(ir.Module({name: functions[name]}), ir.Module({name: function})):
-                raise CheckError(f"the two modules define @{name} differently")
+                raise BuildError(f"the two modules define @{name} differently")
         types = {**ours.types, **{name: each for name, each in other.types.items() if name not in ours.types}}
         devices = tuple(dict.fromkeys([*ours.devices, *other.devices]))
         self._commit(_relinked(ir.Module(functions, _validated(types), devices)))
@@ -148,7 +148,7 @@ class ModuleEditor:
     def import_file(self, path: str | PathLike[str]) -> None:
         """Merges the file, with what it imports. A second import of it does nothing."""
         if (resolved := Path(path).resolve()) not in self._imported:
-            self.merge(parse_file(Path(path)))
+            self.merge(parse_file(path))
             self._imported.add(resolved)
 
     def import_prelude(self) -> None:
@@ -156,15 +156,17 @@ class ModuleEditor:
             self.merge(prelude())
             self._imported.add(None)
 
+    @located()
     @deep_stack()
     def _with_functions(self, functions: Mapping[str, ir.Function]) -> ir.Module:
         ours = self._module
         # Copies, since the same function may be added under two names.
-        fresh = {name: ir.fresh_function(each) for name, each in functions.items()}
+        fresh = {name: ir.fresh_function(require_a(ir.Function, each)) for name, each in functions.items()}
         devices = tuple(dict.fromkeys([*ours.devices, *_devices_in(list(fresh.values()))]))
         inferred = infer(_relinked(ir.Module({**ours.functions, **fresh}, ours.types, devices)))
         return replace(inferred, functions={**ours.functions, **{n: inferred.functions[n] for n in fresh}})
 
+    @located()
     def _commit(self, module: ir.Module) -> None:
         check(module)
         tags = {}
@@ -174,19 +176,14 @@ class ModuleEditor:
         self._module, self._tags = module, tags
 
 
-def require_spellable(name: object) -> None:
-    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise CheckError(f"{name!r} cannot name a definition", hint="use letters, digits and underscores")
-
-
 def _validated(types: dict[str, ir.TypeDef]) -> dict[str, ir.TypeDef]:
     owners: dict[str, str] = {}
     for typedef in types.values():
-        require_spellable(typedef.name)
+        require_name(typedef.name)
         for each in typedef.constructors:
-            require_spellable(each.name)
+            require_name(each.name)
             if each.name in owners:
-                raise CheckError(f"the constructor {each.name} is already defined, in {owners[each.name]}")
+                raise BuildError(f"the constructor {each.name} is already defined, in {owners[each.name]}")
             owners[each.name] = typedef.name
     return types
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from ircheck.ir.errors import CheckError
 
 Found = TypeVar("Found")
+_OWN_MODULES = (f"{__package__}.", "ircheck.ir.", "contextlib")
 
 
 class Place(NamedTuple):
@@ -31,7 +32,7 @@ def user_place() -> Place:
     """The innermost line on the stack that is not the builder's own."""
     frame = inspect.currentframe()
     assert frame is not None
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith((f"{__package__}.", "contextlib")):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_OWN_MODULES):
         frame = frame.f_back
     return Place(frame.f_code.co_filename, frame.f_lineno)
 
@@ -56,6 +57,17 @@ def suggestion(name: object, known: Iterable[str]) -> str:
 
 def look_up(kind: str, name: str, table: Mapping[str, Found]) -> Found:
     if name not in table:
-        hint = suggestion(name, table)
-        raise CheckError(f"the module has no {kind} {name}" + (f"; {hint}" if hint else ""))
+        raise BuildError(f"the module has no {kind} {name}", suggestion(name, table))
     return table[name]
+
+
+def require_a(kind: type[Found], given: object) -> Found:
+    if not isinstance(given, kind):
+        raise BuildError(f"an ir.{kind.__name__} is needed, got {given!r:.80}")
+    return given
+
+
+def require_name(name: object) -> str:
+    if not isinstance(name, str) or not name:
+        raise BuildError(f"a name must be a string that is not empty, got {name!r}")
+    return name

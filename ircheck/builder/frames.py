@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ircheck import ir
-from ircheck.builder.errors import BuildError, Place, located, look_up, user_place
+from ircheck.builder.errors import BuildError, Place, look_up, user_place
 from ircheck.ir.types import free_names, walk_type
 
 Kind: TypeAlias = Literal["module", "function", "block", "dataflow", "if", "branch", "match", "clause"]
@@ -91,8 +91,7 @@ class Frame:
             raise BuildError(f"{name} is not bound here", hint)
         for part in (part for type_ in types for part in walk_type(type_)):
             if isinstance(part, ir.DataType):
-                with located():
-                    count = len(look_up("type", part.name, self.draft.types).type_params)
+                count = len(look_up("type", part.name, self.draft.types).type_params)
                 if count != len(part.args):
                     raise BuildError(f"{part.name} takes {count} type argument(s), got {len(part.args)}")
 

@@ -1,5 +1,6 @@
 """Closes a frame: each unnamed value with one use moves into that use, if the order of evaluation allows."""
 
+import itertools
 from collections.abc import Iterator
 
 from ircheck import ir
@@ -56,4 +57,7 @@ def _with_operands(expr: ir.Expr, moved: dict[ir.Expr, ir.Expr]) -> ir.Expr:
     strict = _strict_children(expr)
     if not strict:
         return moved.get(expr, expr)
-    return ir.map_children(expr, lambda child: _with_operands(child, moved) if child in strict else child)
+    positions = itertools.count()
+    return ir.map_children(
+        expr, lambda child: _with_operands(child, moved) if next(positions) < len(strict) else child
+    )

@@ -3,17 +3,11 @@
 from collections.abc import Sequence
 
 from ircheck import ir
-from ircheck.builder.errors import BuildError, user_place
+from ircheck.builder.errors import BuildError, require_name, user_place
 from ircheck.builder.frames import Frame, code_frame, current_frame
 from ircheck.builder.terms import Operand, Term, emit, expression, fitted
 from ircheck.builder.types import TypeLike, as_type
 from ircheck.inference.casts import castable
-
-
-def require_name(name: object) -> str:
-    if not isinstance(name, str) or not name:
-        raise BuildError(f"a name must be a string that is not empty, got {name!r}")
-    return name
 
 
 def written_type(written: TypeLike | None, frame: Frame) -> ir.Type | None:
@@ -94,7 +88,8 @@ def ret(value: Operand) -> None:
     """Gives the function its result."""
     frame = current_frame("ret")
     if frame.kind != "function":
-        hint = "a branch, clause or block gives its value with result(); return that after it"
+        inside = "output(value)" if frame.kind == "dataflow" else "result(value)"
+        hint = f"use {inside} here, and return after the `with` block"
         raise BuildError("ret must stand directly in a function", "" if frame.kind == "module" else hint)
     _finish(frame, value, "return")
 

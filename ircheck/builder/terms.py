@@ -9,11 +9,11 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from ircheck import ir, ops
+from ircheck.builder.constants import adopts, constant
 from ircheck.builder.errors import BuildError, Place, located, user_place
 from ircheck.builder.frames import Entry, Frame, code_frame
-from ircheck.builder.types import TypeLike, all_found, as_type, match_type_params, tensor
+from ircheck.builder.types import TypeLike, all_found, as_types, match_type_params, tensor
 from ircheck.inference.casts import castable
-from ircheck.ir.dtypes import DTYPE_NAME, FLOATS, INTEGER_RANGE
 from ircheck.ir.types import instantiate, same_type, substitute
 
 Operand: TypeAlias = "Term | DataConstructor | bool | float | ir.Array | np.generic | Sequence[Operand]"
@@ -85,6 +85,18 @@ class Term:
     __gt__, __ge__ = _infix("greater"), _infix("greater_equal")
     __eq__, __ne__ = _infix("equal"), _infix("not_equal")
     __hash__ = object.__hash__
+
+
+class Pending:
+    """What `with block()`, `if_()` and `match()` give: `value` is there once the block has ended."""
+
+    _value: Term | None = None
+
+    @property
+    def value(self) -> Term:
+        if self._value is None:
+            raise BuildError("this block has no value until it has ended")
+        return self._value
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,28 +179,7 @@ def use(term: Term, frame: Frame) -> ir.Expr:
 
 def const(value: object, dtype: str | None = None) -> Term:
     """A constant from a number, nested lists or an array. Python's numbers default to 32 bits."""
-    return Term(_constant(value, None if dtype is None else tensor(dtype).dtype))
-
-
-def _constant(value: object, dtype: str | None) -> ir.Constant:
-    try:
-        given = np.asarray(value)
-        if given.dtype not in DTYPE_NAME:
-            raise ValueError(f"it is no tensor of a known dtype, but {type(value).__name__}")
-        if dtype is None and not isinstance(value, np.ndarray | np.generic):
-            dtype = {"i": "int32", "f": "float32"}.get(given.dtype.kind)
-        return ir.Constant(
-            np.ascontiguousarray(ir.array(value, dtype or ir.dtype_of(given))).reshape(given.shape)
-        )
-    except (ValueError, OverflowError) as error:
-        raise BuildError(f"{value!r} cannot be a constant: {error}") from None
-
-
-def _adopts(value: object, dtype: str) -> bool:
-    """Whether a Python number takes this dtype from its surroundings."""
-    if type(value) is int and dtype in INTEGER_RANGE:
-        return INTEGER_RANGE[dtype][0] <= value <= INTEGER_RANGE[dtype][1]
-    return type(value) in (int, float) and dtype in FLOATS
+    return Term(constant(value, None if dtype is None else tensor(dtype).dtype))
 
 
 def expression(value: Operand, frame: Frame, like: ir.Type | None = None, generic: bool = False) -> ir.Expr:
@@ -201,13 +192,17 @@ def expression(value: Operand, frame: Frame, like: ir.Type | None = None, generi
         return use(value, frame)
     if isinstance(value, DataConstructor):
         return value._bare(like)
-    if isinstance(value, tuple) or (isinstance(value, list) and any(isinstance(v, Term) for v in value)):
+    if isinstance(value, Pending):
+        raise BuildError("this is the `with` block, not its value", "add .value")
+    if isinstance(value, list) and any(isinstance(each, Term | np.ndarray) for each in value):
+        value = tuple(value)
+    if isinstance(value, tuple):
         guides = like.fields if isinstance(like, ir.TupleType) and len(like.fields) == len(value) else None
         return ir.Tuple(
             tuple([expression(v, frame, guides[i] if guides else None) for i, v in enumerate(value)])
         )
-    return _constant(
-        value, like.dtype if isinstance(like, ir.TensorType) and _adopts(value, like.dtype) else None
+    return constant(
+        value, like.dtype if isinstance(like, ir.TensorType) and adopts(value, like.dtype) else None
     )
 
 
@@ -228,9 +223,9 @@ def _converted(expr: ir.Expr, wanted: ir.Type, frame: Frame, what: str) -> ir.Ex
 def _type_arguments(
     what: str, params: Sequence[ir.TypeVar], given: Sequence[TypeLike], frame: Frame
 ) -> tuple[ir.Type, ...]:
-    if len(given) != len(params):
-        raise BuildError(f"{what} takes {len(params)} type argument(s), got {len(given)}")
-    types = tuple(map(as_type, given))
+    types = as_types(given)
+    if len(types) != len(params):
+        raise BuildError(f"{what} takes {len(params)} type argument(s), got {len(types)}")
     frame.require_known(*types)
     return types
 

@@ -3,31 +3,35 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from ircheck import ir
 from ircheck.builder.errors import BuildError, suggestion
 from ircheck.ir.dims import Polynomial
 from ircheck.ir.types import inner_types
 
-TypeLike: TypeAlias = "ir.Type | str | tuple[TypeLike, ...]"
+TypeLike: TypeAlias = ir.Type | str | tuple["TypeLike", ...]
 
 
 def tensor(dtype: str, *shape: ir.Dim | str) -> ir.TensorType:
     """Each size is a number, "?", an `ir.DimVar`, or arithmetic on those."""
-    if dtype not in ir.DTYPES:
+    if not isinstance(dtype, str) or dtype not in ir.DTYPES:
         raise BuildError(f"{dtype!r} is not a dtype", suggestion(dtype, ir.DTYPES))
     return ir.TensorType(tuple(map(_as_dim, shape)), dtype)
 
 
 def _as_dim(size: object) -> ir.Dim:
-    if isinstance(size, ir.DimVar | ir.AnyDim | Polynomial) or (type(size) is int and size >= 0):
+    if isinstance(size, ir.DimVar | ir.AnyDim | Polynomial):
         return size
+    if isinstance(size, int | np.integer) and not isinstance(size, bool) and size >= 0:
+        return int(size)
     if isinstance(size, str) and size == "?":
         return ir.ANY
     raise BuildError(f"{size!r} is not a size", 'give a natural number, "?" or an ir.DimVar')
 
 
 def function_type(params: Sequence[TypeLike], result: TypeLike) -> ir.FuncType:
-    return ir.FuncType(tuple(map(as_type, params)), as_type(result))
+    return ir.FuncType(as_types(params), as_type(result))
 
 
 def data(name: str, *args: TypeLike) -> ir.DataType:
@@ -42,6 +46,12 @@ def as_type(written: TypeLike) -> ir.Type:
     if not isinstance(written, ir.Type) or isinstance(written, ir.Hole):
         raise BuildError(f"{written!r} is not a type", 'write "int32", tensor("float32", 2, 3) or a tuple')
     return written
+
+
+def as_types(written: Sequence[TypeLike]) -> tuple[ir.Type, ...]:
+    if not isinstance(written, list | tuple):
+        raise BuildError(f"a list of types is needed, got {written!r}")
+    return tuple(map(as_type, written))
 
 
 def match_type_params(written: ir.Type, actual: ir.Type, found: dict[ir.TypeVar, ir.Type | None]) -> None:

@@ -1,7 +1,7 @@
 import pytest
 
 from ircheck import ir
-from ircheck.builder import ModuleEditor
+from ircheck.builder import BuildError, ModuleEditor
 from ircheck.interpreter import interpret
 from ircheck.ir.errors import CheckError, InputError
 from ircheck.text import parse
@@ -37,7 +37,9 @@ def typedef(name, **constructors):
     ("edit", "message"),
     [
         (lambda e: e.add_function("main", constant(1)), "already has a function main"),
-        (lambda e: e.add_function("two words", constant(1)), "cannot name"),
+        (lambda e: e.add_function("", constant(1)), "a name must be"),
+        (lambda e: e.add_function("f", "1 + 2"), "an ir.Function is needed"),
+        (lambda e: e.merge("def @f() { 1 }"), "an ir.Module is needed"),
         (lambda e: e.add_functions({"good": constant(1), "bad": calling("open")}), "takes 1 argument"),
         (lambda e: e.add_function("f", ir.Function((), ir.Var("free", INT))), "not in scope"),
         (lambda e: e.update_function("open", constant(1)), "cannot change the type of @open"),
@@ -59,8 +61,9 @@ def typedef(name, **constructors):
 def test_a_refused_edit_changes_nothing(edit, message):
     editor = ModuleEditor(module(BASE))
     before, tag = editor.module, editor.tag("Empty")
-    with pytest.raises(CheckError, match=message):
+    with pytest.raises(BuildError, match=message) as caught:
         edit(editor)
+    assert (caught.value.file, caught.value.line) == (__file__, edit.__code__.co_firstlineno)
     assert editor.module is before
     assert editor.tag("Empty") == tag
 
@@ -118,6 +121,13 @@ def test_each_file_is_imported_once(tmp_path):
     assert sorted(editor.module.functions) == ["more", "open"]
     with pytest.raises(InputError, match="absent"):
         editor.import_file(tmp_path / "absent.rly")
+
+
+def test_a_cycle_of_imports_is_reported(tmp_path):
+    (tmp_path / "one.rly").write_text(HEADER + 'import "two.rly"')
+    (tmp_path / "two.rly").write_text(HEADER + 'import "one.rly"')
+    with pytest.raises(InputError, match=r"one\.rly.*two\.rly.*one\.rly"):
+        ModuleEditor().import_file(tmp_path / "one.rly")
 
 
 def test_the_prelude_is_imported_once():

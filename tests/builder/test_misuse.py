@@ -202,6 +202,49 @@ def number_too_large(m, x, v):
     b.const(300, "int8")  # !
 
 
+@refused("int32 cannot hold it exactly")
+def fraction_as_integer(m, x, v):
+    b.const([1, 1.5], "int32")  # !
+
+
+@refused("overflow")
+def float_too_large(m, x, v):
+    op.add(v, 1e60)  # !
+
+
+@refused("add .value")
+def block_in_place_of_its_value(m, x, v):
+    with b.block() as inner:
+        b.result(x)
+    b.ret(inner)  # !
+
+
+@refused("each parameter needs a name and a type")
+def parameter_without_type(m, x, v):
+    with b.function("f", ["k"]):  # !
+        b.ret(1)
+
+
+@refused("an attribute cannot hold")
+def attribute_that_has_no_text(m, x, v):
+    with b.function("f", attrs={"note": print}):  # !
+        b.ret(1)
+
+
+@refused("already has a definition of Nil")
+def import_that_takes_a_constructors_name(m, x, v):
+    m.data_type("Stack", {"Nil": []})
+    m.import_prelude()  # !
+
+
+@refused("already has its else branch")
+def repeated_else(m, x, v):
+    with b.if_(x > 0):
+        for branch in (b.then, b.else_, b.else_):
+            with branch():  # !
+                b.result(1)
+
+
 @refused("size n .* is not known outside")
 def size_escapes(m, x, v):
     with b.block():

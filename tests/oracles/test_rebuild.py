@@ -6,9 +6,9 @@ from ircheck import ir
 from ircheck.builder import control, nesting
 from ircheck.generators import program_at
 from ircheck.oracles.rebuild import rebuild_difference
-from ircheck.text import parse, prelude
+from ircheck.text import prelude, read_case_file
 
-CORPUS = sorted((Path(__file__).parents[1] / "corpus" / "language").glob("*.rly"))
+CORPUS = sorted((Path(__file__).parents[1] / "corpus").rglob("*.rly"))
 
 
 def differences(count):
@@ -21,7 +21,7 @@ def test_generated_programs_are_rebuilt():
 
 def test_the_prelude_and_the_corpus_are_rebuilt():
     assert CORPUS
-    modules = {"prelude": prelude(), **{path.name: parse(path.read_text()) for path in CORPUS}}
+    modules = {"prelude": prelude(), **{path: read_case_file(path).module for path in CORPUS}}
     assert {name: found for name, module in modules.items() if (found := rebuild_difference(module))} == {}
 
 

@@ -136,7 +136,7 @@ def _dim_size(dim: ir.Dim) -> int:
 def _array_size(tensor: ir.Array) -> int:
     """Zeros are the plainest elements, then ones, then small whole numbers."""
     if not tensor.ndim and tensor.dtype.kind != "V":
-        number = tensor.item()
+        number: float = tensor.item()
         return 1 + (number != 0) + (number not in (0, 1)) + (not (abs(number) < 10 and number % 1 == 0))
     with np.errstate(all="ignore"):
         numbers = tensor.astype(np.float64)

@@ -11,6 +11,7 @@ from ircheck.campaign.reducer.program import Program, fingerprint, size_of
 from ircheck.campaign.reducer.repair import repaired, swept
 from ircheck.campaign.reducer.values import Unfit
 from ircheck.campaign.reducer.view import Edit, Step, View
+from ircheck.ir.errors import InputError
 from ircheck.ir.stack import deep_stack
 
 Arguments: TypeAlias = tuple[ir.Value, ...] | None
@@ -66,6 +67,8 @@ def reduce_program(
     `module` is checked and fails on `args`; with None for them, inputs play no part. `still_fails` gets
     only checked modules with arguments that fit, at most `max_tests` times. `@main`'s type may change.
     """
+    if "main" not in module.functions:
+        raise InputError("a program needs a @main to be reduced")
     # One test is kept back for the new names, since a bug can depend on names too.
     search = _Search(Program(module, args), still_fails, max_tests - 1)
     search.run()

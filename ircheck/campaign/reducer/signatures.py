@@ -12,7 +12,7 @@ from ircheck.campaign.reducer.stand_ins import known_value, substituted
 from ircheck.campaign.reducer.values import type_of_value
 from ircheck.campaign.reducer.view import Edit, Site, View
 from ircheck.ir.traverse import pattern_vars
-from ircheck.ir.types import match_dims, substitute
+from ircheck.ir.types import Substitution, match_dims, substitute
 
 Item = TypeVar("Item")
 
@@ -117,7 +117,7 @@ def specialise_generics(view: View) -> Iterator[Edit]:
                 names: dict[object, object] = dict(zip(function.type_params, types, strict=True))
                 yield partial(Specialise(names).apply, view.program)
     for site in view.sites:
-        sizes = {}
+        sizes: dict[ir.DimVar, ir.Dim] = {}
         if isinstance(expr := site.expr, ir.Function) and expr.dim_params:
             seen = [type_of_value(view.value_of(param), param.type) for param in expr.params]
             sizes = match_dims(expr.dim_params, expr.type.params, seen)
@@ -127,15 +127,17 @@ def specialise_generics(view: View) -> Iterator[Edit]:
             )
         if sizes:
             known = {name: size if isinstance(size, int) else 1 for name, size in sizes.items()}
-            for chosen in (known, *[{name: size} for name in known for size in (known[name], ir.ANY)]):
-                yield partial(Specialise(dict(chosen.items())).apply, view.program)
+            yield partial(Specialise(known).apply, view.program)
+            for name, size in known.items():
+                yield partial(Specialise({name: size}).apply, view.program)
+                yield partial(Specialise({name: ir.ANY}).apply, view.program)
 
 
 @dataclass
 class Specialise(Conversion):
     """Replaces type parameters and named dimensions everywhere, their binders included."""
 
-    names: dict[object, object]
+    names: Substitution
 
     def on_type(self, old: ir.Type, new: ir.Type) -> ir.Type:
         if isinstance(new, ir.FuncType):

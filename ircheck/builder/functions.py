@@ -1,127 +1,20 @@
-"""The `with` blocks for modules and functions, and the definitions that a module holds."""
+"""The `with` block for a function: a global or a closure."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 from ircheck import ir
 from ircheck.builder.control import refuse_escape
-from ircheck.builder.editor import ModuleEditor, require_spellable
-from ircheck.builder.errors import BuildError, located, look_up, user_place
+from ircheck.builder.errors import BuildError, require_a, require_name, user_place
 from ircheck.builder.frames import Draft, Frame, code_frame, current_frame, entered
 from ircheck.builder.nesting import body_of
-from ircheck.builder.statements import require_name, written_type
-from ircheck.builder.terms import DataConstructor, Term
+from ircheck.builder.statements import written_type
+from ircheck.builder.terms import Term
 from ircheck.builder.types import TypeLike, as_type
-from ircheck.inference import check
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.types import same_type
-
-
-class OpenModule:
-    """What `with module()` gives. Once the block has ended, `module` is the checked result."""
-
-    def __init__(self, frame: Frame) -> None:
-        self._frame = frame
-        self._draft = frame.draft
-        self._imported = ModuleEditor()
-        self._module: ir.Module | None = None
-
-    @property
-    def module(self) -> ir.Module:
-        if self._module is None:
-            raise BuildError("the module is not there until its `with` block has ended without an error")
-        return self._module
-
-    def __getitem__(self, name: str) -> Term:
-        """The global function of that name."""
-        with located():
-            signature, pure = look_up("function", name, self._draft.signatures)
-        return Term(ir.Global(name, signature), self._frame, pure=pure)
-
-    def constructor(self, name: str) -> DataConstructor:
-        with located():
-            return DataConstructor(look_up("constructor", name, self._draft.module().constructors()))
-
-    def declare(self, name: str, signature: ir.FuncType, pure: bool = False) -> Term:
-        """Announces a global that is defined later, so that functions can call each other."""
-        self._require_new(name, self._draft.signatures)
-        if not isinstance(signature, ir.FuncType):
-            raise BuildError(f"a declaration needs a function type, got {signature!r}", "use function_type()")
-        self._draft.signatures[name] = (signature, pure)
-        self._draft.places[name] = user_place()
-        return self[name]
-
-    def data_type(
-        self,
-        name: str,
-        constructors: Mapping[str, Sequence[TypeLike]],
-        type_params: Sequence[ir.TypeVar] = (),
-    ) -> tuple[DataConstructor, ...]:
-        """Defines a type and gives its constructors. Its fields may name types that are defined later."""
-        self._require_new(name, self._draft.types)
-        taken = self._draft.module().constructors()
-        params = tuple([ir.TypeVar(param.name) for param in type_params])
-        made = []
-        for label, fields in constructors.items():
-            self._require_new(label, taken)
-            written = ir.Constructor(label, name, tuple(map(as_type, fields)), tuple(type_params))
-            made.append(ir.Constructor(label, name, written.field_types(params), params))
-        self._draft.types[name] = typedef = ir.TypeDef(name, params, tuple(made))
-        self._draft.places.update(dict.fromkeys([typedef, *made], user_place()))
-        return tuple(map(DataConstructor, made))
-
-    def import_prelude(self) -> None:
-        with self._importing():
-            self._imported.import_prelude()
-
-    def import_file(self, path: str | PathLike[str]) -> None:
-        with self._importing():
-            self._imported.import_file(path)
-
-    def include(self, other: ir.Module) -> None:
-        with self._importing():
-            self._imported.merge(other)
-
-    @contextmanager
-    def _importing(self) -> Iterator[None]:
-        before = self._imported.module
-        with located():
-            yield
-        after, draft = self._imported.module, self._draft
-        functions = {name: each for name, each in after.functions.items() if name not in before.functions}
-        types = {name: each for name, each in after.types.items() if name not in before.types}
-        for names, taken in ((functions, draft.signatures), (types, draft.types)):
-            for name in names:
-                self._require_new(name, taken)
-        draft.functions.update(functions)
-        draft.signatures.update({name: (each.type, each.pure) for name, each in functions.items()})
-        draft.types.update(types)
-        draft.devices.extend(device for device in after.devices if device not in draft.devices)
-
-    def _require_new(self, name: str, taken: Mapping[str, object]) -> None:
-        if not self._frame.open:
-            raise BuildError("this module has ended", "edit it with ModuleEditor")
-        with located():
-            require_spellable(name)
-        if name in taken:
-            raise BuildError(f"the module already has a definition of {name}")
-
-
-@contextmanager
-def module(devices: Sequence[ir.VirtualDevice] = (), max_nesting: int | None = 4) -> Iterator[OpenModule]:
-    """`max_nesting` is how deeply unnamed values nest in each other: 1 binds each, None has no limit."""
-    draft = Draft(max_nesting, devices=list(devices))
-    with entered(Frame("module", draft, None)) as frame:
-        yield (handle := OpenModule(frame))
-    for name in draft.signatures:
-        if name not in draft.functions:
-            raise BuildError(f"@{name} is declared but never defined", place=draft.places[name])
-    with located(draft.places):
-        check(built := draft.module())
-    handle._module = built
 
 
 class OpenFunction(Term):
@@ -152,6 +45,7 @@ def function(
     is_global = outer.kind == "module"
     if not is_global:
         code_frame("a function")
+    attrs = _attributes(attrs)
     if exported:
         if not is_global:
             raise BuildError("only a global function can be exported")
@@ -159,14 +53,14 @@ def function(
     if private and "global_symbol" in attrs:
         raise BuildError("a private function cannot have an exported name")
 
-    pairs = params.items() if isinstance(params, Mapping) else params
-    variables = tuple([ir.Var(require_name(label), as_type(written)) for label, written in pairs])
+    variables = _parameters(params)
     types = [var.type for var in variables]
     if dim_params is None:
         dim_params = [each for each in outer.unbound_names(*types) if isinstance(each, ir.DimVar)]
     # The signature's names get a frame of their own, apart from those that the body binds.
     head = outer.inner("block")
-    head.names.extend([*type_params, *dim_params])
+    head.names.extend([require_a(ir.TypeVar, each) for each in type_params])
+    head.names.extend([require_a(ir.DimVar, each) for each in dim_params])
     head.require_known(*types)
     frame = head.inner("function", written_type(returns, head))
     frame.pure = pure
@@ -190,6 +84,29 @@ def function(
         refuse_escape(head, result_type, frame.result_place)
         body = body_of(frame, frame.result, frame.result_place)
         finished.append(replace(header, body=body, result_type=result_type))
+
+
+def _parameters(params: Mapping[str, TypeLike] | Sequence[tuple[str, TypeLike]]) -> tuple[ir.Var, ...]:
+    pairs = list(params.items()) if isinstance(params, Mapping) else params
+    if not isinstance(pairs, Sequence) or not all(
+        isinstance(pair, tuple) and len(pair) == 2 for pair in pairs
+    ):
+        raise BuildError("each parameter needs a name and a type", 'write {"x": "int32"}')
+    return tuple([ir.Var(require_name(label), as_type(written)) for label, written in pairs])
+
+
+def _attributes(attrs: Mapping[str, Any]) -> dict[str, Any]:
+    def held(value: object) -> object:
+        if isinstance(value, list | tuple):
+            return tuple(map(held, value))
+        if value is not None and not isinstance(value, int | float | str | ir.VirtualDevice):
+            hint = "use None, numbers, strings, devices and lists of them"
+            raise BuildError(f"an attribute cannot hold {value!r}", hint)
+        return value
+
+    if not isinstance(attrs, Mapping):
+        raise BuildError(f"attrs must map names to values, got {attrs!r}")
+    return {require_name(name): held(value) for name, value in attrs.items()}
 
 
 Definition = Iterator[tuple[OpenFunction, list[ir.Function]]]
@@ -217,8 +134,7 @@ def _global_function(outer: Frame, name: str | None, header: ir.Function) -> Def
     draft, place, finished = outer.draft, user_place(), list[ir.Function]()
     if name is None:
         raise BuildError("a global function needs a name")
-    with located():
-        require_spellable(name)
+    require_name(name)
     if name in draft.functions:
         raise BuildError(f"the module already has a definition of {name}")
     declared = draft.signatures.get(name)
