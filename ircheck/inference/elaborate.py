@@ -68,7 +68,7 @@ class _Elaborator:
         return replace(self.solver.module, functions=functions)
 
     def solved(self, type_: Type) -> Type:
-        """A hole that nothing settles may be anything, so it is `()`. One solved elsewhere loses foreign names."""
+        """A hole that nothing settles becomes `()`. One that was solved elsewhere loses foreign names."""
         if not isinstance(type_, Hole):
             return map_inner_types(type_, self.solved)
         head = self.solver.solution.head(type_)

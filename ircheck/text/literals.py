@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 
+import ml_dtypes
 import numpy as np
-
 
 from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, NUMPY_DTYPE, Array, dtype_of
 from ircheck.ir.errors import CheckError
@@ -27,6 +27,7 @@ _DTYPES = {suffix: dtype for dtype, suffix in _SUFFIXES.items()} | {
     "f32": "float32",
 }
 _NUMBER = re.compile(r"(inf|nan|[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?)(.*)")
+LARGEST = {dtype: float(ml_dtypes.finfo(NUMPY_DTYPE[dtype]).max) for dtype in FLOATS}
 _TVM_DTYPES = ("bool", "int16", "int32", "int64", "float16", "float32", "float64")
 
 
@@ -106,9 +107,9 @@ def format_element(value: bool | int | float, dtype: str) -> str:
         return str(value)
     if dtype != "float64" and math.isfinite(value) and not (value == int(value) and abs(value) < 1e6):
         narrow = NUMPY_DTYPE[dtype].type
-        with np.errstate(all="ignore"):
-            shorter = (float(f"{value:.{digits}g}") for digits in range(1, 18))
-            value = next(each for each in shorter if float(narrow(each)) == value)
+        shorter = (float(f"{value:.{digits}g}") for digits in range(1, 18))
+        # TVM refuses digits above the largest value, though they would round to it.
+        value = next(each for each in shorter if abs(each) <= LARGEST[dtype] and float(narrow(each)) == value)
     return repr(float(value)).removesuffix(".0")
 
 
@@ -132,6 +133,8 @@ def tvm_reads_literal(tensor: Array) -> bool:
     if tensor.ndim or dtype not in _TVM_DTYPES:
         return False
     value = tensor.item()
+    if math.isinf(value):
+        return dtype == "float32"
     if dtype in FLOATS:
         return bool(value == 0 or abs(value) >= np.finfo(np.float64).tiny)
     return bool(value != -(2**63))

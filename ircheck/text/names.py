@@ -12,7 +12,7 @@ KEYWORDS = frozenset(
 DTYPE_SPELLINGS = {**{name: name for name in DTYPES}, "int": "int32", "uint": "uint32", "float": "float32"}
 _SOFT_KEYWORDS = ("import", "dataflow", "output", "match_cast", "tensor", "Tensor", "meta")
 _RESERVED = frozenset((*KEYWORDS, *DTYPE_SPELLINGS, *_SOFT_KEYWORDS, "_"))
-_WORD = re.compile(r"(?!(True|False|(inf|nan)b?f(16|32|64)?)$)[A-Za-z_][A-Za-z0-9_]*")
+_WORD = re.compile(r"(?!(True|False|(inf|nan)(b?f(16|32|64)?)?)$)[A-Za-z_][A-Za-z0-9_]*")
 
 
 def spell(name: str, taken: Container[str] = ()) -> str:

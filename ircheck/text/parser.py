@@ -25,7 +25,7 @@ _PRELUDE = Path(str(resources.files(__package__).joinpath("prelude.rly")))
 
 
 def parse(text: str, path: FilePath | None = None) -> Module:
-    """The checked module, or a SourceError. `path` names the text in errors; imports start from its folder."""
+    """The checked module, or a SourceError. `path` names the text in errors, and anchors its imports."""
     return parse_source(Source(text, path))
 
 
@@ -35,7 +35,7 @@ def parse_file(path: FilePath) -> Module:
 
 @functools.cache
 def prelude() -> Module:
-    """Lists, options and trees, with the usual functions on them. In text, `import prelude` brings them in."""
+    """Lists, options and trees, with the usual functions on them. In text: `import prelude`."""
     return parse_file(_PRELUDE)
 
 

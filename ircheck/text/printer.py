@@ -96,7 +96,8 @@ class _FunctionWriter:
             expr = expr.result
         lines = []
         for plain, run in itertools.groupby(bindings, lambda binding: binding.flow is n.Flow.PLAIN):
-            lines += [self.binding(each) for each in run] if plain else [self.dataflow(list(run))]
+            members = list(run)
+            lines += [self.binding(each) for each in members] if plain else [self.dataflow(members)]
         lines.append(self.expr(expr, expected))
         self.depth -= 1
         return lines
@@ -111,7 +112,7 @@ class _FunctionWriter:
 
     def binding(self, binding: n.Binding) -> str:
         var, value = binding.var, binding.value
-        if var not in self.used and var.type == UNIT and binding.flow is n.Flow.PLAIN:
+        if var not in self.used and (var.type == UNIT or var.name == "_") and binding.flow is n.Flow.PLAIN:
             return f"{self.expr(value)};"
         name = self.var(var)
         text = (

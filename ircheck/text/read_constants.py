@@ -1,7 +1,6 @@
 """Reads literals, `meta[...]` references and attributes."""
 
 import json
-import math
 from typing import Any
 
 from lark import Token
@@ -15,7 +14,6 @@ from ircheck.text.names import unspell
 from ircheck.text.reading import Reading
 from ircheck.text.syntax import Syntax, first_token
 
-_NAMED_VALUES = {"None": None, "nan": math.nan, "inf": math.inf}
 _DEVICE_FIELDS = {"device_type": -1, "virtual_device_id": -1, "memory_scope": ""}
 
 
@@ -82,9 +80,9 @@ def _word(reading: Reading, token: Token) -> Any:
             return json.loads(token, strict=False)
         except ValueError:
             raise reading.source.error(token, "this string has an escape that JSON does not") from None
-    if token not in _NAMED_VALUES:
+    if token != "None":
         raise reading.source.error(token, f"{token} is not a value", f'a string needs quotes: "{token}"')
-    return _NAMED_VALUES[token]
+    return None
 
 
 def _number(syntax: Syntax) -> tuple[int | float, str | None]:

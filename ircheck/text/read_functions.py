@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from lark import Token
 
@@ -68,7 +69,7 @@ class FunctionReader:
 
     def function(self, token: Token, syntax: Syntax) -> n.Function:
         generics, listed, result, body = syntax.children
-        scopes = self.locals, self.types.type_vars, self.types.dims
+        scopes: list[Scope[Any]] = [self.locals, self.types.type_vars, self.types.dims]
         marks = [scope.mark() for scope in scopes]
         type_params = self.types.bind_type_params(generics)
         variables, attributes = split_attributes(listed.children)

@@ -47,7 +47,7 @@ def syntax_tree(source: Source) -> Syntax:
         hint = "use logical_and, logical_or or logical_not" if character in "&|!" else ""
         raise source.error(offset, f"{character!r} cannot stand here", hint) from None
     except UnexpectedToken as error:
-        raise _unexpected(source, error.token, error.interactive_parser.accepts()) from None
+        raise _unexpected(source, error.token, error.accepts) from None
 
 
 def first_token(syntax: Syntax) -> Token:

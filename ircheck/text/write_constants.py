@@ -1,21 +1,19 @@
 """Writes constants and attributes, and collects those that go in the metadata table."""
 
 import json
+import math
 from collections.abc import Mapping
-
-import numpy as np
 
 from ircheck.ir.attrs import VirtualDevice
 from ircheck.ir.dtypes import Array
 from ircheck.ir.nodes import Function, OpCall
 from ircheck.ops import OPERATORS
-from ircheck.text.literals import format_element, format_tensor, tvm_reads_literal
+from ircheck.text.literals import LARGEST, format_element, format_tensor, tvm_reads_literal
 from ircheck.text.metadata import CONSTANT, DEVICE, format_metadata
 from ircheck.text.names import spell
 
 # A constant in the table with no more elements than this is also shown where it is used.
 _SHOWN_ELEMENTS = 16
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 class ConstantWriter:
@@ -59,7 +57,8 @@ class ConstantWriter:
             case str():
                 return json.dumps(value)
             case float():
-                return format_element(value, "float64") + ("f64" if abs(value) > _FLOAT32_MAX else "f")
+                wide = LARGEST["float32"] < abs(value) < math.inf
+                return format_element(value, "float64") + ("f64" if wide else "f")
             case tuple() | list():
                 return f"[{', '.join([self._value(each) for each in value])}]"
             case VirtualDevice() if value in self.devices and not self.inline:
