@@ -71,8 +71,8 @@ def _correlate(x: Array, w: Array, attrs: Attrs) -> Array:
                 windows.append(within(positions, 0, size))
                 places.append(as_slice(positions[windows[-1]]))
             seen = np.zeros((batch, groups, inputs, *counts), x.dtype)
-            seen[(..., *windows)] = x[(..., *places)]
-            total += np.einsum("ngi...,goi->ngo...", seen, w[(..., *tap)]).reshape(total.shape)
+            seen[:, :, :, *windows] = x[:, :, :, *places]
+            total += np.einsum("ngi...,goi->ngo...", seen, w[:, :, :, *tap]).reshape(total.shape)
     return total.transpose(relaid(axes, _DATA[total.ndim], attrs["data_layout"]))
 
 
@@ -122,7 +122,8 @@ def _convolution(name: str, summary: str, rank: int, *spellings: dict[str, Any])
         if isinstance(inputs, int) and inputs in (2, 3, 4) and choose.chance(0.4):
             attrs["groups"] = groups = 3 if inputs == 3 else 2
             inputs, outputs = inputs // groups, groups * (2 if outputs > 2 else 1)
-        if choose.chance(0.1):
+        # TVM cannot type a grouped convolution without these.
+        if attrs["groups"] > 1 or choose.chance(0.1):
             attrs |= {"channels": outputs, "kernel_size": tuple(taps)}
         return x, relaid((outputs, inputs, *taps), _KERNEL[rank], attrs["kernel_layout"]), attrs
 

@@ -80,6 +80,19 @@ def _batch_norm(operands: Arrays, attrs: Attrs) -> tuple[Array, ...]:
     return (_normalized(x - mean, variance, operands, attrs), *operands[3:])
 
 
+def _batch_norm_error(operands: Arrays, attrs: Attrs, result: Array) -> Array:
+    """Compilers fold the vectors into x * factor + shift, whose two terms can cancel."""
+    x, dtype = operands[0], dtype_of(result)
+    gamma, beta, mean, variance = [along(widened(each), attrs["axis"], x.ndim) for each in operands[1:]]
+    gain = np.abs(gamma) if attrs["scale"] else 1.0
+    inverse = 1 / np.sqrt(variance + _epsilon(x, attrs))
+    terms = np.abs(widened(x)) + np.abs(mean)
+    size = terms * (inverse * gain) + (np.abs(beta) if attrs["center"] else 0.0)
+    bound = sum_error(size, 8, dtype) + FORMATS[dtype].least * (terms + gain)
+    may_overflow = np.maximum(terms * np.maximum(inverse, 1), inverse * gain) >= FORMATS[dtype].largest / 2
+    return np.where(may_overflow, np.inf, np.where(np.isnan(size), 0.0, bound))
+
+
 def _compute_batch_norm(
     domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shape: Index
 ) -> tuple[Tensor, ...]:
@@ -106,6 +119,7 @@ declare(
         rule=lambda checks, xs, attrs: TupleType((_rule(checks, xs, attrs), *xs[3:])),
         reference=_batch_norm,
         compute=_compute_batch_norm,
+        error=_batch_norm_error,
         pick=lambda choose, seed: _pick(choose, seed, statistics=True),
     )
 )

@@ -15,8 +15,8 @@ from ircheck.ops.attributes import FLAG, Attribute
 from ircheck.ops.contraction import may_overflow
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
-from ircheck.ops.elementwise import WIDE_INTEGERS, has_nan
-from ircheck.ops.hazards import NAN_ORDER, REDUCTION_LIMIT, UNCHECKED_READ, WIDE_OVERFLOW
+from ircheck.ops.elementwise import WIDE_INTEGERS, Hazards, has_nan
+from ircheck.ops.hazards import NAN_ORDER, REDUCTION_LIMIT, UNCHECKED_READ, UNCHECKED_SHAPE, WIDE_OVERFLOW
 from ircheck.ops.layout import along, need_rank, replaced
 from ircheck.ops.reduction import Row
 from ircheck.ops.seeds import alone, least_size, ranked
@@ -109,8 +109,17 @@ def _covered(x: Tensor, attrs: Attrs, index: Index, *, padded: bool = False) -> 
 
 
 def _pool(
-    name: str, element: Callable[[Tensor, Attrs, Index], Scalar], *flags: str, **declaration: Any
+    name: str,
+    element: Callable[[Tensor, Attrs, Index], Scalar],
+    *flags: str,
+    hazards: Hazards,
+    **declaration: Any,
 ) -> None:
+    def all_hazards(operands: Arrays, attrs: Attrs, result: Result) -> Iterator[str]:
+        if 0 in relaid(np.shape(result), attrs["layout"], "HW"):
+            yield UNCHECKED_SHAPE
+        yield from hazards(operands, attrs, result)
+
     def compute(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shape: Index) -> Tensor:
         return domain.tabulate(shape, operands[0].dtype, lambda index: element(operands[0], attrs, index))
 
@@ -127,6 +136,7 @@ def _pool(
             attributes=(*_ATTRIBUTES, *[Attribute(each, FLAG, False) for each in flags]),
             rule=_rule,
             compute=compute,
+            hazards=all_hazards,
             pick=pick,
             **declaration,
         )

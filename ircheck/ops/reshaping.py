@@ -248,7 +248,7 @@ def _expanded(checks: ShapeChecks, shape: Shape, attrs: Attrs) -> Shape:
 
 def _expand(operands: Arrays, attrs: Attrs) -> Array:
     before = attrs["axis"] % (operands[0].ndim + 1)
-    return operands[0][(slice(None),) * before + (None,) * attrs["num_newaxis"] + (...,)]
+    return np.expand_dims(operands[0], tuple(range(before, before + attrs["num_newaxis"])))
 
 
 def _pick_expand_dims(choose: Choices, seed: TensorType) -> Pick:

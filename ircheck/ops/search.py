@@ -80,7 +80,7 @@ def merge_sort(lanes: Lanes, *, ascending: bool) -> Callable[[Scalar, Scalar], S
 def _stable_order(x: Array, axis: int, ascending: bool) -> Array:
     if ascending:
         return np.argsort(sort_key(x), axis, kind="stable")
-    return x.shape[axis] - 1 - np.flip(_stable_order(np.flip(x, axis), axis, True), axis)
+    return np.flip(x.shape[axis] - 1 - _stable_order(np.flip(x, axis), axis, True), axis)
 
 
 def _ordering(name: str, fields: Callable[[Attrs], tuple[str, ...]], **declaration: Any) -> None:
