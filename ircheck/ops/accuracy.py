@@ -30,7 +30,7 @@ class FloatFormat:
 
 
 def _format(dtype: str) -> FloatFormat:
-    info = ml_dtypes.finfo(NUMPY_DTYPE[dtype])
+    info = ml_dtypes.finfo(NUMPY_DTYPE[dtype])  # type: ignore[no-untyped-call,unused-ignore]
     return FloatFormat(*map(float, (info.eps, info.smallest_subnormal, info.smallest_normal, info.max)))
 
 

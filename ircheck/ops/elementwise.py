@@ -15,13 +15,14 @@ from ircheck.ops.attributes import Attribute
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.hazards import WIDE_OVERFLOW
+from ircheck.ops.seeds import TINY_RANK
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
 Hazards: TypeAlias = Callable[[Arrays, Attrs, Result], Iterable[str]]
 Picker: TypeAlias = Callable[[Choices, TensorType], Pick]
 Values: TypeAlias = Literal["any", "nonzero", "positive"] | tuple[int, int]
 
-MAX_PICKED_RANK = 4
+_ANY_VALUES: Values = "any"
 WIDE_INTEGERS = ("int32", "int64", "uint32", "uint64")
 
 
@@ -89,7 +90,7 @@ def elementwise(
             # Unpacking even an empty mapping costs more than adding two small arrays.
             reference=with_attributes if attributes else lambda operands, attrs: reference(*operands),
             compute=compute,
-            pick=pick or picking(*["any"] * len(arguments)),
+            pick=pick or picking(*[_ANY_VALUES] * len(arguments)),
             scalar=lambda operands, attrs: scalar(*operands, **attrs),
             error=error,
             hazards=hazards,
@@ -135,7 +136,7 @@ def partner_shape(choose: Choices, shape: Shape, *, may_grow: bool = True) -> Sh
         return shape[1:]
     if way < 14:
         return tuple([1 if choose.chance(0.5) else dim for dim in shape])
-    if way < 15 or len(shape) >= MAX_PICKED_RANK:
+    if way < 15 or len(shape) >= TINY_RANK:
         return tuple([choose.between(2, 3) if dim == 1 else dim for dim in shape])
     return (choose.between(1, 2), *shape)
 

@@ -16,21 +16,21 @@ _INTRODUCTION = """\
 This page is produced from the declarations in `ircheck/ops/`. To change it, edit one of them and run
 `python -m ircheck.ops.manual > docs/operators.md`. See also [Adding an operator](adding-an-operator.md).
 
-- Nothing is promoted: operands share one dtype unless a row says otherwise. The dtypes listed are those of the
-  data operand. *signed* is int8 to int64, *unsigned* is uint8 to uint64, *floats* is float16, bfloat16, float32 and
-  float64, *numbers* is all of these, and *any* adds bool.
+- Nothing is promoted: operands share one dtype unless a row says otherwise. The dtypes listed are those of
+  the data operand. *signed* is int8 to int64, *unsigned* is uint8 to uint64, *floats* is float16, bfloat16,
+  float32 and float64, *numbers* is all of these, and *any* adds bool.
 - Unary, binary and ternary operators broadcast as NumPy does. A `?` that turns out to be 1 stretches too.
 - Sizes that cannot suit a call are a type error. Where only a run can tell, it traps with `shape-mismatch`.
 - An attribute is written `name=default`, and one with no default must be given. Axes may be negative.
-- A reduction with `axis=None` reduces every axis, and with `axis=[]` none. `exclude` reduces those not listed.
+- A reduction with `axis=None` reduces every axis, and with `axis=[]` none. `exclude` reduces the others.
 - Engines may round an operator marked ≈ differently, within its error bound. All others give the same bits on
   ircheck's engines. See [Floats](floats.md)."""
 
 _ABOUT_HAZARDS = """\
 ## Hazards
 
-These have one meaning here, but another compiler may leave them undefined. A run that meets a hazard which its target
-lists as `undefined` is inconclusive."""
+These have one meaning here, but another compiler may leave them undefined. A run that meets a hazard
+which its target lists as `undefined` is inconclusive."""
 
 
 def operator_manual() -> str:

@@ -75,9 +75,8 @@ class Row:
 
     def fold(self, start: int | float, combine: Callable[[Scalar, Scalar], Scalar]) -> Scalar:
         first = (self.domain.constant(start, self.dtype),)
-        return self.domain.fold_over(self.extents, first, lambda i, state: (combine(state[0], self.at(i)),))[
-            0
-        ]
+        last = self.domain.fold_over(self.extents, first, lambda i, state: (combine(state[0], self.at(i)),))
+        return last[0]
 
 
 def _row(x: Tensor, axes: tuple[int, ...], kept: Index) -> Row:

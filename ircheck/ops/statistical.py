@@ -47,7 +47,7 @@ def sum_rows_error(rows: Array, more_roundings: int = 0) -> Array:
 
 reduction(
     "sum",
-    summary="The sum, in x's dtype and in any order. Integers wrap, and nothing sums to 0.",
+    summary="The sum, in x's dtype and in any order. Integers wrap, and an empty sum is 0.",
     dtypes=NUMERIC,
     reference=sum_rows,
     element=Row.total,
@@ -78,7 +78,7 @@ def _prod_hazards(rows: Array) -> Iterable[str]:
 
 reduction(
     "prod",
-    summary="The product, in x's dtype and in any order. Integers wrap, and nothing multiplies to 1.",
+    summary="The product, in x's dtype and in any order. Integers wrap, and an empty product is 1.",
     dtypes=NUMERIC,
     reference=functools.partial(_accumulate, np.multiply),
     element=lambda row: row.fold(1, operator.mul),
@@ -118,7 +118,7 @@ def _mean_hazards(rows: Array) -> Iterable[str]:
 
 reduction(
     "mean",
-    summary="`sum` over the count, toward zero on integers. No floats give NaN, and no integers trap.",
+    summary="`sum` over the count, toward zero on integers. An empty mean is NaN, or traps on integers.",
     dtypes=NUMERIC,
     operands_for=lambda x, axes: [x] if x.dtype in FLOATS else _not_empty(x, axes),
     reference=_mean_reference,
@@ -251,7 +251,7 @@ def _extreme(*, greatest: bool) -> None:
         name,
         summary=(
             f"The {which} element, or NaN if there is one. -0.0 is below 0.0. "
-            f"Nothing gives the dtype's {of_nothing} value, an infinity on floats."
+            f"An empty axis gives the dtype's {of_nothing} value, an infinity on floats."
         ),
         dtypes=DTYPES,
         reference=functools.partial(_extreme_reference, greatest),
