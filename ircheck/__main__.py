@@ -1,0 +1,3 @@
+from ircheck.cli import main
+
+main()

@@ -1,0 +1,45 @@
+"""A project's default settings for campaigns: the `[tool.ircheck]` table of its pyproject.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ircheck.ir.errors import InputError
+from ircheck.ir.names import unknown_name
+
+_NUMBERS = ("time", "timeout")
+_INTEGERS = ("programs", "seed", "jobs", "size")
+_NAMES = ("target", "profile")
+_PATHS = ("out", "known")
+_LISTS = ("passes", "operators", "dtypes", "features")
+_EXPECTED = {
+    **dict.fromkeys(_NUMBERS, "a number"),
+    **dict.fromkeys(_INTEGERS, "an integer"),
+    **dict.fromkeys(_NAMES + _PATHS, "a string"),
+    **dict.fromkeys(_LISTS, "a list of strings"),
+}
+
+
+def read_config(start: Path | None = None) -> dict[str, Any]:
+    """From the nearest pyproject.toml at or above `start`. Its paths are relative to that file."""
+    start = start or Path.cwd()
+    files = (folder / "pyproject.toml" for folder in (start, *start.parents))
+    file = next((each for each in files if each.is_file()), None)
+    if file is None:
+        return {}
+    try:
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {}).get("ircheck", {})
+        for key, value in table.items():
+            if key not in _EXPECTED:
+                raise unknown_name("setting of [tool.ircheck]", key, _EXPECTED)
+            if not _fits(key, value):
+                raise InputError(f"{key} in [tool.ircheck] must be {_EXPECTED[key]}")
+    except (OSError, ValueError, InputError) as error:
+        raise InputError(f"{file}: {error}") from None
+    return {key: file.parent / value if key in _PATHS else value for key, value in table.items()}
+
+
+def _fits(key: str, value: object) -> bool:
+    if key in _LISTS:
+        return isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return type(value) in ((int, float) if key in _NUMBERS else (int,) if key in _INTEGERS else (str,))

@@ -1,0 +1,218 @@
+"""Takes one program along its routes, and blames the first step that goes wrong."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from ircheck.campaign.catalog import Catalog
+from ircheck.campaign.failure import Failure, Inputs, Suspect, answer_of, crash
+from ircheck.campaign.routes import Route
+from ircheck.campaign.tally import Tally
+from ircheck.inference import infer
+from ircheck.interpreter import interpret
+from ircheck.ir.equality import structurally_equal
+from ircheck.ir.errors import CheckError, InputError
+from ircheck.ir.fit import as_value, require_fit
+from ircheck.ir.nodes import Module
+from ircheck.ir.runs import Budget, Run
+from ircheck.oracles.agreement import PATIENCE, Reference, check_refinement, check_target
+from ircheck.oracles.fuel_trace import check_trace
+from ircheck.oracles.invariants import ill_formed, round_trip_difference, type_change
+from ircheck.oracles.rebuild import rebuild_difference
+from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
+from ircheck.passes import PASSES, Pass
+from ircheck.passes.partial_eval import Trace, partial_evaluate
+
+
+class Failed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.symptom)
+        self.failure = failure
+
+
+@dataclass(slots=True, eq=False)
+class Stage:
+    """A module on a route, with the pass that made it. It is interpreted only when its runs are needed."""
+
+    module: Module
+    inputs: Inputs
+    made_by: Pass | None = None
+    runs: Sequence[Run] | None = None
+
+
+class Examiner:
+    """Examines one program.
+
+    In case a step never returns, `watch` first hears who is at work, and how many calls it may interpret.
+    """
+
+    def __init__(self, catalog: Catalog, budget: Budget, watch: Callable[[Suspect, int], None]) -> None:
+        self.catalog = catalog
+        self.budget = budget
+        self.watch = watch
+        self.tally = Tally()
+        # Which route agreed with the interpreter, on which input, and with what answer.
+        self.agreed: list[tuple[Route, int, Run]] = []
+        self.last_stages: dict[tuple[str, ...], Stage] = {}
+
+    def follow(self, source: Stage, routes: Sequence[Route]) -> None:
+        """Raises Failed."""
+        if any(route.side_checks for route in routes):
+            self.tally.mark("programs", "side_checked")
+            self._side_checks(source)
+        for route in routes:
+            stages = [source]
+            for name in route.passes:
+                if stage := self._apply(self.catalog.find_pass(name), stages[-1]):
+                    stages.append(stage)
+                    if route.side_checks:
+                        self._side_checks(stage)
+            self.last_stages[route.passes] = stages[-1]
+            if route.passes or not route.targets:
+                self._refinement(stages, Route(route.passes))
+            for name in route.targets:
+                self._target(name, stages[-1], Route(route.passes, (name,)))
+
+    @contextmanager
+    def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
+        self.watch(suspect, calls)
+        start = time.process_time()
+        try:
+            yield
+        except Failed:
+            raise
+        except (Exception, SystemExit) as error:
+            raise Failed(crash(suspect, error)) from None
+        finally:
+            self.tally.add("seconds", activity, time.process_time() - start)
+
+    def interpreting(self, activity: str, stage: Stage, budgets: int = 1) -> AbstractContextManager[None]:
+        suspect = Suspect("interp", Route(), stage.module, stage.inputs)
+        return self.step(activity, suspect, budgets * self.budget.steps * len(stage.inputs))
+
+    def references(self, stage: Stage) -> list[Reference]:
+        if stage.runs is None:
+            with self.interpreting("interpret", stage):
+                stage.runs = [interpret(stage.module, args, self.budget) for args in stage.inputs]
+        pairs = zip(stage.inputs, stage.runs, strict=True)
+        return [Reference(stage.module, args, self.budget, run) for args, run in pairs]
+
+    def _apply(self, pass_: Pass, before: Stage) -> Stage | None:
+        """None if the pass changed nothing."""
+        name, module = pass_.name, before.module
+        suspect = Suspect(name, Route((name,)), module, before.inputs)
+        self.tally.mark("pass_runs", name)
+        with self.step("partial evaluation" if name == "pe" else "other passes", suspect):
+            after = self._transform(pass_, suspect)
+            inputs = before.inputs
+            if pass_.map_args:
+                inputs = tuple(tuple(map(as_value, pass_.map_args(module, args))) for args in inputs)
+        if after is module and not pass_.map_args:
+            return None
+        with self.step("well-formedness", suspect):
+            message = ill_formed(after) or (_misfit(after, inputs) if pass_.map_args else None)
+            if message := message or (None if pass_.map_args else type_change(module, after)):
+                raise Failed(Failure(suspect, "ill-formed", message, after=after))
+            if after is module and _same_objects(inputs, before.inputs):
+                return None
+        self.tally.mark("pass_changes", name)
+        return Stage(after, inputs, pass_)
+
+    def _transform(self, pass_: Pass, suspect: Suspect) -> Module:
+        module = suspect.module
+        if pass_.name == "pe":
+            trace = Trace()
+            after = partial_evaluate(module, trace)
+            if trace.out_of_budget:
+                self.tally.mark("programs", "pe_out_of_budget")
+            if message := check_trace(trace):
+                raise Failed(Failure(suspect, "fuel", message))
+            return after
+        if pass_.name in PASSES:
+            return pass_(module)
+        # A user's pass may edit the mappings in place, or leave types and casts to inference.
+        made = pass_(replace(module, functions=dict(module.functions), types=dict(module.types)))
+        if not isinstance(made, Module):
+            raise Failed(Failure(suspect, "ill-formed", f"it returned {type(made).__name__}, not a Module"))
+        if ill_formed(made):
+            with suppress(CheckError):
+                made = infer(made)
+            return made
+        return module if structurally_equal(module, made) else made
+
+    def _side_checks(self, stage: Stage) -> None:
+        for name, oracle in (("printer", round_trip_difference), ("builder", rebuild_difference)):
+            suspect = Suspect(name, Route(side_checks=True), stage.module, stage.inputs)
+            with self.step("side checks", suspect):
+                if message := oracle(stage.module):
+                    raise Failed(Failure(suspect, "wrong-result", message))
+
+    def _refinement(self, stages: list[Stage], route: Route) -> None:
+        """Compares the two ends; the stages between are run only to find whom to blame."""
+        first, last = stages[0], stages[-1]
+        # Error intervals are those of one pass's own input.
+        exact = not any(stage.made_by and stage.made_by.reorders_floats for stage in stages)
+        verdicts = self._compare(first, last) if exact or len(stages) == 2 else []
+        if not verdicts or any(isinstance(each, Disagree) for each in verdicts):
+            for before, after in itertools.pairwise(stages):
+                step = self._compare(before, after) if len(stages) > 2 else verdicts
+                self._blame_pass(before, after, step)
+                # An input is conclusive only if every step says so.
+                pairs = zip(verdicts or step, step, strict=True)
+                verdicts = [old if isinstance(old, Inconclusive) else new for old, new in pairs]
+        self._count(route, verdicts)
+
+    def _compare(self, before: Stage, after: Stage) -> list[Verdict]:
+        pairs = zip(self.references(before), self.references(after), strict=True)
+        reorders = bool(after.made_by and after.made_by.reorders_floats)
+        with self.interpreting("compare", after, PATIENCE):
+            return [check_refinement(source, result, reorders) for source, result in pairs]
+
+    def _blame_pass(self, before: Stage, after: Stage, verdicts: list[Verdict]) -> None:
+        assert after.made_by
+        name = after.made_by.name
+        for reference, verdict in zip(self.references(before), verdicts, strict=True):
+            if isinstance(verdict, Disagree):
+                suspect = Suspect(name, Route((name,)), before.module, (reference.args,))
+                answers = {"interp": answer_of(reference.run), f"after {name}": answer_of(verdict.actual)}
+                raise Failed(Failure(suspect, verdict.kind, verdict.message, "", answers, after.module))
+
+    def _target(self, name: str, stage: Stage, route: Route) -> None:
+        target, references = self.catalog.find_target(name), self.references(stage)
+        suspect = Suspect(name, Route(targets=(name,)), stage.module, stage.inputs)
+        with self.step(f"compile for {name}", suspect):
+            executable = target.compile(stage.module)
+        verdicts = []
+        for reference in references:
+            suspect = replace(suspect, inputs=(reference.args,))
+            with self.step("run targets and compare", suspect, 3 * (reference.run.steps or 0)):
+                verdicts.append(verdict := check_target(reference, target, executable))
+            if isinstance(verdict, Disagree):
+                answers = {"interp": answer_of(reference.run), name: answer_of(verdict.actual)}
+                raise Failed(Failure(suspect, verdict.kind, verdict.message, answers=answers))
+        self._count(route, verdicts)
+
+    def _count(self, route: Route, verdicts: list[Verdict]) -> None:
+        for position, verdict in enumerate(verdicts):
+            if isinstance(verdict, Agree):
+                self.tally.add("comparisons", "agree")
+                self.agreed.append((route, position, verdict.actual))
+            elif isinstance(verdict, Inconclusive):
+                self.tally.add("inconclusive", verdict.reason)
+        if not any(isinstance(verdict, Agree) for verdict in verdicts):
+            self.tally.mark("programs", "inconclusive")
+
+
+def _misfit(module: Module, inputs: Inputs) -> str | None:
+    try:
+        for args in inputs:
+            require_fit(args, module.main.type.params, module, "@main")
+    except InputError as error:
+        return f"map_args gave arguments that do not fit: {error}"
+    return None
+
+
+def _same_objects(left: Inputs, right: Inputs) -> bool:
+    return [list(map(id, args)) for args in left] == [list(map(id, args)) for args in right]

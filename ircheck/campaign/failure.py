@@ -1,0 +1,60 @@
+"""What a worker reports when something is wrong."""
+
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from ircheck.campaign.routes import Route
+from ircheck.ir.nodes import Module
+from ircheck.ir.runs import Returned, Run
+from ircheck.ir.values import Value
+from ircheck.oracles.compare import ending
+from ircheck.text import format_value
+
+Inputs: TypeAlias = tuple[tuple[Value, ...], ...]
+Kind: TypeAlias = Literal[
+    "wrong-result", "diverges", "ill-formed", "fuel", "crash", "abort", "hang", "not-as-recorded"
+]
+
+_SHOWN_FRAMES = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Suspect:
+    """One step of an examination: who does it, on what, and the shortest route that does it again."""
+
+    name: str
+    route: Route
+    module: Module
+    inputs: Inputs
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Failure:
+    """`detail` tells crashes apart. `after` is what a guilty pass made of the module."""
+
+    suspect: Suspect
+    kind: Kind
+    message: str
+    detail: str = ""
+    answers: Mapping[str, str] = field(default_factory=dict)
+    after: Module | None = None
+
+    @property
+    def symptom(self) -> str:
+        """It stays the same while the program is reduced."""
+        return f"{self.suspect.name}: {self.kind} {self.detail}".rstrip()
+
+
+def answer_of(run: Run) -> str:
+    answer = format_value(run.outcome.value) if isinstance(run.outcome, Returned) else ending(run)
+    return f"{answer}, after debug of {format_value(run.debug)}" if run.debug else answer
+
+
+def crash(suspect: Suspect, error: BaseException) -> Failure:
+    frames = traceback.extract_tb(error.__traceback__)[-_SHOWN_FRAMES:]
+    places = [f"  {Path(each.filename).name}:{each.lineno} in {each.name}: {each.line}" for each in frames]
+    name = type(error).__name__
+    return Failure(suspect, "crash", "\n".join([f"{name}: {error}", *places]), name)

@@ -1,0 +1,49 @@
+"""Hunts a mutant with generated programs alone, until the first failure."""
+
+import itertools
+import time
+from dataclasses import dataclass
+
+from ircheck.campaign.catalog import Catalog
+from ircheck.campaign.lab import Lab
+from ircheck.campaign.mutants import Mutant
+from ircheck.campaign.pool import run_trials
+from ircheck.campaign.settings import Settings
+from ircheck.campaign.shrink import shrink
+from ircheck.ir.traverse import count_nodes
+
+
+@dataclass(frozen=True, slots=True)
+class Hunt:
+    """`cpu_seconds` is the time to the kill, from a cold worker; reduction is timed apart."""
+
+    name: str
+    killed: bool
+    cpu_seconds: float
+    programs: int
+    nodes: int | None = None
+    symptom: str | None = None
+    right_culprit: bool = False
+    reduce_cpu_seconds: float | None = None
+
+
+def hunt(mutant: Mutant, settings: Settings, cpu_seconds: float, reduce: bool = True) -> Hunt:
+    start, programs = time.process_time(), 0
+    with Lab(Catalog(), mutant) as lab:
+
+        def spent() -> float:
+            return time.process_time() - start + lab.sandbox.cpu_seconds
+
+        for index in itertools.takewhile(lambda _: spent() < cpu_seconds, settings.indices()):
+            # One at a time, so that the worker is free to reduce.
+            [(_, examination)] = run_trials([lab], settings, [index])
+            programs += 1
+            if failure := examination.failure:
+                to_kill = spent()
+                reduced = shrink(lab, failure, settings.limits) if reduce else failure
+                right = failure.suspect.name.partition("-O")[0] in mutant.culprits
+                nodes = count_nodes(reduced.suspect.module)
+                return Hunt(
+                    mutant.name, True, to_kill, programs, nodes, failure.symptom, right, spent() - to_kill
+                )
+        return Hunt(mutant.name, False, spent(), programs)

@@ -1,0 +1,64 @@
+"""Plants a mutant in this process, for good.
+
+Live functions get new code, so every reference to them sees the bug, however it was imported.
+"""
+
+import gc
+import importlib
+import inspect
+import sys
+from collections import Counter
+from types import CodeType, FunctionType
+
+from ircheck.campaign.mutants.listing import Mutant
+from ircheck.ir.errors import InputError
+from ircheck.llvm import forget_compiled
+
+
+def plant(mutant: Mutant) -> None:
+    module = importlib.import_module(mutant.module)
+    source = inspect.getsource(module)
+    if (count := source.count(mutant.old)) != 1:
+        raise InputError(f"the text that {mutant.name} replaces stands {count} times in {mutant.module}")
+    file = inspect.getfile(module)
+    before = _functions(source, file)
+    after = _functions(source.replace(mutant.old, mutant.new), file)
+    changed = {code: after[key] for key, code in before.items() if key in after and after[key] != code}
+    if not changed:
+        raise InputError(f"{mutant.name} changes no function of {mutant.module}")
+    # pytest compiles a plugin's assertions its own way, so a named function is also known by its place.
+    placed = {_place(old): new for old, new in changed.items() if old.co_name != "<lambda>"}
+    # The referrers of a module's globals include every function that it defined.
+    for function in gc.get_referrers(vars(module)):
+        if isinstance(function, FunctionType):
+            code = function.__code__
+            function.__code__ = changed.get(code) or placed.get(_place(code), code)
+    _forget_caches()
+
+
+def _place(code: CodeType) -> tuple[str, int]:
+    return code.co_qualname, code.co_firstlineno
+
+
+def _functions(source: str, file: str) -> dict[tuple[str, int], CodeType]:
+    """By qualified name, and by order among namesakes such as lambdas."""
+    found = {}
+    namesakes: Counter[str] = Counter()
+    pending = [compile(source, file, "exec", dont_inherit=True)]
+    while pending:
+        for code in pending.pop().co_consts:
+            if isinstance(code, CodeType):
+                namesakes[code.co_qualname] += 1
+                found[code.co_qualname, namesakes[code.co_qualname]] = code
+                pending.append(code)
+    return found
+
+
+def _forget_caches() -> None:
+    forget_compiled()
+    # An operator's shape rule may be what changed.
+    for name, module in list(sys.modules.items()):
+        if name.startswith("ircheck.ops."):
+            for held in vars(module).values():
+                if hasattr(held, "cache_clear"):
+                    held.cache_clear()

@@ -1,0 +1,97 @@
+"""Findings and summaries as plain text, for a terminal or a pytest report."""
+
+import textwrap
+from collections.abc import Mapping
+
+from ircheck.campaign.finding import Finding
+from ircheck.campaign.summary import Summary
+
+_WIDTH = 100
+_PROGRAM_LINES = 40
+_MESSAGE_LINES = 8
+_MISSED_PAIRS = 6
+
+
+def finding_text(finding: Finding) -> str:
+    example = finding.example
+    times = f", {finding.count} times" if finding.count > 1 else ""
+    inputs = {"input": example.inputs[0] or "none"} if example.inputs else {}
+    return "\n".join(
+        [
+            f"{finding.signature}{times}",
+            _block(example.message, _MESSAGE_LINES),
+            "",
+            _block(example.program.removeprefix('#[version = "0.0.5"]\n'), _PROGRAM_LINES),
+            "",
+            answers_text({**inputs, **example.answers, "replay": finding.command}),
+        ]
+    )
+
+
+def answers_text(answers: Mapping[str, str]) -> str:
+    width = max(map(len, answers)) + 2
+    return "\n".join(f"  {label + ':':<{width}}{text}" for label, text in answers.items())
+
+
+def _block(text: str, limit: int) -> str:
+    lines = text.strip("\n").splitlines()
+    more = [f"... and {len(lines) - limit} more lines"] if len(lines) > limit else []
+    return textwrap.indent("\n".join(lines[:limit] + more), "  ")
+
+
+def summary_text(summary: Summary) -> str:
+    data, programs = summary.to_json(), summary.programs
+    speed = f"{summary.seconds:.0f} s, {programs / max(summary.cpu_seconds, 1e-9):.0f} per CPU-second"
+    reasons = ", ".join(f"{reason} ({count:,})" for reason, count in data["inconclusive_reasons"].items())
+    rows = {
+        "programs": f"{programs:,} of seed {seeds_of(summary)} in {speed}",
+        "live size": "{mean_nodes:.0f} nodes, {mean_operator_calls:.1f} operator calls".format_map(data),
+        "input changes": _shares({"the result": data["result_varies"], "a branch": data["branch_varies"]}),
+        "features": _shares(data["features"]),
+        "changed by": _shares(data["passes_changed"]),
+        "pe and dce": data["pe_removed"] is not None
+        and f"remove {data['pe_removed']:.0%} of calls, matches and ref operations; "
+        f"the size budget stops {data['pe_out_of_budget']:.1%}",
+        "operators": _pairs(len(summary.tally.table("pairs")), data["missed_pairs"]),
+        "inconclusive": f"{summary.per_program('inconclusive'):.1%} of programs"
+        + (f"; single comparisons: {reasons}" if reasons else ""),
+        "lost workers": summary.tally.get("workers", "lost"),
+        "verdict": verdict(summary),
+    }
+    return "\n".join(
+        textwrap.fill(
+            str(text),
+            _WIDTH,
+            initial_indent=f"{label:<14}",
+            subsequent_indent=" " * 14,
+            break_on_hyphens=False,
+        ).replace("\N{NO-BREAK SPACE}", " ")
+        for label, text in rows.items()
+        if text
+    )
+
+
+def seeds_of(summary: Summary) -> str:
+    return ", ".join(dict.fromkeys(str(settings["seed"]) for settings in summary.settings))
+
+
+def verdict(summary: Summary) -> str:
+    known = sum(finding.known for finding in summary.findings)
+    new = len(summary.findings) - known
+    if summary.status() == 3:
+        words = f"nothing was shown: {summary.nothing_shown()}"
+    else:
+        words = f"{new or 'no'} {'new ' if known else ''}finding{'s' if new > 1 else ''}"
+    return words + (f", {known} known" if known else "") + ("" if summary.finished else " (stopped early)")
+
+
+def _shares(shares: Mapping[str, float]) -> str:
+    return ", ".join(f"{name}\N{NO-BREAK SPACE}{share:.0%}" for name, share in shares.items())
+
+
+def _pairs(wanted: int, missed: list[str]) -> str:
+    ran = f"{wanted - len(missed):,} of {wanted:,} pairs of operator and dtype ran"
+    more = (
+        f" and {len(missed) - _MISSED_PAIRS:,} more (all are in the report)" if missed[_MISSED_PAIRS:] else ""
+    )
+    return f"{ran}; missed {', '.join(missed[:_MISSED_PAIRS])}{more}" if missed else ran

@@ -1,0 +1,142 @@
+"""Replays case files: on every engine, and along the route of their replay line."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from ircheck.campaign.catalog import Catalog
+from ircheck.campaign.failure import Failure
+from ircheck.campaign.finding import make_example
+from ircheck.campaign.lab import DEFAULT_TIMEOUT, Lab, Limits
+from ircheck.campaign.mutants import find_mutant
+from ircheck.campaign.replay_line import Replay
+from ircheck.campaign.routes import EVERY_ENGINE, Route
+from ircheck.campaign.shrink import shrink
+from ircheck.choices import SeededChoices
+from ircheck.generators import DEFAULT, generate_inputs
+from ircheck.ir.errors import InputError
+from ircheck.ir.runs import DEFAULT_BUDGET, Budget
+from ircheck.ir.traverse import count_nodes
+from ircheck.text import Case, CaseFile, read_case_file
+
+# A pass or a compiler gets more time for a large program.
+_NODES_PER_SECOND = 500
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Replayed:
+    status: Literal["passed", "failed", "inconclusive"]
+    reason: str = ""
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Loaded:
+    """A case file with all that it takes to examine it."""
+
+    file: CaseFile
+    cases: Sequence[Case]
+    routes: Sequence[Route]
+    limits: Limits
+    lab: Lab
+
+
+def case_files(places: Iterable[Path]) -> list[Path]:
+    files = []
+    for place in places:
+        found = sorted(place.rglob("*.rly")) if place.is_dir() else [place]
+        if not found:
+            raise InputError(f"{place}: there is no .rly file in it")
+        files += found
+    return files
+
+
+def cases_of(file: CaseFile, path: Path) -> Sequence[Case]:
+    """A file with no case gets generated inputs, the same each time."""
+    try:
+        return file.cases or [Case(x) for x in generate_inputs(SeededChoices(0), file.module, DEFAULT.inputs)]
+    except InputError as error:
+        raise InputError(f"{path}: it has no case, and {error}") from None
+
+
+class Replayer:
+    """`extra` routes are tried on every file. `steps` and `timeout` override a replay line's."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        extra: Sequence[Route] = (),
+        steps: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        self._catalog = catalog
+        self._extra = extra
+        self._steps = steps
+        self._timeout = timeout
+        self._plain = self._planted = Lab(catalog)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._plain.sandbox.close()
+        self._planted.sandbox.close()
+
+    def load(self, path: Path) -> Loaded:
+        """Raises InputError."""
+        file = read_case_file(path)
+        try:
+            replay = Replay.from_json(file.replay)
+            self._require_known(replay.route)
+            lab = self._lab(replay.mutant)
+        except InputError as error:
+            raise InputError(f"{path}: in the replay line: {error}") from None
+        budget = Budget(
+            self._steps or replay.steps or DEFAULT_BUDGET.steps, replay.memory or DEFAULT_BUDGET.memory
+        )
+        roomy = DEFAULT_TIMEOUT + count_nodes(file.module) // _NODES_PER_SECOND
+        limits = Limits(budget, self._timeout or replay.timeout or roomy)
+        routes = list(dict.fromkeys([replay.route, *self._extra, *EVERY_ENGINE]))
+        return Loaded(file, cases_of(file, path), routes, limits, lab)
+
+    def _require_known(self, route: Route) -> None:
+        try:
+            for name in route.passes:
+                self._catalog.find_pass(name)
+            for name in route.targets:
+                self._catalog.find_target(name)
+        except InputError as error:
+            hint = "A file never loads code: give your own with --passes or --target, or ircheck.register it."
+            raise InputError(f"{error}\n{hint}") from None
+
+    def _lab(self, mutant: str | None) -> Lab:
+        if mutant is None:
+            return self._plain
+        if self._planted.mutant is not find_mutant(mutant):
+            self._planted.sandbox.close()
+            self._planted = Lab(self._catalog, find_mutant(mutant))
+        return self._planted
+
+
+def replay(loaded: Loaded) -> Replayed:
+    examination = loaded.lab.examine(loaded.file.module, loaded.cases, loaded.routes, loaded.limits)
+    if failure := examination.failure:
+        return Replayed("failed", f"{failure.symptom}: {failure.message}", failure)
+    recorded = any(case.expect is not None or case.trap for case in loaded.cases)
+    if examination.tally.get("programs", "inconclusive") and not recorded:
+        return Replayed("inconclusive", "; ".join(examination.tally.table("inconclusive")))
+    return Replayed("passed")
+
+
+def reduce_file(replayer: Replayer, path: Path) -> str:
+    """The text of a smaller case file that fails as this one does."""
+    loaded = replayer.load(path)
+    cases = [Case(case.args) for case in loaded.cases]
+    failure = loaded.lab.examine(loaded.file.module, cases, loaded.routes, loaded.limits).failure
+    if failure is None:
+        raise InputError(f"{path}: the engines agree on it, so there is nothing to reduce; try --command")
+    return make_example(loaded.lab, shrink(loaded.lab, failure, loaded.limits), loaded.limits).case_file

@@ -1,0 +1,57 @@
+"""Gathers what the template shows."""
+
+import difflib
+from pathlib import Path
+
+import jinja2
+
+from ircheck.campaign.finding import Example
+from ircheck.campaign.render import seeds_of, verdict
+from ircheck.campaign.report.charts import findings_chart, throughput_chart
+from ircheck.campaign.store import write_whole
+from ircheck.campaign.summary import Summary
+from ircheck.ir.dtypes import DTYPES
+
+_DIFF_CLASSES = {"-": "removed", "+": "added", " ": "kept"}
+
+
+def save_page(folder: Path, summary: Summary) -> Path:
+    path = folder / f"{summary.name}.html"
+    write_whole(path, render_page(summary))
+    return path
+
+
+def render_page(summary: Summary) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["percent"] = "{:.0%}".format
+    environment.filters["commas"] = "{:,.0f}".format
+    return environment.get_template("page.html").render(
+        summary=summary,
+        data=summary.to_json(),
+        verdict=verdict(summary),
+        seeds=seeds_of(summary),
+        charts=[throughput_chart(summary), findings_chart(summary)],
+        dtypes=DTYPES,
+        operators=_operator_grid(summary),
+        diff=_diff,
+    )
+
+
+def _operator_grid(summary: Summary) -> dict[str, dict[str, float]]:
+    grid: dict[str, dict[str, float]] = {}
+    for pair, count in summary.tally.table("pairs").items():
+        operator, _, dtype = pair.partition(" ")
+        grid.setdefault(operator, {})[dtype] = count
+    return grid
+
+
+def _diff(example: Example) -> list[tuple[str, str]]:
+    before, after = example.program.splitlines(), (example.after or "").splitlines()
+    lines = list(difflib.unified_diff(before, after, n=len(before), lineterm=""))
+    return [(_DIFF_CLASSES[line[0]], line) for line in lines[2:] if line[0] in _DIFF_CLASSES]

@@ -1,0 +1,55 @@
+"""The ways that a program is taken through passes and targets."""
+
+from dataclasses import dataclass
+
+from ircheck.choices import Choices
+from ircheck.passes import PASSES
+from ircheck.targets.engines import OPTIMIZING_ENGINES
+
+PE_AND_DCE = ("pe", "dce")
+# The shares of programs that get each costly check.
+SIDE_CHECK_SHARE = 0.02
+OPTIMIZED_SHARE = 0.02
+COMPILED_PIPELINE_SHARE = 0.1
+_LONGEST_PIPELINE = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """Applies the passes in turn, then runs the result on each target.
+
+    With `side_checks`, each new module is also printed and parsed, and rebuilt through the builder.
+    """
+
+    passes: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    side_checks: bool = False
+
+
+EVERY_ENGINE = (Route(targets=("llvm",)), Route(PE_AND_DCE, ("llvm",)))
+
+
+def draw_routes(choose: Choices, passes: tuple[str, ...], target: str | None) -> tuple[Route, ...]:
+    """What the user chose to test; or else every engine, and a random pipeline of our passes."""
+    if passes or target:
+        return chosen_routes(passes, target)
+    side_checks = choose.chance(SIDE_CHECK_SHARE)
+    pipeline = tuple([choose.one_of(list(PASSES)) for _ in range(choose.between(1, _LONGEST_PIPELINE))])
+    # Only fused programs reach the code for fused loops.
+    fused = any(name.startswith("fuse") for name in pipeline)
+    compiled = choose.chance(COMPILED_PIPELINE_SHARE) or fused
+    routes = [*EVERY_ENGINE, Route(pipeline, ("llvm",) if compiled else ())]
+    optimized = choose.below(len(routes)) if choose.chance(OPTIMIZED_SHARE) else None
+    # Level 0 goes first, so that a higher one is blamed only for what is its own.
+    levels = ("llvm", choose.one_of(OPTIMIZING_ENGINES))
+    return tuple(
+        Route(route.passes, levels if at == optimized else route.targets, side_checks)
+        for at, route in enumerate(routes)
+    )
+
+
+def chosen_routes(passes: tuple[str, ...], target: str | None) -> tuple[Route, ...]:
+    if target is None:
+        return (Route(passes),) if passes else EVERY_ENGINE
+    direct = Route(targets=(target,))
+    return (direct, Route(passes, (target,))) if passes else (direct,)

@@ -1,0 +1,67 @@
+"""Groups failures by cause, reducing only as many as it takes to tell the causes apart."""
+
+from collections.abc import Iterable
+
+from ircheck.campaign.failure import Failure
+from ircheck.campaign.finding import Finding, file_name_for, make_example
+from ircheck.campaign.ingredients import ingredients
+from ircheck.campaign.lab import Lab, Limits
+from ircheck.campaign.shrink import shrink
+from ircheck.passes import PASSES
+from ircheck.targets import TARGETS
+
+# A larger example is worth another try, from a later failure of its group.
+_SMALL_ENOUGH = 15
+_TRIES_PER_GROUP = 3
+# Past these, a symptom's further failures are only counted: one broad bug must not flood the report.
+_GROUPS_PER_SYMPTOM = 3
+_REDUCTIONS_PER_SYMPTOM = 8
+
+
+def triage(
+    findings: list[Finding], lab: Lab, failure: Failure, limits: Limits, origin: str = ""
+) -> Finding | None:
+    """Counts the failure into `findings`. Gives its finding if that is new, or has a better example."""
+    # Our own code treats the operators of a family alike, so one bug there shows in all of them.
+    name_operators = failure.suspect.name not in TARGETS and failure.suspect.name not in PASSES
+    present = ingredients(failure.suspect.module, name_operators)
+    groups = [each for each in findings if each.symptom == failure.symptom]
+    group = next((each for each in groups if present.issuperset(each.ingredients)), None)
+    if groups and not _worth_reducing(failure, group, groups):
+        (group or groups[0]).count += 1
+        return None
+
+    reduced = shrink(lab, failure, limits)
+    needed = sorted(ingredients(reduced.suspect.module, name_operators))
+    example = make_example(lab, reduced, limits, origin)
+    file_name = file_name_for(failure.symptom, f"{origin} {example.case_file}")
+    return merge_into(findings, Finding(failure.suspect.name, failure.symptom, needed, example, file_name))
+
+
+def _worth_reducing(failure: Failure, group: Finding | None, groups: list[Finding]) -> bool:
+    if failure.kind == "hang" or sum(each.reductions for each in groups) >= _REDUCTIONS_PER_SYMPTOM:
+        return False
+    if group is None:
+        return len(groups) < _GROUPS_PER_SYMPTOM
+    return group.example.nodes > _SMALL_ENOUGH and group.reductions < _TRIES_PER_GROUP
+
+
+def same_cause(left: Iterable[str], right: Iterable[str]) -> bool:
+    """Of two reduced programs with one symptom: whether their ingredients fail to tell them apart."""
+    one, other = set(left), set(right)
+    return not one or not other or not one.isdisjoint(other)
+
+
+def merge_into(findings: list[Finding], new: Finding) -> Finding | None:
+    """Gives the finding that holds `new` if its example is now that of `new`."""
+    for old in findings:
+        if old.symptom == new.symptom and same_cause(old.ingredients, new.ingredients):
+            old.ingredients = [each for each in old.ingredients if each in new.ingredients]
+            old.count += new.count
+            old.reductions += new.reductions
+            if new.example.nodes >= old.example.nodes:
+                return None
+            old.example = new.example
+            return old
+    findings.append(new)
+    return new

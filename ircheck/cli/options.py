@@ -1,0 +1,74 @@
+"""Options and output that several subcommands share."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ircheck.campaign.catalog import Catalog
+    from ircheck.generators import Profile
+
+
+def option(description: str, metavar: str, least: float | None = None) -> Any:
+    return typer.Option(help=description, metavar=metavar, min=least, show_default=False)
+
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Passes = Annotated[
+    list[str] | None, option("Passes, in order: ours by name, yours as pkg.mod:fn or file.py:fn.", "A,B")
+]
+TargetName = Annotated[str | None, option("An engine: ours by name, yours as pkg.mod:name.", "NAME")]
+Jobs = Annotated[int | None, option("Worker processes. Default: one for each CPU.", "N", 1)]
+Steps = Annotated[int | None, option("The budget of calls for each run. Default: 2,000,000.", "N", 1)]
+Timeout = Annotated[float | None, option("CPU-seconds after which a step is a hang. Default: 10.", "S", 0.01)]
+ProfileName = Annotated[str, option("default, small, large, tensor, control or relay.", "NAME")]
+Size = Annotated[int | None, option("Roughly the nodes in each program.", "N", 1)]
+Operators = Annotated[list[str] | None, option("Generate only these operators.", "A,B")]
+Dtypes = Annotated[list[str] | None, option("Generate only these dtypes.", "A,B")]
+Features = Annotated[list[str] | None, option("Generate only these language features.", "A,B")]
+
+
+def names(given: Sequence[str] | None) -> list[str]:
+    """A list option may be repeated, hold commas, or both."""
+    return [name.strip() for each in given or () for name in each.split(",") if name.strip()]
+
+
+def workers(jobs: int | None) -> int:
+    return jobs or os.cpu_count() or 1
+
+
+def choose(passes: Sequence[str] | None, target: str | None) -> tuple[Catalog, tuple[str, ...], str | None]:
+    from ircheck.campaign.catalog import Catalog
+
+    catalog = Catalog()
+    # What the user's code prints as it loads must not end up in the JSON.
+    with redirect_stdout(sys.stderr):
+        return catalog, *catalog.choose(names(passes), target)
+
+
+def shaped_profile(
+    name: str,
+    size: int | None,
+    features: Sequence[str] | None,
+    operators: Sequence[str] | None,
+    dtypes: Sequence[str] | None,
+) -> Profile:
+    from ircheck.campaign.settings import choose_profile
+
+    return choose_profile(
+        name, size, *[None if x is None else names(x) for x in (features, operators, dtypes)]
+    )
+
+
+def print_json(data: object) -> None:
+    from ircheck.text import dump_json
+
+    print(dump_json(data))

@@ -1,0 +1,77 @@
+"""The pytest plugin. Every pytest run imports it, so it imports the rest of ircheck only on demand."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ircheck.testing.session import Gatherer, campaign_seed, worker_count
+
+if TYPE_CHECKING:
+    from ircheck.testing.campaigns import Fuzzer
+
+# xdist first deals each worker two neighbouring tests, so two slices apiece keep every worker busy.
+_SLICES_PER_WORKER = 2
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("ircheck")
+    group.addoption("--ircheck-time", type=float, metavar="S", help="seconds for each seeded campaign")
+    group.addoption("--ircheck-programs", type=int, metavar="N", help="programs for each seeded campaign")
+    group.addoption("--ircheck-seed", type=int, metavar="N", help="the seed of each seeded campaign")
+    group.addoption("--ircheck-out", type=Path, metavar="DIR", help="for findings and the report (reports)")
+    parser.addini("ircheck_corpus", "names of the folders whose .rly files are tests", "args", ["corpus"])
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(Gatherer(config))
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix != ".rly":
+        return None
+    config = parent.config
+    folders = [folder.name for folder in file_path.parents if folder.is_relative_to(config.rootpath)]
+    named = parent.session.isinitpath(file_path) or not file_path.is_relative_to(config.rootpath)
+    if not named and set(config.getini("ircheck_corpus")).isdisjoint(folders):
+        return None
+    from ircheck.testing.corpus import CaseFileCollector
+
+    return CaseFileCollector.from_parent(parent, path=file_path)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "ircheck_fuzz" in metafunc.fixturenames and (workers := worker_count(metafunc.config)) > 1:
+        count = workers * _SLICES_PER_WORKER
+        slices = [pytest.param((at, count), id=f"slice{at + 1}") for at in range(count)]
+        metafunc.parametrize("ircheck_fuzz", slices, indirect=True)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if worker_count(config) > 1:
+        items.sort(key=lambda item: "ircheck_fuzz" not in getattr(item, "fixturenames", ()))
+
+
+@pytest.fixture
+def ircheck_fuzz(request: pytest.FixtureRequest) -> Fuzzer:
+    """A function that runs a seeded campaign, and fails the test on a finding."""
+    from ircheck.testing.campaigns import Fuzzer
+
+    shard = getattr(request, "param", (0, 1))
+    return Fuzzer(request.node, campaign_seed(request.config), shard, worker_count(request.config))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.when == "call" and "ircheck.testing.reporting" in sys.modules:
+        from ircheck.testing.reporting import complete_report
+
+        complete_report(item, call, report)
+    return report

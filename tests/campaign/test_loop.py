@@ -1,0 +1,115 @@
+import os
+import signal
+
+import pytest
+from support import wrong
+
+from ircheck.campaign.catalog import Catalog
+from ircheck.campaign.known import read_known
+from ircheck.campaign.loop import Campaign, new_summary
+from ircheck.campaign.resume import stopped_campaign
+from ircheck.campaign.settings import Settings, choose_profile, fitted_to
+from ircheck.campaign.summary import merge
+from ircheck.ir.errors import InputError
+
+ARITHMETIC = choose_profile(
+    "small", operators=["add", "subtract", "negative", "less"], dtypes=["int32", "bool"]
+)
+
+
+def campaign(folder, *passes, target=None, programs=40, profile=ARITHMETIC, shard=(0, 1), **more):
+    catalog = Catalog()
+    names, target = catalog.choose(passes, target)
+    profile = fitted_to(profile, catalog, target)
+    settings = Settings(3, programs, shard=shard, passes=names, target=target, profile=profile)
+    return Campaign(settings, catalog, new_summary(settings), folder, **more)
+
+
+def counts(summary):
+    tables = {name: summary.tally.table(name) for name in ("programs", "features", "pairs", "inconclusive")}
+    return tables, [(each.signature, each.count, each.example.case_file) for each in summary.findings]
+
+
+def test_any_number_of_jobs_gives_the_same_programs_and_findings(tmp_path):
+    alone, together = (campaign(tmp_path, wrong.two_bugs).run(jobs) for jobs in (1, 3))
+    assert alone.findings
+    assert counts(alone) == counts(together)
+
+
+def test_two_bugs_in_one_pass_are_two_findings(tmp_path):
+    findings = campaign(tmp_path, wrong.two_bugs, programs=100).run().findings
+    assert sorted(each.signature for each in findings) == [
+        "two_bugs: wrong-result (negative)",
+        "two_bugs: wrong-result (subtract)",
+    ]
+    assert all(each.example.nodes <= 5 for each in findings)
+    assert sum(each.count for each in findings) > 10
+
+
+def test_a_native_crash_costs_one_worker_and_the_campaign_goes_on(tmp_path):
+    summary = campaign(tmp_path, wrong.segfault_on_add, programs=8).run(2)
+    assert [each.signature for each in summary.findings] == ["segfault_on_add: abort (add)"]
+    assert summary.programs == 8
+
+
+def test_a_worker_killed_from_outside_is_counted_and_blames_nobody(tmp_path):
+    def killed_once(module):
+        if not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return wrong.copy_results(module)
+
+    summary = campaign(tmp_path, killed_once, programs=10).run()
+    assert (summary.programs, summary.findings, summary.tally.get("workers", "lost")) == (10, [], 1)
+
+
+def test_shards_add_up_to_the_whole(tmp_path):
+    shards = [campaign(tmp_path, wrong.swap_subtract, shard=(at, 3)).run() for at in range(3)]
+    merged, whole = merge("all", shards), campaign(tmp_path, wrong.swap_subtract).run()
+    assert counts(merged)[0] == counts(whole)[0]
+    assert [(each.signature, each.count) for each in merged.findings] == [x[:2] for x in counts(whole)[1]]
+
+
+def test_an_interrupted_campaign_resumes_where_it_was(tmp_path):
+    def interrupt(summary):
+        if summary.programs == 17:
+            raise KeyboardInterrupt
+
+    first = campaign(tmp_path, wrong.two_bugs, on_progress=interrupt)
+    assert not first.run(2).finished
+    settings, summary = stopped_campaign(tmp_path, first.settings, any_seed=False)
+    assert summary.programs == 17
+    resumed = Campaign(settings, first.catalog, summary, tmp_path).run()
+    assert counts(resumed) == counts(campaign(tmp_path / "other", wrong.two_bugs).run())
+    assert stopped_campaign(tmp_path, first.settings, any_seed=False) is None
+
+
+def test_only_new_findings_fail(tmp_path):
+    file = tmp_path / "known.toml"
+    file.write_text('[[known]]\nsignature = "two_bugs: wrong-result (subtract)"\n')
+    summary = campaign(tmp_path, wrong.two_bugs, programs=100, known=read_known(file)).run()
+    assert {each.ingredients[0]: each.known for each in summary.findings} == {
+        "subtract": True,
+        "negative": False,
+    }
+    assert summary.status() == 1
+    file.write_text('[[known]]\nsignature = "two_bugs: wrong-result"\n')
+    assert campaign(tmp_path, wrong.two_bugs, known=read_known(file)).run().status() == 0
+
+
+def test_a_known_findings_file_with_a_mistake_is_refused(tmp_path):
+    file = tmp_path / "known.toml"
+    file.write_text('[[known]]\nsignatur = "a: crash"\n')
+    with pytest.raises(InputError, match="entry 1 needs a signature"):
+        read_known(file)
+
+
+def test_the_generator_keeps_within_what_a_target_supports(tmp_path):
+    summary = campaign(tmp_path, target=wrong.picky_engine, profile=choose_profile("default")).run()
+    assert summary.status() == 0
+    assert summary.per_program("operator_calls") > 3
+
+
+def test_a_wrong_engine_is_found(tmp_path):
+    summary = campaign(tmp_path, target=wrong.off_by_one_engine, programs=60).run()
+    assert [each.culprit for each in summary.findings] == ["off_by_one_engine"]

@@ -1,0 +1,91 @@
+"""A user's project, under a pytest of its own."""
+
+import json
+import re
+import shlex
+import xml.etree.ElementTree as ET
+
+import pytest
+from support.command import TESTS, WRONG, ircheck
+
+SCREENFUL = 45
+
+
+@pytest.fixture
+def project(pytester):
+    pytester.makepyfile(mine=WRONG.read_text())
+    return pytester
+
+
+def fuzz_test(project, arguments):
+    project.makepyfile(test_mine=f"import mine\ndef test_it(ircheck_fuzz):\n    ircheck_fuzz({arguments})")
+
+
+def test_workers_take_different_programs_and_give_one_report(project):
+    fuzz_test(project, '[mine.add_to_subtract], profile="small"')
+    result = project.runpytest_subprocess(
+        "-n2", "--ircheck-programs=41", "--ircheck-seed=5", "--junitxml=j.xml"
+    )
+    assert result.ret == 1
+    [stored] = [json.loads(path.read_text()) for path in project.path.glob("reports/*.json")]
+    alone = (
+        "--passes",
+        "mine:add_to_subtract",
+        "--profile",
+        "small",
+        "--programs",
+        41,
+        "--seed",
+        5,
+        "--json",
+    )
+    expected = json.loads(ircheck("fuzz", *alone, "--out", "alone", status=1, cwd=project.path).stdout)
+    assert stored["tally"]["programs"] == expected["tally"]["programs"]
+    assert [each["signature"] for each in stored["findings"]] == ["add_to_subtract: wrong-result (add)"]
+    assert len(list(project.path.glob("reports/*.html"))) == 1
+    failure = ET.parse(project.path / "j.xml").find(".//failure").text
+    ircheck(*shlex.split(re.search("replay: +ircheck (.*)", failure)[1]), status=1, cwd=project.path)
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_a_pass_that_changes_nothing_does_not_pass(project, workers):
+    fuzz_test(project, "[mine.nothing], programs=8")
+    result = project.runpytest_subprocess("-n", workers)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*the pass nothing changed no program*"])
+
+
+@pytest.mark.parametrize(
+    "mutant", ["pe-no-rollback", "dce-unknown-call-is-pure", "llvm-callee-before-arguments"]
+)
+def test_a_plain_given_test_finds_a_planted_bug_and_shows_a_screenful(pytester, mutant):
+    pytester.makepyfile(f"""
+        from hypothesis import given, settings
+        from ircheck import assert_sound
+        from ircheck.campaign.mutants import find_mutant, plant
+        from ircheck.generators.strategies import programs
+
+        plant(find_mutant({mutant!r}))
+
+        @settings(deadline=None, derandomize=True, max_examples=1000)
+        @given(programs())
+        def test_engines_agree(program):
+            assert_sound(program)
+    """)
+    result = pytester.runpytest_subprocess("-q")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([f"{mutant.partition('-')[0]}: *", "*def @main*", "*interp:*", "*replay:*"])
+    assert len(result.outlines) <= SCREENFUL
+    assert len(list(pytester.path.glob("reports/findings/*.rly"))) == 1
+
+
+def test_a_users_corpus_is_collected_and_other_files_are_not(project):
+    good = next((TESTS / "corpus" / "language").glob("*.rly")).read_text()
+    subtracts = '// replay: {"passes": ["swap"]}\n#[version = "0.0.5"]\ndef @main(%x: int32) { %x - 100 }'
+    project.makefile(
+        ".rly", **{"corpus/good": good, "corpus/a/swapped": subtracts, "corpus/bad": "def", "other": "x"}
+    )
+    project.makeconftest('import ircheck, mine\nircheck.register(ircheck.Pass("swap", mine.swap_subtract))')
+    result = project.runpytest_subprocess()
+    result.assert_outcomes(passed=1, failed=2)
+    result.stdout.fnmatch_lines_random(["*swap: wrong-result*", "*bad.rly:1:*"])
