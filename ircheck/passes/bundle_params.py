@@ -19,7 +19,7 @@ _Item = TypeVar("_Item")
 def bundle_model_params(module: n.Module, *, name: str = "model_params") -> n.Module:
     """A global with the attribute `num_input` takes all its later parameters as one tuple, called `name`.
 
-    Its callers follow. It is left alone if it takes just a tuple there already, or an opaque function uses it.
+    Its callers follow. It stays if it takes just a tuple there already, or an opaque function uses it.
     """
     inputs = _input_counts(module)
     if not inputs:

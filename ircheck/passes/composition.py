@@ -67,7 +67,8 @@ def _apply(function: n.Function, args: list[n.Expr]) -> n.Call:
     for param, have, want in zip(function.params, given, wanted, strict=True):
         if not _castable(have, want):
             raise InputError(
-                f"cannot compose: the second function takes {want} for %{param.name}, but the first gives {have}"
+                f"cannot compose: the second function takes {want} for %{param.name}, "
+                f"but the first gives {have}"
             )
     return n.Call(function, tuple([cast_to(*pair) for pair in zip(args, wanted, strict=True)]), type_args)
 

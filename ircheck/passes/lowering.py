@@ -14,12 +14,15 @@ from ircheck.ops import call
 from ircheck.ops.datatype import convert
 from ircheck.passes.editing import ATOMS, bind, descend, map_bodies
 
-# Gets the operands as atoms, and a list for any bindings that it needs.
-_Definition = Callable[[Sequence[n.Expr], Attrs, list[n.Binding]], n.Expr]
+# Gets the operands as atoms, and a list for any bindings that it needs. None leaves the call as it is.
+_Definition = Callable[[Sequence[n.Expr], Attrs, list[n.Binding]], n.Expr | None]
 
 
 def simplify_inference(module: n.Module) -> n.Module:
-    """Replaces `nn.batch_norm`, `nn.layer_norm` and `nn.dropout` by what they compute in inference."""
+    """Replaces `nn.batch_norm`, `nn.layer_norm` and `nn.dropout` by what they compute in inference.
+
+    A layer norm stays unless it is along the last axis, in float32 or float64.
+    """
     return _lower(
         module, {"nn.batch_norm": _batch_norm, "nn.layer_norm": _layer_norm, "nn.dropout": _dropout}
     )
@@ -42,7 +45,7 @@ def _lower(module: n.Module, definitions: Mapping[str, _Definition]) -> n.Module
         bindings: list[n.Binding] = []
         operands = [arg if isinstance(arg, ATOMS) else bind(bindings, arg) for arg in expr.args]
         result = definitions[expr.op](operands, expr.attrs, bindings)
-        return n.block(bindings, cast_to(result, expr.type))
+        return expr if result is None else n.block(bindings, cast_to(result, expr.type))
 
     with np.errstate(all="ignore"):
         return map_bodies(module, visit)
@@ -54,8 +57,12 @@ def _batch_norm(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Bindi
     return n.Tuple((_normalized(centred, _along(variance, x, attrs), operands, attrs), mean, variance))
 
 
-def _layer_norm(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Binding]) -> n.Expr:
+def _layer_norm(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Binding]) -> n.Expr | None:
     """The operator works in float64 and rounds once, so this does too."""
+    given = _tensor(operands[0])
+    # `mean` adds in another order along any other axis, and `cast` rounds twice on the way to 16 bits.
+    if attrs["axis"] not in (-1, len(given.shape) - 1) or given.dtype not in ("float32", "float64"):
+        return None
 
     def mean(tensor: n.Expr) -> n.Expr:
         return call("mean", tensor, axis=(attrs["axis"],), keepdims=True)
@@ -63,7 +70,7 @@ def _layer_norm(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Bindi
     x = bind(bindings, _as(operands[0], "float64"), "wide")
     centred = bind(bindings, call("subtract", x, mean(x)), "centred")
     variance = mean(call("multiply", centred, centred))
-    return _as(_normalized(centred, variance, operands, attrs), _tensor(operands[0]).dtype)
+    return _as(_normalized(centred, variance, operands, attrs), given.dtype)
 
 
 def _normalized(centred: n.Expr, variance: n.Expr, operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from support.operator_calls import draw_call
+from support.optimizes import assert_optimizes, assert_unchanged, module_of, optimize
+
+from ircheck.choices import SeededChoices
+from ircheck.inference import check
+from ircheck.interpreter import interpret
+from ircheck.ir.runs import Returned
+from ircheck.ir.typeof import type_of
+from ircheck.ops import OPERATORS
+from ircheck.oracles.compare import difference
+from ircheck.passes import PASSES, simplify_inference
+
+VECTOR = "Tensor[(2), float32]"
+LOWERED_BY = {
+    "nn.batch_norm": "simplify-inference",
+    "nn.layer_norm": "simplify-inference",
+    "nn.dropout": "simplify-inference",
+    "qnn.quantize": "legalize-qnn",
+    "qnn.dequantize": "legalize-qnn",
+}
+
+
+def test_batch_norm_becomes_arithmetic_and_its_unused_operand_still_runs():
+    main = f"def @main(%x: Tensor[(3, 2), float32], %g: {VECTOR}, %m: {VECTOR}, %v: {VECTOR})"
+    assert_optimizes(
+        before=main + "{ nn.batch_norm(%x, %g, debug(%g), %m, %v, epsilon=0.5f, center=False) }",
+        after=main + "{ let %beta = debug(%g); ((%x - %m) / sqrt(%v + 0.5f) * %g, %m, %v) }",
+        passes=["simplify-inference"],
+    )
+
+
+def test_dropout_is_its_operand_and_a_mask_of_ones():
+    assert_optimizes(
+        before=f"def @main(%x: {VECTOR}) {{ nn.dropout(exp(%x)) }}",
+        after=f"def @main(%x: {VECTOR}) {{ let %y = exp(%x); (%y, ones_like(%y)) }}",
+        passes=["simplify-inference"],
+    )
+
+
+def test_quantization_becomes_arithmetic_and_casts():
+    assert_optimizes(
+        before='def @main(%x: float32, %z: int32) { qnn.quantize(%x, 0.5f, %z, out_dtype="int8") }',
+        after="""def @main(%x: float32, %z: int32) {
+            cast(clip(round(%x / 0.5f) + cast(%z, dtype="float32"), a_min=-128f, a_max=127f), dtype="int8")
+        }""",
+        passes=["legalize-qnn"],
+    )
+    assert_optimizes(
+        before='def @main(%x: int8, %z: int32) { qnn.dequantize(%x, 0.5f, %z, out_dtype="float32") }',
+        after="""def @main(%x: int8, %z: int32) {
+            cast(cast(%x, dtype="int64") - cast(%z, dtype="int64"), dtype="float32") * 0.5f
+        }""",
+        passes=["legalize-qnn"],
+    )
+
+
+def test_result_keeps_an_unknown_size_that_a_vector_would_settle():
+    lowered = optimize(
+        """def @main(%x: Tensor[(?), float32], %s: Tensor[(2), float32], %z: Tensor[(?), int32]) {
+            qnn.quantize(%x, %s, %z, out_dtype="int8")
+        }""",
+        ["legalize-qnn"],
+    )
+    assert str(type_of(lowered.main.body)) == "Tensor[(?), int8]"
+    assert lowered.main.body.op == "cast"
+
+
+@pytest.mark.parametrize(("dtype", "axis"), [("float16", 1), ("float32", 0)])
+def test_layer_norm_that_would_round_differently_stays(dtype, axis):
+    assert_unchanged(
+        f"def @main(%x: Tensor[(2, 2), {dtype}], %g: Tensor[(2), {dtype}]) "
+        f"{{ nn.layer_norm(%x, %g, %g, axis={axis}) }}",
+        passes=["simplify-inference"],
+    )
+
+
+def test_long_layer_norm_adds_in_the_same_order():
+    module = module_of(
+        "def @main(%x: Tensor[(5, 300), float64], %g: Tensor[(300), float64]) { nn.layer_norm(%x, %g, %g) }"
+    )
+    noise = np.random.default_rng(0)
+    args = [noise.normal(size=(5, 300)), noise.normal(size=300)]
+    lowered = simplify_inference(module)
+    assert lowered is not module
+    assert difference(interpret(module, args).result(), interpret(lowered, args).result()) is None
+
+
+@pytest.mark.parametrize("name", LOWERED_BY)
+def test_results_are_exactly_those_of_the_operator(name):
+    choose, operator, compared = SeededChoices(name), OPERATORS[name], 0
+    for _ in range(200):
+        case = draw_call(choose, operator, choose.one_of(operator.dtypes))
+        lowered = PASSES[LOWERED_BY[name]](case.module)
+        check(lowered)
+        run = interpret(case.module, case.args)
+        if lowered is not case.module and isinstance(run.outcome, Returned):
+            assert difference(run.result(), interpret(lowered, case.args).result()) is None, str(case)
+            compared += 1
+    assert compared > 40
