@@ -13,7 +13,7 @@ from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.runs import MAX_CALL_DEPTH, Budget, Hooks, Outcome, Returned, Run
 from ircheck.llvm.marshal import Heap, Reader, Writer, address_of, read_words
 from ircheck.llvm.program import External, Logged, Program
-from ircheck.llvm.runtime import HOOK_FAILED, LOCK, STATE, STOPS, Runtime, State
+from ircheck.llvm.runtime import HOOK_FAILED, LOCK, STATE, STOPS, State
 from ircheck.llvm.stack import big_stack
 
 # The system would rather kill a process that outgrows the machine than refuse it memory.
@@ -49,7 +49,7 @@ class Execution:
         self._hooked = self._heap.record([self._is_hooked(site) for site in program.sites])
         self._failures: list[BaseException] = []
         self._arenas: list[int] = []
-        weakref.finalize(self, _release, program.runtime, self._arenas)
+        weakref.finalize(self, program.runtime.release, self._arenas).atexit = False
 
     def call(self, closure: int, type_: FuncType, args: Sequence[Value], who: str, log_rounding: bool) -> Run:
         words = self._write(args, type_.params, who)
@@ -96,7 +96,10 @@ class Execution:
         return Writer(self._program.layouts, self._heap).write(values)
 
     def _reader(self) -> Reader:
-        return Reader(self._program.layouts, lambda word, type_: CompiledFunction(self, word, type_))
+        program = self._program
+        return Reader(
+            program.layouts, program.runtime, lambda word, type_: CompiledFunction(self, word, type_)
+        )
 
     def _is_hooked(self, site: Logged | External) -> bool:
         if isinstance(site, External):
@@ -131,8 +134,3 @@ class Execution:
         assert isinstance(args, tuple)
         result = self._hooks.backends[site.backend](site.symbol, args)
         return self._write([result], [site.type.result], f"the result of {site.symbol}")[0]
-
-
-def _release(runtime: Runtime, arenas: list[int]) -> None:
-    for chunks in arenas:
-        runtime.release(chunks)

@@ -63,7 +63,7 @@ class _Compiler:
     def optimize(self, module: Any, has_loops: bool) -> None:
         options = llvm.create_pipeline_tuning_options(speed_level=self.level)
         options.loop_vectorization = True
-        options.loop_unrolling = False
+        options.loop_unrolling = options.loop_interleaving = False
         with llvm.create_pass_builder(self.machine, options) as builder:
             # Only LLVM's own pipeline vectorizes, but it runs just once and llvmlite never frees it.
             vectorize = has_loops and self.level == 3

@@ -7,6 +7,7 @@ Types say how to read a word. Both directions use a work list, and keep what is 
 
 import ctypes
 import sys
+import weakref
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 
@@ -29,7 +30,7 @@ from ircheck.ir import (
 )
 from ircheck.ir.dtypes import NUMPY_DTYPE
 from ircheck.ir.errors import InputError
-from ircheck.llvm.runtime import FIRST_SIZE
+from ircheck.llvm.runtime import CHUNK_BYTES, FIRST_SIZE, Runtime
 
 
 class Layouts:
@@ -73,7 +74,8 @@ class Heap:
         if not (tensor.flags.c_contiguous and tensor.flags.aligned):
             tensor = tensor.copy()
         self._kept.append(tensor)
-        return address_of(self.record([tensor.ctypes.data, tensor.size, tensor.ndim, *tensor.shape]))
+        # The spare word keeps the elements from ever following the header directly.
+        return address_of(self.record([tensor.ctypes.data, tensor.size, tensor.ndim, *tensor.shape, 0]))
 
 
 class Writer:
@@ -121,7 +123,10 @@ class Writer:
 class Reader:
     """Copies values out of native memory. A closure cannot be copied, so `wrap` makes a value of it."""
 
-    def __init__(self, layouts: Layouts, wrap: Callable[[int, FuncType], FunctionValue]) -> None:
+    def __init__(
+        self, layouts: Layouts, runtime: Runtime, wrap: Callable[[int, FuncType], FunctionValue]
+    ) -> None:
+        self._runtime = runtime
         self._wrap = wrap
         self._layouts = layouts
         self._values: dict[int, Value] = {}
@@ -161,8 +166,11 @@ class Reader:
                 pending.extend(zip(read_words(start, len(types))[::-1], types[::-1], strict=True))
             elif isinstance(type_, FuncType):
                 done.append(self._wrap(word, type_))
+            elif isinstance(type_, RefType):
+                cells.append((Cell(()), read_words(word, 1)[0], type_.content))
+                done.append(self._values.setdefault(word, cells[-1][0]))
             else:
-                done.append(self._values.setdefault(word, _leaf(word, type_, cells)))
+                done.append(self._values.setdefault(word, self._tensor(word, type_)))
         return done[0]
 
     def _record(self, word: int, type_: TupleType | DataType) -> tuple[str | None, int, tuple[Type, ...]]:
@@ -171,12 +179,16 @@ class Reader:
         constructor = self._layouts.types[type_.name].constructors[read_words(word, 1)[0]]
         return constructor.name, word + 8, self._layouts.fields(constructor, type_)
 
-
-def _leaf(word: int, type_: TensorType | RefType, cells: list[tuple[Cell, int, Type]]) -> Value:
-    if isinstance(type_, RefType):
-        cells.append((Cell(()), read_words(word, 1)[0], type_.content))
-        return cells[-1][0]
-    header = read_words(word, FIRST_SIZE + len(type_.shape))
-    tensor = np.empty(header[FIRST_SIZE:], NUMPY_DTYPE[type_.dtype])
-    ctypes.memmove(tensor.ctypes.data, header[0], tensor.nbytes)
-    return tensor
+    def _tensor(self, word: int, type_: TensorType) -> Array:
+        header = read_words(word, FIRST_SIZE + len(type_.shape))
+        data, shape, dtype = header[0], header[FIRST_SIZE:], NUMPY_DTYPE[type_.dtype]
+        size = header[1] * dtype.itemsize
+        # Only in the arena do the elements follow the header. A large tensor there is kept, not copied.
+        if size > CHUNK_BYTES and data == word + 8 * len(header):
+            elements = (ctypes.c_char * size).from_address(data)
+            self._runtime.add_owners(word, 1)
+            weakref.finalize(elements, self._runtime.add_owners, word, -1).atexit = False
+            return np.ndarray(shape, dtype, memoryview(elements))
+        tensor = np.empty(shape, dtype)
+        ctypes.memmove(tensor.ctypes.data, data, size)
+        return tensor

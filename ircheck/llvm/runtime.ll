@@ -86,7 +86,8 @@ out_of_memory:
   unreachable
 }
 
-; Takes whole words from the arena, free of charge. The arena is a list of chunks from malloc.
+; Takes whole words from the arena, free of charge. The arena is a list of chunks from malloc. A chunk
+; starts with the next older one and the number of its owners: the arena, and any arrays that view it.
 define internal ptr @take(i64 %bytes) nounwind {
   %next = load ptr, ptr $arena_next
   %room = load i64, ptr $arena_room
@@ -101,7 +102,7 @@ bump:
 grow:
   ; A large object gets a chunk to itself, so that the rest of the current one is not wasted.
   %large = icmp ugt i64 %bytes, 4096
-  %wanted = select i1 %large, i64 %bytes, i64 65536
+  %wanted = select i1 %large, i64 %bytes, i64 $CHUNK_BYTES
   %size = add i64 %wanted, 16
   %chunk = call ptr @malloc(i64 %size)
   %refused = icmp eq ptr %chunk, null
@@ -110,6 +111,8 @@ link:
   %older = load ptr, ptr $chunks
   store ptr %older, ptr %chunk
   store ptr %chunk, ptr $chunks
+  %owners = getelementptr i64, ptr %chunk, i64 1
+  store i64 1, ptr %owners
   %start = getelementptr i8, ptr %chunk, i64 16
   br i1 %large, label %done, label %adopt
 adopt:
@@ -139,6 +142,21 @@ out_of_memory:
   unreachable
 }
 
+; Takes the first object of a chunk, and frees the chunk when it has no owner left.
+define void @add_owners(ptr %object, i64 %change) nounwind {
+  %owners = getelementptr i64, ptr %object, i64 -1
+  %before = atomicrmw add ptr %owners, i64 %change acq_rel
+  %after = add i64 %before, %change
+  %unowned = icmp eq i64 %after, 0
+  br i1 %unowned, label %drop, label %done
+drop:
+  %chunk = getelementptr i8, ptr %object, i64 -16
+  call void @free(ptr %chunk)
+  br label %done
+done:
+  ret void
+}
+
 define void @release(ptr %newest) nounwind {
 entry:
   br label %test
@@ -148,7 +166,8 @@ test:
   br i1 %end, label %done, label %drop
 drop:
   %older = load ptr, ptr %chunk
-  call void @free(ptr %chunk)
+  %object = getelementptr i8, ptr %chunk, i64 16
+  call void @add_owners(ptr %object, i64 -1)
   br label %test
 done:
   ret void

@@ -26,6 +26,8 @@ FIRST_SIZE = 3
 MAX_PACKED = 6
 # The operands that `map` takes.
 MAX_MAPPED = 3
+# The arena grows by this much, so a larger object always has a chunk to itself.
+CHUNK_BYTES = 65536
 
 
 class State(ctypes.Structure):
@@ -104,13 +106,24 @@ class Runtime:
             OUT_OF_STEPS=STATUS[Exhausted("steps")],
             OUT_OF_MEMORY=STATUS[Exhausted("memory")],
             HOOK_FAILED=HOOK_FAILED,
+            CHUNK_BYTES=CHUNK_BYTES,
         )
         text = _TENSOR_TYPE + text + "".join(_packer(count + 1) for count in range(MAX_PACKED))
         names = list(_definitions(text))
         self._library = Library()
         self.addresses = dict(zip(names, self._library.add(text, 1, names), strict=True))
         self.enter = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_uint64)(self.addresses["enter"])
-        self.release = ctypes.CFUNCTYPE(None, ctypes.c_uint64)(self.addresses["release"])
+        self._release = ctypes.CFUNCTYPE(None, ctypes.c_uint64)(self.addresses["release"])
+        self._add_owners = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_int64)(
+            self.addresses["add_owners"]
+        )
+
+    def release(self, arenas: list[int]) -> None:
+        for newest_chunk in arenas:
+            self._release(newest_chunk)
+
+    def add_owners(self, large_object: int, change: int) -> None:
+        self._add_owners(large_object, change)
 
 
 runtime = functools.cache(Runtime)
