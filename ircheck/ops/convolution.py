@@ -61,9 +61,9 @@ def _correlate(x: Array, w: Array, attrs: Attrs) -> Array:
     total = np.zeros((batch, outputs, *counts), x.dtype)
     if total.size and inputs:
         x = x.reshape(batch, groups, inputs, *sizes)
-        w = w.reshape(groups, outputs // groups, inputs, *taps)
+        w = w.reshape(groups, outputs // groups, inputs, -1)
         walks = list(zip(slides(attrs), sizes, counts, strict=True))
-        for tap in itertools.product(*map(range, taps)):
+        for number, tap in enumerate(itertools.product(*map(range, taps))):
             windows, places = [], []
             for offset, (slide, size, count) in zip(tap, walks, strict=True):
                 first = offset * slide.dilation - slide.before
@@ -72,7 +72,7 @@ def _correlate(x: Array, w: Array, attrs: Attrs) -> Array:
                 places.append(as_slice(positions[windows[-1]]))
             seen = np.zeros((batch, groups, inputs, *counts), x.dtype)
             seen[:, :, :, *windows] = x[:, :, :, *places]
-            total += np.einsum("ngi...,goi->ngo...", seen, w[:, :, :, *tap]).reshape(total.shape)
+            total += np.einsum("ngi...,goi->ngo...", seen, w[..., number]).reshape(total.shape)
     return total.transpose(relaid(axes, _DATA[total.ndim], attrs["data_layout"]))
 
 

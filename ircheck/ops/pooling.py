@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,24 +64,38 @@ def _rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> 
     return TensorType(relaid((batch, channels, *counts), _USUAL, attrs["layout"]), x.dtype)
 
 
-def _windows(x: Array, attrs: Attrs) -> Iterator[tuple[int, list[range], range]]:
-    """For each spatial axis: its number, the positions in each window, and those of the padded axis."""
+class _Axis(NamedTuple):
+    """A spatial axis: where its windows start, their taps from there, and its extent with the padding."""
+
+    number: int
+    starts: range
+    taps: range
+    padded: range
+
+    def parts(self, span: range) -> Iterator[range]:
+        """The positions of each window that lie in `span`."""
+        for start in self.starts:
+            window = range(start, start + self.taps.stop, self.taps.step)
+            yield window[within(window, span.start, span.stop)]
+
+
+def _axes(x: Array, attrs: Attrs) -> Iterator[_Axis]:
     for letter, slide, taps in zip("HW", slides(attrs), attrs["pool_size"], strict=True):
         axis = attrs["layout"].index(letter)
         count: Any = slide.stops(x.shape[axis], taps, attrs["ceil_mode"])
         starts = range(-slide.before, count * slide.stride - slide.before, slide.stride)
-        windows = [range(start, start + taps * slide.dilation, slide.dilation) for start in starts]
-        yield axis, windows, range(-slide.before, x.shape[axis] + slide.after)
+        padded = range(-slide.before, x.shape[axis] + slide.after)
+        yield _Axis(axis, starts, range(0, taps * slide.dilation, slide.dilation), padded)
 
 
 def _reduce(function: np.ufunc, x: Array, start: int | float, attrs: Attrs) -> Array:
     """Reduces the part of each window that lies in x, one axis after the other."""
-    for axis, windows, _ in list(_windows(x, attrs)):
-        reduced = np.empty(replaced(x.shape, axis, len(windows)), x.dtype)
-        source, target = x.swapaxes(0, axis), reduced.swapaxes(0, axis)
-        for number, window in enumerate(windows):
-            part = source[as_slice(window[within(window, 0, len(source))])]
-            function.reduce(part, 0, x.dtype, target[number], initial=start)
+    # An axis that shrinks goes first, so that nothing on the way is larger than both x and the result.
+    for axis in sorted(_axes(x, attrs), key=lambda each: len(each.starts) > x.shape[each.number]):
+        reduced = np.empty(replaced(x.shape, axis.number, len(axis.starts)), x.dtype)
+        source, targets = x.swapaxes(0, axis.number), reduced.swapaxes(0, axis.number)
+        for part, target in zip(axis.parts(range(len(source))), targets, strict=True):
+            function.reduce(source[as_slice(part)], 0, x.dtype, target, initial=start)
         x = reduced
     return x
 
@@ -187,10 +201,9 @@ _pool(
 def _counted(x: Array, attrs: Attrs) -> Array:
     """How many elements each window averages, in a shape that broadcasts to the result."""
     total = np.array(1)
-    for axis, windows, padded in _windows(x, attrs):
-        span = padded if attrs["count_include_pad"] else range(x.shape[axis])
-        counts = [len(window[within(window, span.start, span.stop)]) for window in windows]
-        total = total * along(np.array(counts, np.int64), axis, x.ndim)
+    for axis in _axes(x, attrs):
+        span = axis.padded if attrs["count_include_pad"] else range(x.shape[axis.number])
+        total = total * along(np.fromiter(map(len, axis.parts(span)), np.int64), axis.number, x.ndim)
     return total
 
 

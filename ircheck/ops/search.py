@@ -80,7 +80,8 @@ def merge_sort(lanes: Lanes, *, ascending: bool) -> Callable[[Scalar, Scalar], S
 def _stable_order(x: Array, axis: int, ascending: bool) -> Array:
     if ascending:
         return np.argsort(sort_key(x), axis, kind="stable")
-    return np.flip(x.shape[axis] - 1 - _stable_order(np.flip(x, axis), axis, True), axis)
+    from_the_end: Array = x.shape[axis] - 1 - _stable_order(np.flip(x, axis), axis, True)
+    return np.flip(from_the_end, axis)
 
 
 def _ordering(name: str, fields: Callable[[Attrs], tuple[str, ...]], **declaration: Any) -> None:
