@@ -52,6 +52,10 @@ def infer(module: n.Module) -> n.Module:
     return checked
 
 
+def _without_holes(type_: Type) -> Type:
+    return UNIT if isinstance(type_, Hole) else map_inner_types(type_, _without_holes)
+
+
 class _Elaborator:
     def __init__(self, solver: Solver) -> None:
         self.solver = solver
@@ -71,25 +75,23 @@ class _Elaborator:
         """A hole that nothing settles becomes `()`. One that was solved elsewhere loses foreign names."""
         if not isinstance(type_, Hole):
             return map_inner_types(type_, self.solved)
-        head = self.solver.solution.head(type_)
-        if isinstance(head, Hole):
-            return UNIT
-        found = self.solved(head)
-        foreign = {
-            name: ANY for name in free_names(found) if isinstance(name, DimVar) and name not in self.dims
-        }
+        found = _without_holes(self.solver.solution.resolve(type_))
+        names = free_names(found)
+        foreign = {name: ANY for name in names if isinstance(name, DimVar) and name not in self.dims}
         return substitute(found, foreign)
 
     def coerce(self, expr: n.Expr, wanted: Type) -> n.Expr:
         return coerce(expr, wanted, self.solver.module.types)
 
     def declare(self, old: n.Var, type_: Type) -> n.Var:
+        self.solver.solution.require_small(type_, old)
         new = self.vars[old] = n.Var(old.name, type_)
         self.origins[new] = old
         return new
 
     def header(self, function: n.Function) -> n.Function:
         self.dims.update(function.dim_params)
+        self.solver.solution.require_small(function.type, function)
         params = []
         for param in function.params:
             if isinstance(self.solver.solution.head(param.type), Hole) and self.is_users(function):
@@ -166,6 +168,7 @@ class _Elaborator:
                 value = self.visit(expr.value)
                 self.dims.update(expr.binds)
                 target = self.solved(expr.type)
+                # A cast that was written stays, even if it changes nothing.
                 written = expr in self.origins and castable(type_of(value), target, self.solver.module.types)
                 return (
                     n.Cast(value, target, expr.binds) if written or expr.binds else self.coerce(value, target)
@@ -200,7 +203,7 @@ class _Elaborator:
         if named:
             result = self.coerce(result, substitute(type_of(result), dict.fromkeys(named, ANY)))
             self.dims.difference_update(named)
-        return n.Block(tuple(bindings), result)
+        return n.block(bindings, result)
 
     def binding(self, binding: n.Binding) -> list[n.Binding]:
         old, value = binding.var, binding.value

@@ -1,9 +1,10 @@
 """The first half of inference: gives each missing type a hole of its own, and solves the holes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ircheck.inference.checker import expect_count, field_type, subpattern_types
+from ircheck.inference.postponed import Blocked, Postponed
 from ircheck.inference.unify import Solution
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
@@ -30,8 +31,8 @@ from ircheck.ops.calls import type_call
 Typed = tuple[n.Expr, Type]
 
 
-def has_hole(type_: Type) -> bool:
-    return any(isinstance(part, Hole) for part in walk_type(type_))
+def first_hole(type_: Type) -> Hole | None:
+    return next((part for part in walk_type(type_) if isinstance(part, Hole)), None)
 
 
 def _fresh(type_: Type) -> Type:
@@ -55,8 +56,7 @@ class Solver:
         # The variables and globals that are used, and the functions that use their own variable.
         self.used: set[n.Var | str] = set()
         self.recursive: set[n.Var] = set()
-        # Projections and operator calls whose arguments' types are not known yet.
-        self.waiting: list[tuple[n.Expr, Callable[[], Type | None], Hole]] = []
+        self.postponed = Postponed(self.solution)
         self.headers = {name: self.header(function) for name, function in module.functions.items()}
         self.started: set[str] = set()
         self.functions: dict[str, n.Function] = {}
@@ -64,38 +64,22 @@ class Solver:
     def solve(self) -> None:
         for name in self.module.functions:
             self.solve_global(name)
-        self.retry_waiting()
-        if self.waiting:
-            hint = "annotate the parameters of the function around it"
-            raise CheckError("cannot tell the type of an operand here", self.waiting[0][0], hint=hint)
+        self.postponed.retry()
+        self.postponed.require_none()
 
     def solve_global(self, name: str) -> None:
-        if name not in self.started:
-            self.started.add(name)
-            self.functions[name] = self.finish(self.module.functions[name], self.headers[name])
-
-    def retry_waiting(self) -> None:
-        while self.waiting:
-            before, self.waiting = self.waiting, []
-            for expr, attempt, hole in before:
-                try:
-                    if (found := attempt()) is None:
-                        self.waiting.append((expr, attempt, hole))
-                    else:
-                        self.flow(found, hole, "this")
-                except CheckError as error:
-                    error.trail.append(expr)
-                    raise
-            if len(self.waiting) == len(before):
-                return
-
-    def when_known(self, expr: n.Expr, attempt: Callable[[], Type | None]) -> Type:
-        if (found := attempt()) is not None:
-            return found
-        self.waiting.append((expr, attempt, Hole()))
-        return self.waiting[-1][2]
+        if name in self.started:
+            return
+        self.started.add(name)
+        function = self.module.functions[name]
+        try:
+            self.functions[name] = self.finish(function, self.headers[name])
+        except RecursionError:
+            hint = "annotate the results of the functions that lead here"
+            raise CheckError("too many unknown types wait for each other here", function, hint=hint) from None
 
     def declare(self, old: n.Var, written: Type, found: Type) -> n.Var:
+        self.solution.require_small(found, old)
         new = self.vars[old] = n.Var(old.name, written)
         self.var_types[new] = found
         self.origins[new] = old
@@ -131,8 +115,8 @@ class Solver:
 
     def settled(self, generic: FuncType) -> FuncType:
         """Substitution cannot see through holes, so solve what can be solved before instantiating."""
-        if has_hole(self.solution.resolve(generic)):
-            self.retry_waiting()
+        if first_hole(self.solution.resolve(generic)):
+            self.postponed.retry()
         found = self.solution.resolve(generic)
         assert isinstance(found, FuncType)
         return found
@@ -201,9 +185,8 @@ class Solver:
             case n.RefNew():
                 content = Hole()
                 # The cast carries the cell's type, which later writes may widen.
-                return n.RefNew(n.Cast(self.into(expr.value, content, "the value"), content)), RefType(
-                    content
-                )
+                initial = n.Cast(self.into(expr.value, content, "the value"), content)
+                return n.RefNew(initial), RefType(content)
             case n.RefRead():
                 ref, held = self.reference(expr.ref)
                 return n.RefRead(ref), held
@@ -220,7 +203,7 @@ class Solver:
                 if expr.name not in self.headers:
                     raise CheckError(f"no function is called @{expr.name}")
                 self.used.add(expr.name)
-                if has_hole(self.headers[expr.name].type):
+                if first_hole(self.headers[expr.name].type):
                     self.solve_global(expr.name)
                 return expr, self.headers[expr.name].type
         raise CheckError(f"{expr!r:.80} is not a valid expression")
@@ -238,26 +221,27 @@ class Solver:
         operator = lookup(call.op)
         args, types = self.values(call.args)
 
-        def attempt() -> Type | None:
+        def attempt() -> Type | Blocked:
             if operator.transparent and len(types) == 1:
                 return types[0]
             known = tuple(map(self.solution.resolve, types))
-            return None if any(map(has_hole, known)) else type_call(call.op, known, call.attrs)[1]
+            hole = first_hole(TupleType(known))
+            return Blocked(hole) if hole else type_call(call.op, known, call.attrs)[1]
 
-        return n.OpCall(call.op, args, call.attrs), self.when_known(call, attempt)
+        return n.OpCall(call.op, args, call.attrs), self.postponed.when_known(call, attempt)
 
     def projection(self, projection: n.Projection) -> Typed:
         value, whole = self.value(projection.value)
 
-        def attempt() -> Type | None:
+        def attempt() -> Type | Blocked:
             head = self.solution.head(whole)
-            if isinstance(head, TupleType) and 0 <= projection.index < len(head.fields):
-                return head.fields[projection.index]
-            return (
-                None if isinstance(head, Hole) else field_type(self.solution.resolve(head), projection.index)
-            )
+            return Blocked(head) if isinstance(head, Hole) else self.field(head, projection.index)
 
-        return n.Projection(value, projection.index), self.when_known(projection, attempt)
+        return n.Projection(value, projection.index), self.postponed.when_known(projection, attempt)
+
+    def field(self, whole: Type, index: int) -> Type:
+        present = isinstance(whole, TupleType) and 0 <= index < len(whole.fields)
+        return field_type(whole if present else self.solution.resolve(whole), index)
 
     def call(self, call: n.Call) -> Typed:
         args, types = self.values(call.args)
@@ -297,9 +281,9 @@ class Solver:
         named = {
             name: ANY for each in bindings if isinstance(each.value, n.Cast) for name in each.value.binds
         }
-        return n.Block(tuple(bindings), result), substitute(
-            self.solution.resolve(found), named
-        ) if named else found
+        if named:
+            found = substitute(self.solution.resolve(found), named)
+        return n.Block(tuple(bindings), result), found
 
     def binding(self, binding: n.Binding) -> n.Binding:
         """The new variable's type is HOLE unless it was annotated."""

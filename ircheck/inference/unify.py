@@ -1,5 +1,7 @@
 """Solves holes. Sizes need only be compatible here: casts make them equal afterwards."""
 
+from collections import deque
+
 from ircheck.inference.casts import join, may_be_equal
 from ircheck.ir.errors import CheckError
 from ircheck.ir.types import (
@@ -15,6 +17,9 @@ from ircheck.ir.types import (
     walk_type,
 )
 
+MAX_TYPE_PARTS = 100_000
+MAX_TYPE_DEPTH = 200
+
 
 class _Clash(Exception):
     pass
@@ -23,15 +28,38 @@ class _Clash(Exception):
 class Solution:
     def __init__(self) -> None:
         self._solved: dict[Hole, Type] = {}
+        self._parts_left = MAX_TYPE_PARTS
+        # Whoever waits for holes takes them from here.
+        self.newly_solved: deque[Hole] = deque()
 
     def head(self, type_: Type) -> Type:
         """The type with its outermost hole looked up."""
+        if type(type_) is not Hole:
+            return type_
         last = self._last_hole(type_)
         return type_ if last is None else self._solved.get(last, last)
 
     def resolve(self, type_: Type) -> Type:
+        """The type with all its holes looked up. Refuses a huge one: a few lets can double a type at will."""
+        self._parts_left = MAX_TYPE_PARTS
+        return self._resolve(type_, 0)
+
+    def require_small(self, type_: Type, owner: object) -> None:
+        try:
+            self.resolve(type_)
+        except CheckError as error:
+            error.trail.append(owner)
+            raise
+
+    def _resolve(self, type_: Type, depth: int) -> Type:
+        self._parts_left -= 1
+        if self._parts_left < 0 or depth > MAX_TYPE_DEPTH:
+            limits = f"{MAX_TYPE_PARTS} parts and {MAX_TYPE_DEPTH} levels"
+            raise CheckError(f"the type of this is above the limit of {limits}")
         found = self.head(type_)
-        return found if isinstance(found, TensorType) else map_inner_types(found, self.resolve)
+        if isinstance(found, TensorType):
+            return found
+        return map_inner_types(found, lambda inner: self._resolve(inner, depth + 1))
 
     def flow(self, actual: Type, wanted: Type, what: str) -> None:
         """A value of type `actual` goes where `wanted` is expected."""
@@ -87,6 +115,7 @@ class Solution:
         if any(part is hole for part in walk_type(self.resolve(type_))):
             raise CheckError("this would have a type that contains itself")
         self._solved[hole] = type_
+        self.newly_solved.append(hole)
 
 
 _END = TupleType(())

@@ -16,6 +16,8 @@ from ircheck.ops.declaration import OPERATORS, Operator
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
 MAX_RANK = 32
+# Each outer product can square a symbolic size, so a longer polynomial than this becomes `?`.
+MAX_DIM_FACTORS = 64
 
 
 def call(name: str, /, *args: Expr, **attrs: Any) -> OpCall:
@@ -108,6 +110,8 @@ def _static_result(operator: Operator, operands: Sequence[TensorType], attrs: At
         if isinstance(dim, int | AnyDim):
             return dim
         factors = [factor for monomial, _ in terms_of(dim) for factor in monomial]
+        if len(factors) > MAX_DIM_FACTORS:
+            return ANY
         return dim if all(isinstance(each, DimVar) and each not in stand_ins for each in factors) else ANY
 
     seen = [TensorType(tuple(map(named, operand.shape)), operand.dtype) for operand in operands]

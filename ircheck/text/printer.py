@@ -53,6 +53,26 @@ def _signature(callee: n.Expr) -> FuncType | None:
     return found if isinstance(found, FuncType) else None
 
 
+def _hides_type_args(expr: n.Expr) -> bool:
+    """Whether annotating a let of this value would save a hint."""
+    match expr:
+        case n.Construct() if expr.type_args:
+            shown = {name for field in expr.constructor.fields for name in free_names(field)}
+            return not shown.issuperset(expr.constructor.type_params) or _hides_type_args(expr.args[0])
+        case n.ConstructorRef():
+            return bool(expr.type_args)
+        case n.Tuple():
+            return any(map(_hides_type_args, expr.fields))
+        case n.Block():
+            return _hides_type_args(expr.result)
+        case n.If():
+            return _hides_type_args(expr.then)
+        case n.Match():
+            return not expr.clauses or _hides_type_args(expr.clauses[0].body)
+        case _:
+            return False
+
+
 class _FunctionWriter:
     def __init__(self, module: n.Module, function: n.Function, constants: ConstantWriter) -> None:
         self.constants = constants
@@ -60,6 +80,7 @@ class _FunctionWriter:
         self.name = Namer(reserved=KEYWORDS)
         self.used = {node for node in walk(function) if isinstance(node, n.Var)}
         self.written_uses: set[n.Var] = set()
+        self.hinted = False
         self.depth = 0
 
     def var(self, var: n.Var) -> str:
@@ -115,10 +136,11 @@ class _FunctionWriter:
         if var not in self.used and (var.type == UNIT or var.name == "_") and binding.flow is n.Flow.PLAIN:
             return f"{self.expr(value)};"
         name = self.var(var)
-        text = (
-            f"fn {self.function(value, False, var)}" if isinstance(value, n.Function) else self.operand(value)
-        )
-        return f"let {name} = {text};"
+        if isinstance(value, n.Function):
+            return f"let {name} = fn {self.function(value, False, var)};"
+        if _hides_type_args(value):
+            return f"let {name}{self.types.annotation(':', var.type)} = {self.operand(value, 0, True)};"
+        return f"let {name} = {self.operand(value)};"
 
     def operand(self, expr: n.Expr, tightness: int = 0, expected: bool = False) -> str:
         """In parentheses if it binds less tightly than that. To TVM a match is no operand at all."""
@@ -188,6 +210,7 @@ class _FunctionWriter:
         return f"<{expr!r:.80}>"
 
     def hint(self, type_args: Sequence[Type]) -> str:
+        self.hinted |= bool(type_args)
         return f" /*: [{self.types.types(type_args)}] */" if type_args else ""
 
     def call(self, call: n.Call, expected: bool) -> str:
@@ -230,7 +253,9 @@ class _FunctionWriter:
 
     def pattern(self, pattern: n.Pattern) -> str:
         if isinstance(pattern, n.Var):
-            return self.var(pattern)
+            # TVM does not see hints, so where there is one it may learn a type only here.
+            needed = self.hinted and pattern in self.used
+            return self.var(pattern) + (self.types.annotation(":", pattern.type) if needed else "")
         if isinstance(pattern, n.Wildcard):
             return "_"
         fields = ", ".join([self.pattern(each) for each in pattern.fields])

@@ -1,16 +1,20 @@
 """Text to a syntax tree, with syntax errors in the user's terms."""
 
 import functools
+import re
 from importlib import resources
 from typing import Any, TypeAlias
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
+from ircheck.text.limits import MAX_NESTING, TOO_DEEP
 from ircheck.text.source import Source, SourceError
 
 # A lark Tree or Token. grammar.lark, not the type checker, says what a tree's children are.
 Syntax: TypeAlias = Any
 
+_BRACKET = re.compile(r"[()\[\]{}]")
+_MAX_BRACKETS = 4 * MAX_NESTING
 _CLOSERS = {"SEMICOLON": "';'", "COMMA": "','", "RPAR": "')'", "RSQB": "']'", "RBRACE": "'}'"}
 _DESCRIPTIONS = {
     "LOCAL": "a %name",
@@ -37,6 +41,7 @@ def _lark() -> Lark:
 
 
 def syntax_tree(source: Source) -> Syntax:
+    _refuse_deep_brackets(source)
     try:
         return _lark().parse(source.code)
     except UnexpectedCharacters as error:
@@ -48,6 +53,16 @@ def syntax_tree(source: Source) -> Syntax:
         raise source.error(offset, f"{character!r} cannot stand here", hint) from None
     except UnexpectedToken as error:
         raise _unexpected(source, error.token, error.accepts) from None
+
+
+def _refuse_deep_brackets(source: Source) -> None:
+    """Far quicker than parsing. The readers apply the exact limit later."""
+    if len(source.code) > _MAX_BRACKETS:
+        depth = 0
+        for bracket in _BRACKET.finditer(source.code):
+            depth += 1 if bracket[0] in "([{" else -1
+            if depth > _MAX_BRACKETS:
+                raise source.error(bracket.start(), TOO_DEEP)
 
 
 def first_token(syntax: Syntax) -> Token:
