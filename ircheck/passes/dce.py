@@ -1,16 +1,15 @@
 """Dead code elimination."""
 
-import difflib
 from collections.abc import Iterable
 from dataclasses import replace
 
 from ircheck.ir import nodes as n
-from ircheck.ir.errors import InputError
+from ircheck.ir.names import unknown_name
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.traverse import children, map_children
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import UNIT
-from ircheck.passes.liveness import Liveness
+from ircheck.passes.liveness import Liveness, entry_points
 
 _NOTHING = n.Tuple(())
 
@@ -21,30 +20,29 @@ def eliminate_dead_code(module: n.Module, entries: Iterable[str] | None = None) 
 
     They default to `@main` and the exported functions. Unused code goes even if it would trap or loop.
     """
-    live = Liveness(module, _roots(module, entries))
+    roots = entry_points(module) if entries is None else _named(module, entries)
+    live = Liveness(module, roots)
     sweep = _Sweep(live)
     functions = {
         name: sweep.function(each) for name, each in module.functions.items() if name in live.globals
     }
-    return replace(module, functions=functions)
+    changed = sweep.dropped or len(functions) < len(module.functions)
+    return replace(module, functions=functions) if changed else module
 
 
-def _roots(module: n.Module, entries: Iterable[str] | None) -> list[str]:
-    functions = module.functions
-    if entries is None:
-        return [name for name, each in functions.items() if name == "main" or "global_symbol" in each.attrs]
-    roots = [entries] if isinstance(entries, str) else list(entries)
-    for name in roots:
-        if name not in functions:
-            near = " or ".join(f"@{each}" for each in difflib.get_close_matches(name, functions))
-            raise InputError(f"the module has no function @{name}" + (near and f"; did you mean {near}?"))
-    return roots
+def _named(module: n.Module, entries: Iterable[str]) -> list[str]:
+    names = [entries] if isinstance(entries, str) else list(entries)
+    for name in names:
+        if name not in module.functions:
+            raise unknown_name("function", name, module.functions)
+    return names
 
 
 class _Sweep:
     def __init__(self, live: Liveness) -> None:
         self.variables = live.variables
         self.effects = live.effects
+        self.dropped = False
 
     def function(self, function: n.Function) -> n.Function:
         return function if function.opaque else replace(function, body=self.value(function.body))
@@ -80,6 +78,8 @@ class _Sweep:
                     rest = rest.result
                 if rest is not _NOTHING:
                     kept.append(n.Binding(n.Var(var.name, type_of(rest)), rest))
+            else:
+                self.dropped = True
         return kept
 
     def residue(self, expr: n.Expr) -> n.Expr | None:
@@ -94,11 +94,14 @@ class _Sweep:
                     return n.Match(self.value(expr.subject), tuple(clauses), expr.complete)
             return self.value(expr)
         match expr:
-            case n.Function():
+            case n.Tuple(()):
                 return None
             case n.Block():
                 bindings, last = self.bindings(expr), self.residue(expr.result)
                 return n.block(bindings, _as_unit(last)) if bindings else last
+        self.dropped = True
+        if isinstance(expr, n.Function):
+            return None
         parts = [
             part for child in children(expr) if type(child) is not n.Var and (part := self.residue(child))
         ]

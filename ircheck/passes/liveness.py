@@ -49,6 +49,12 @@ class _Action:
     guard: _Guard | None
 
 
+def entry_points(module: n.Module) -> list[str]:
+    """The functions that code outside the module may call."""
+    functions = module.functions
+    return [name for name, each in functions.items() if name == "main" or "global_symbol" in each.attrs]
+
+
 class Liveness:
     """`variables` and `globals` are needed for their values. `effects` must run even if unused."""
 

@@ -17,7 +17,12 @@ from ircheck.passes.partial_eval.casts import Casts, can_bind_dimensions
 from ircheck.passes.partial_eval.effects import Effects
 from ircheck.passes.partial_eval.fuel import FUEL, TOP, Fuel
 from ircheck.passes.partial_eval.let_list import LetList
-from ircheck.passes.partial_eval.specialization import CallOutline, Specializations, outline_call
+from ircheck.passes.partial_eval.specialization import (
+    CallOutline,
+    Specializations,
+    outline_call,
+    whole_outline,
+)
 from ircheck.passes.partial_eval.store import Store
 from ircheck.passes.partial_eval.trace import Trace, Unfolding
 from ircheck.passes.partial_eval.values import Application, Closure, Compound, Frame, Partial
@@ -114,6 +119,10 @@ class Calls:
             return result
         lets.roll_back(activation.start)
         self.store.rewind(mark)
+        if previous and not first and not descends(previous, offered):
+            # Keep no more than the residual function around it does, or a value that grows at each round
+            # would get a specialization for each size.
+            later = previous.call
         return self._specialize(call, outline_call(call, self._casts, later))
 
     def _unfold(self, activation: Activation, active: Active) -> Partial:
@@ -173,7 +182,7 @@ class Calls:
         constant = size == 0 and isinstance(result.static, np.ndarray) and result.code is None
         if not (large or (constant and self.spending.work - activation.work_before > limits.REMEMBERED_WORK)):
             return
-        outline = outline_call(activation.call, self._casts)
+        outline = whole_outline(activation.call, self._casts)
         if outline and (large or not outline.holes):
             seen = self._seen.setdefault(activation.call.closure.function, {})
             seen[outline] = None if large else result
@@ -181,7 +190,7 @@ class Calls:
     def _repeat(self, call: Application) -> Partial | None:
         """The result of a call that is like one unfolded before, if it should not be unfolded again."""
         seen = self._seen.get(call.closure.function)
-        outline = outline_call(call, self._casts) if seen else None
+        outline = whole_outline(call, self._casts) if seen else None
         if not seen or not outline or outline not in seen:
             return None
         # A static value in a hole, above all a cell, is worth more than the code that sharing saves.

@@ -8,8 +8,10 @@ import numpy as np
 from ircheck import ir
 from ircheck.inference import settle_claims
 from ircheck.ir import DimVar, Expr, Function, Module, Type, TypeVar, Var, type_of
+from ircheck.ir.equality import structurally_equal
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.types import Substitution, substitute
+from ircheck.passes.liveness import entry_points
 from ircheck.passes.partial_eval import limits
 from ircheck.passes.partial_eval.calls import Calls
 from ircheck.passes.partial_eval.casts import Casts
@@ -29,9 +31,7 @@ def partial_evaluate(module: Module, trace: Trace | None = None) -> Module:
 
     Every global keeps its name and signature. `trace` is filled with the unfoldings, for `check_trace`.
     """
-    pending = [
-        name for name, each in module.functions.items() if name == "main" or "global_symbol" in each.attrs
-    ]
+    pending = entry_points(module)
     evaluator = _Evaluator(module, Effects(module, pending), trace or Trace())
     residuals: dict[str, Function] = {}
     with np.errstate(all="ignore"):
@@ -40,7 +40,9 @@ def partial_evaluate(module: Module, trace: Trace | None = None) -> Module:
                 residuals[name] = evaluator.residual_global(name)
                 pending += [node.name for node in ir.walk(residuals[name]) if isinstance(node, ir.Global)]
     result = replace(module, functions={**module.functions, **residuals})
-    return settle_claims(result) if evaluator.kept_claims else result
+    if evaluator.kept_claims:
+        result = settle_claims(result)
+    return module if structurally_equal(result, module) else result
 
 
 class _Evaluator:

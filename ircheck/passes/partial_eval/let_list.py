@@ -26,7 +26,8 @@ from ircheck.ir import (
     block,
     cast_to,
 )
-from ircheck.passes.partial_eval.values import Cell, Closure, Compound, Partial, Static
+from ircheck.passes.partial_eval import limits
+from ircheck.passes.partial_eval.values import Cell, Closure, Compound, Partial, Static, parts_of
 
 NOTHING = Partial(UNIT, Compound(None, (), UNIT), atom=Tuple(()))
 
@@ -70,6 +71,8 @@ class LetList:
     ) -> Partial:
         """A value whose code has no effect and cannot trap, so that it can be left out."""
         value = Partial(type_, static, harmless, code, escaped=static is None, born=self.tick())
+        if parts := parts_of(static):
+            value.weight = min(1 + sum([part.weight for part in parts]), limits.OUTLINE_SIZE + 1)
         self.scope.places.append(value)
         return value
 

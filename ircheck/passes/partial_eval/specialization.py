@@ -15,7 +15,7 @@ from ircheck.ir import Constructor, DimVar, FuncType, Global, Type
 from ircheck.ir.types import free_names, substitute
 from ircheck.passes.partial_eval import limits
 from ircheck.passes.partial_eval.casts import Casts
-from ircheck.passes.partial_eval.values import Application, Cell, Closure, Compound, Partial, Static
+from ircheck.passes.partial_eval.values import Application, Cell, Closure, Compound, Partial, Static, parts_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +57,12 @@ def outline_call(call: Application, casts: Casts, other: Application | None = No
     return CallOutline(callee, args, call.type_args, holes)
 
 
+def whole_outline(call: Application, casts: Casts) -> CallOutline | None:
+    """The outline of a call that is small enough for it to leave nothing out."""
+    weight = call.callee.weight + sum(arg.weight for arg in call.args)
+    return outline_call(call, casts) if weight <= limits.OUTLINE_SIZE else None
+
+
 class _Outliner:
     def __init__(self, casts: Casts) -> None:
         self._casts = casts
@@ -78,8 +84,8 @@ class _Outliner:
             self.holes.append(value)
             return Outline(type_)
         self._size += 1
-        mine = self._casts.fields(value) if isinstance(static, Compound) else _parts(static)
-        parts = [self.outline(part, twin) for part, twin in zip(mine, _parts(other.static), strict=True)]
+        mine = self._casts.fields(value) if isinstance(static, Compound) else parts_of(static)
+        parts = [self.outline(part, twin) for part, twin in zip(mine, parts_of(other.static), strict=True)]
         return Outline(type_, head, tuple(parts), static)
 
 
@@ -97,12 +103,6 @@ def _head(static: Static | None) -> Hashable:
         return "constructor", static.name
     assert isinstance(static, np.ndarray)
     return (static.shape, static.tobytes()) if static.nbytes <= limits.FOLDED_BYTES else None
-
-
-def _parts(static: Static | None) -> Collection[Partial]:
-    if isinstance(static, Closure):
-        return static.captured.values()
-    return static.fields if isinstance(static, Compound) else ()
 
 
 class Specializations:

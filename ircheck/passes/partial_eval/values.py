@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -31,6 +31,8 @@ class Partial:
     # `static` holds only inside the branch that tested the value.
     assumed: bool = False
     born: int = 0
+    # The nodes of a structure or closure, counted as a tree, up to just past what an outline can hold.
+    weight: int = 0
     name: str = ""
 
 
@@ -68,6 +70,12 @@ class Cell:
 
 
 Static: TypeAlias = Array | Compound | Closure | Cell | Constructor
+
+
+def parts_of(static: Static | None) -> Collection[Partial]:
+    if isinstance(static, Closure):
+        return static.captured.values()
+    return static.fields if isinstance(static, Compound) else ()
 
 
 @dataclass(slots=True, eq=False)
