@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ircheck.ir.dims import AnyDim, DimVar, substitute_dim
-from ircheck.ir.nodes import ConstructorPattern, Pattern, Var, Wildcard
+from ircheck.ir.nodes import ConstructorPattern, Function, Pattern, Var, Wildcard
 from ircheck.ir.runs import Trap
+from ircheck.ir.traverse import free_vars
 from ircheck.ir.types import TensorType, TupleType, Type
 from ircheck.ir.values import Data, Value
 
@@ -15,8 +16,9 @@ from ircheck.ir.values import Data, Value
 class Environment(dict[Any, Any]):
     """One call's variables and dimensions. Each is set once, so a closure can share the whole of it."""
 
-    __slots__ = ("name", "outer")
+    __slots__ = ("function", "name", "outer")
 
+    function: Function
     name: str
     outer: "Environment | None"
 
@@ -28,6 +30,11 @@ class Environment(dict[Any, Any]):
     def get(self, key: object, default: Any = None, /) -> Any:
         """Looks outward too, so that this serves as the mapping that evaluates a dimension."""
         return self[key]
+
+    def variables(self) -> dict[str, Value]:
+        """Those that the function captured, and those that this call has bound so far."""
+        captured = free_vars(self.function) if self.outer is not None else []
+        return {var.name: self[var] for var in (*captured, *self) if isinstance(var, Var)}
 
 
 def matches(pattern: Pattern, value: Value, env: Environment) -> bool:

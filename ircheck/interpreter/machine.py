@@ -66,6 +66,9 @@ class Closure(FunctionValue):
         maker = self.machine
         values = tuple(map(as_value, args))
         require_fit(values, self.function.type.params, maker.module, self.name)
+        if self.env is not None and not self.function.dim_params:
+            # Inside the program, typing vouches for the sizes that the closure captured.
+            check_shapes(values, self.function.type.params, (), self.env)
         return _Machine(maker.module, maker.budget, maker.hooks, None).run(self, values).result()
 
 
@@ -98,15 +101,18 @@ class _Machine:
         if len(self.stack) > MAX_CALL_DEPTH:
             raise BudgetExhausted("memory")
         while True:
-            if self.steps == self.budget.steps:
+            if self.steps >= self.budget.steps:
                 raise BudgetExhausted("steps")
             self.steps += 1
+            if type(closure) is not Closure or closure.machine.module is not self.module:
+                # It came in from Python, and its globals are another module's.
+                return closure(*args)
             function = closure.function
             env = Environment(zip(function.params, args, strict=True))
-            env.outer, env.name = closure.env, closure.name
+            env.function, env.name, env.outer = function, closure.name, closure.env
             if function.dim_params:
                 check_shapes(args, [param.type for param in function.params], function.dim_params, env)
-            if self.hooks.backends and (result := self.call_backend(function, args)) is not None:
+            if self.hooks.backends and (result := self.call_backend(args, env)) is not None:
                 return result
             self.stack.append(env)
             last = self.tail_of(function.body, env)
@@ -118,12 +124,14 @@ class _Machine:
             closure = self.evaluate(last.callee, env)
             self.stack.pop()
 
-    def call_backend(self, function: n.Function, args: Sequence[Value]) -> Value | None:
+    def call_backend(self, args: Sequence[Value], env: Environment) -> Value | None:
+        function = env.function
         external = external_name(function)
         if external is None or external[0] not in self.hooks.backends:
             return None
         result = as_value(self.hooks.backends[external[0]](external[1], args))
         require_fit([result], [function.result_type], self.module, f"the result of {external[1]}")
+        check_shapes([result], [function.result_type], (), env)
         return result
 
     def tail_of(self, expr: n.Expr, env: Environment) -> n.Expr:
@@ -161,7 +169,11 @@ class _Machine:
                 return expr.value
             case n.Call():
                 args = [self.evaluate(arg, env) for arg in expr.args]
-                return self.call(self.evaluate(expr.callee, env), args)
+                try:
+                    return self.call(self.evaluate(expr.callee, env), args)
+                except BudgetExhausted as exhausted:
+                    # The traceback of an endless recursion would cost more than the run did.
+                    raise exhausted.with_traceback(None) from None
             case n.Tuple():
                 self.charge(_OBJECT_BYTES)
                 return tuple([self.evaluate(field, env) for field in expr.fields])
@@ -220,8 +232,4 @@ class _Machine:
     def debug(self, value: Value) -> None:
         self.debugged.append(value)
         if self.hooks.debug:
-            frames = [
-                Frame(env.name, {key.name: held for key, held in env.items() if isinstance(key, n.Var)})
-                for env in self.stack
-            ]
-            self.hooks.debug(value, frames)
+            self.hooks.debug(value, [Frame(env.name, env.variables()) for env in self.stack])

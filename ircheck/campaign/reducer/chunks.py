@@ -43,7 +43,11 @@ def drop_definitions(view: View) -> Iterator[Edit]:
         for start, end in _runs(len(names), length):
             yield partial(_without_functions, view, set(names[start:end]))
             if length > _FEW:
-                yield partial(promoted, view, names[start])
+                yield partial(_started_at, view, names[start])
+
+
+def _started_at(view: View, name: str) -> Program:
+    return swept(promoted(view, name))
 
 
 def _without_functions(view: View, names: set[str]) -> Program:
