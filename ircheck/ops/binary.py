@@ -139,14 +139,19 @@ def _pick_power(choose: Choices, seed: TensorType) -> Pick:
     return pick(choose, seed)
 
 
+def _power(x: Array, y: Array) -> Array:
+    # `np.power` takes a square root for an exponent of 0.5, which is wrong at -inf and -0.0.
+    return np.where((y == 0) | (x == 1), 1.0, np.float_power(x, y))
+
+
 library_function(
     "power",
-    # `np.power` takes a square root for an exponent of 0.5, which is wrong at -inf and -0.0.
-    np.float_power,
+    _power,
     family="binary",
     summary="x to the power y, as C's `pow`: y = 0 gives 1, and a negative x with a fractional y gives NaN.",
     arguments=("x", "y"),
-    scalar=lambda x, y: x.combine("pow", y),
+    # C's `pow` gives NaN in these two cases for a signalling NaN, but here all NaNs are alike.
+    scalar=lambda x, y: (y.eq(0) | x.eq(1)).select(x.like(1), x.combine("pow", y)),
     pick=_pick_power,
 )
 

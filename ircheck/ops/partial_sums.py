@@ -17,7 +17,7 @@ from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, decl
 from ircheck.ops.domain import Domain, Index, Scalar, State, Tensor
 from ircheck.ops.elementwise import one_dtype
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
-from ircheck.ops.statistical import accumulator, sum_hazards, sum_rows, sum_rows_error
+from ircheck.ops.statistical import sum_hazards, sum_rows, sum_rows_error
 
 _SCAN_KEY = "relay.attrs.ScanopAttrs"
 # TVM's printer writes None for a flag that was left out.
@@ -48,8 +48,7 @@ def _running(terms: Array, attrs: Attrs) -> Array:
 
 
 def _cumsum_reference(operands: Arrays, attrs: Attrs) -> Array:
-    terms = _cumsum_terms(operands[0], attrs)
-    return _running(accumulator(terms), attrs).astype(terms.dtype)
+    return _running(_cumsum_terms(operands[0], attrs), attrs)
 
 
 def _cumsum_compute(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shape: Index) -> Tensor:

@@ -11,6 +11,7 @@ from ircheck.ir.dtypes import BOOL, DTYPES, FLOATS, INTEGER_RANGE, NUMERIC, SIGN
 from ircheck.ir.runs import Trap
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, sum_error, widened
+from ircheck.ops.datatype import convert
 from ircheck.ops.domain import Index, Scalar, State
 from ircheck.ops.elementwise import WIDE_INTEGERS, exceeds, has_nan, one_dtype
 from ircheck.ops.hazards import CAST_RANGE, NAN_ORDER, REDUCTION_LIMIT, WIDE_OVERFLOW
@@ -18,15 +19,15 @@ from ircheck.ops.reduction import Row, reduced_shape, reduction
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
 
-def accumulator(x: Array) -> Array:
-    """Floats accumulate in float64 here. Every order in their own dtype is within the error bound."""
+def _comparable(x: Array) -> Array:
+    """NumPy does not order the NaNs of bfloat16 as it does others."""
     return widened(x) if dtype_of(x) in FLOATS else x
 
 
 def _accumulate(function: np.ufunc, rows: Array) -> Array:
-    terms = accumulator(rows)
-    start = terms.dtype.type(function.identity)
-    return np.asarray(function.reduce(terms, axis=-1, dtype=terms.dtype, initial=start)).astype(rows.dtype)
+    """From left to right, rounding at each step as TVM does. `reduce` would pair terms up, or widen them."""
+    start = np.full((*rows.shape[:-1], 1), function.identity, rows.dtype)
+    return function.accumulate(np.concatenate([start, rows], axis=-1), axis=-1, dtype=rows.dtype)[..., -1]
 
 
 def sum_rows(rows: Array) -> Array:
@@ -92,10 +93,14 @@ def _not_empty(seed: TensorType, axes: tuple[int, ...]) -> list[TensorType]:
     return [TensorType(tuple(shape), seed.dtype)]
 
 
+def _divided(total: Array, count: int) -> Array:
+    return np.asarray(total / convert(np.array(count), dtype_of(total)))
+
+
 def _mean_reference(rows: Array) -> Array:
     count = rows.shape[-1]
     if dtype_of(rows) in FLOATS:
-        return np.asarray(widened(rows).sum(axis=-1) / count).astype(rows.dtype)
+        return _divided(sum_rows(rows), count)
     total = sum_rows(rows).astype(np.int64 if dtype_of(rows) in SIGNED else np.uint64)
     if total.size and not count:
         raise Trap("division-by-zero")
@@ -138,9 +143,8 @@ def _check_mean(checks: ShapeChecks, operands: Sequence[TensorType], axes: tuple
         checks.equal(got, kept, "the sizes of the mean and of x, reduced with keepdims=True,")
 
 
-def _squares(rows: Array, mean: Array, unbiased: bool) -> tuple[Array, int]:
-    """The sum of the squared distances, and what divides it."""
-    return np.square(widened(rows) - widened(mean)).sum(axis=-1), max(rows.shape[-1] - unbiased, 0)
+def _variance_reference(rows: Array, mean: Array, unbiased: bool) -> Array:
+    return _divided(sum_rows(np.square(rows - mean)), max(rows.shape[-1] - unbiased, 0))
 
 
 def _variance_element(row: Row, mean: Row, unbiased: bool) -> Scalar:
@@ -155,10 +159,10 @@ def _variance_element(row: Row, mean: Row, unbiased: bool) -> Scalar:
 
 
 def _variance_error(rows: Array, mean: Array, unbiased: bool) -> Array:
-    total, divisor = _squares(rows, mean, unbiased)
+    total = np.square(widened(rows) - widened(mean)).sum(axis=-1)
     bound = sum_error(np.where(np.isnan(total), 0.0, total), rows.shape[-1] + 5, dtype_of(rows))
     # With a divisor of 0, whether the squares underflow decides between inf and NaN.
-    return bound / divisor
+    return bound / max(rows.shape[-1] - unbiased, 0)
 
 
 reduction(
@@ -169,7 +173,7 @@ reduction(
     flag="unbiased",
     check=_check_mean,
     operands_for=lambda x, axes: [x, TensorType(reduced_shape(x.shape, axes, keepdims=True), x.dtype)],
-    reference=lambda rows, mean, unbiased: np.divide(*_squares(rows, mean, unbiased)).astype(rows.dtype),
+    reference=_variance_reference,
     element=_variance_element,
     error=_variance_error,
 )
@@ -197,7 +201,7 @@ def _worst(dtype: str, greatest: bool) -> int | float:
 
 def _extreme_reference(greatest: bool, rows: Array) -> Array:
     function = np.maximum if greatest else np.minimum
-    best: Array = function.reduce(accumulator(rows), axis=-1, initial=_worst(dtype_of(rows), greatest))
+    best: Array = function.reduce(_comparable(rows), axis=-1, initial=_worst(dtype_of(rows), greatest))
     if dtype_of(rows) in FLOATS and np.count_nonzero(best) < best.size:
         winner = 0.0 if greatest else -0.0
         has_winner = ((rows == 0) & (np.signbit(rows) != greatest)).any(axis=-1)
@@ -222,8 +226,8 @@ def _extreme_hazards(greatest: bool, rows: Array, select_last_index: bool | None
 def _index_reference(greatest: bool, rows: Array, select_last_index: bool) -> Array:
     search = np.argmax if greatest else np.argmin
     if select_last_index:
-        return np.asarray(rows.shape[-1] - 1 - search(accumulator(rows)[..., ::-1], axis=-1), np.int32)
-    return np.asarray(search(accumulator(rows), axis=-1), np.int32)
+        return np.asarray(rows.shape[-1] - 1 - search(_comparable(rows)[..., ::-1], axis=-1), np.int32)
+    return np.asarray(search(_comparable(rows), axis=-1), np.int32)
 
 
 def _index_element(greatest: bool, row: Row, select_last_index: bool) -> Scalar:
