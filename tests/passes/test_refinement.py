@@ -24,6 +24,7 @@ PROGRAM = """
 type Maybe[A] {{ Just(A), Nothing }}
 def @first(%a: int32, %b: int32) -> int32 {{ %a }}
 def @pair(%a: int32, %b: int32) -> (int32, int32) {{ (%a, %b) }}
+def @run(%f: fn () -> int32) -> int32 {{ %f() }}
 def @square(%a: int32, Pure=True) -> int32 {{ %a * %a }}
 def @scale(%a: int32, %w: int32, %b: int32, num_input=1) -> int32 {{ %a * %w + %b }}
 def @wrapper[A](%a: A) -> fn (A) -> Maybe[A] {{ fn (%b: A) {{ Just(%b) }} }}
@@ -41,6 +42,7 @@ PITFALLS = {
     "argument read before the body": "fn (%a: int32) { %bump() - %a }(ref_read(%r))",
     "clause not taken": "let %a = match (Just(%x)) { Nothing => %bump(), _ => 0 }; ref_read(%r)",
     "call in a branch": "let %a = ref_read(%r); if (%x > 0) { %bump() } else { 0 }; ref_read(%r) - %a",
+    "effect behind a global": "let %f = fn () { @run(%bump) }; %f() - %f()",
     "write through another name": "let %t = (%r,); (ref_read(%r), ref_write(%t.0, 0), ref_read(%r))",
     "field not picked": "(%x, %bump()).0 - ref_read(%r)",
     "field picked twice": "let %t = (%bump(),); %t.0 - %t.0",
