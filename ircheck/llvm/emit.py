@@ -6,7 +6,7 @@ from ircheck.ir.runs import TrapKind, Trapped
 from ircheck.llvm.jit import Library
 from ircheck.llvm.runtime import MAX_PACKED, STATUS, inlinable, routine
 
-# Some of LLVM's passes take quadratic time, so a function with more instructions is not optimized.
+# Some of LLVM's passes take quadratic time, so a function with more instructions is compiled at level 0.
 _MAX_OPTIMIZED = 2000
 
 
@@ -128,8 +128,7 @@ class Code:
             self.start(label)
             self.perform("stop", STATUS[Trapped(kind)])
             self.do("unreachable")
-        attributes = "nounwind noinline optnone" if len(self) > _MAX_OPTIMIZED else "nounwind"
-        return "\n".join([f"({params}) {attributes} {{\nentry:", *self.prologue, *self.lines, "}\n"])
+        return "\n".join([f"({params}) nounwind {{\nentry:", *self.prologue, *self.lines, "}\n"])
 
 
 def _arguments(words: Iterable[object]) -> str:
@@ -137,19 +136,23 @@ def _arguments(words: Iterable[object]) -> str:
 
 
 class Unit:
-    """The functions of one LLVM module."""
+    """Functions that are compiled together. None names another, so they can go in any LLVM module."""
 
     def __init__(self) -> None:
-        self._parts: list[str] = []
-        self._inlined: dict[str, None] = {}
-        self._has_loops = False
+        self._by_level: dict[int, dict[str, tuple[str, Code]]] = {}
 
     def define(self, result: str, name: str, definition: str, code: Code) -> None:
-        self._parts.append(f"define {result} @{name}{definition}")
-        self._inlined.update(code.inlined)
-        self._has_loops |= code.has_loops
+        level = code.level if len(code) <= _MAX_OPTIMIZED else 0
+        self._by_level.setdefault(level, {})[name] = f"define {result} @{name}{definition}", code
 
-    def compile(self, library: Library, level: int, names: list[str]) -> list[int]:
-        """Gives the addresses of the functions with those names."""
-        text = "".join([*self._parts, *map(inlinable, self._inlined)])
-        return library.add(text, level, names, has_loops=self._has_loops)
+    def compile(self, library: Library) -> dict[str, int]:
+        """Gives each function's address, and empties the unit."""
+        addresses: dict[str, int] = {}
+        while self._by_level:
+            level, functions = self._by_level.popitem()
+            texts, codes = zip(*functions.values(), strict=True)
+            inlined = {name: inlinable(name) for code in codes for name in code.inlined}
+            text = "".join([*texts, *inlined.values()])
+            has_loops = any(code.has_loops for code in codes)
+            addresses |= library.add(text, level, functions, has_loops=has_loops)
+        return addresses

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -93,7 +93,7 @@ class Library:
             self._engine = llvm.create_mcjit_compiler(empty, machine)
             self._engine.remove_module(empty)
 
-    def add(self, text: str, level: int, names: list[str], *, has_loops: bool = False) -> list[int]:
+    def add(self, text: str, level: int, names: Iterable[str], *, has_loops: bool = False) -> dict[str, int]:
         """Compiles a module, and gives the addresses of the functions with those names."""
         with _timed():
             compiler = _compiler(level)
@@ -101,4 +101,4 @@ class Library:
                 code = compiler.machine.emit_object(module)
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
             self._engine.finalize_object()
-            return [self._engine.get_function_address(name) for name in names]
+            return {name: self._engine.get_function_address(name) for name in names}

@@ -109,8 +109,8 @@ class Kernels:
     def link(self) -> None:
         cache = self.cache
         if self._names:
-            addresses = self._unit.compile(cache.library, self.level, list(self._names.values()))
-            cache.by_digest.update(zip(self._names, addresses, strict=True))
+            addresses = self._unit.compile(cache.library)
+            cache.by_digest.update({digest: addresses[name] for digest, name in self._names.items()})
             cache.modules += 1
         for key, (handle, digest) in self._missing.items():
             handle[0] = cache.by_digest[digest]

@@ -73,6 +73,5 @@ class Program:
 
     def link(self) -> None:
         self.kernels.link()
-        addresses = self._unit.compile(self._library, self.level, list(self._entries))
-        for entry, address in zip(self._entries.values(), addresses, strict=True):
-            entry[0] = address
+        for name, address in self._unit.compile(self._library).items():
+            self._entries[name][0] = address

@@ -109,9 +109,8 @@ class Runtime:
             CHUNK_BYTES=CHUNK_BYTES,
         )
         text = _TENSOR_TYPE + text + "".join(_packer(count + 1) for count in range(MAX_PACKED))
-        names = list(_definitions(text))
         self._library = Library()
-        self.addresses = dict(zip(names, self._library.add(text, 1, names), strict=True))
+        self.addresses = self._library.add(text, 1, _definitions(text))
         self.enter = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_uint64)(self.addresses["enter"])
         self._release = ctypes.CFUNCTYPE(None, ctypes.c_uint64)(self.addresses["release"])
         self._add_owners = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_int64)(

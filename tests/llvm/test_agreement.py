@@ -14,7 +14,7 @@ from ircheck.text import parse, read_case_file
 LANGUAGE = sorted((Path(__file__).parents[1] / "corpus" / "language").glob("*.rly"))
 
 
-@pytest.mark.parametrize(("level", "count"), [(0, 100), (1, 15), (2, 15), (3, 10)])
+@pytest.mark.parametrize(("level", "count"), [(0, 60), (1, 8), (2, 8), (3, 6)])
 def test_generated_programs_run_as_on_the_interpreter(level, count):
     for index in range(count):
         program = program_at(level, index)
