@@ -4,9 +4,8 @@ import base64
 import json
 import math
 import struct
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -20,6 +19,9 @@ from ircheck.text.source import Source
 CONSTANT = "relay.Constant"
 DEVICE = "VirtualDevice"
 
+# What `meta[KIND][INDEX]` stands for: a tensor, a device, an integer, or a dict of a call's attributes.
+Metadata: TypeAlias = dict[str, list[Any]]
+
 _MAGIC = 0xDD5E40F096B4A13F
 # Magic, reserved, device type, device id, rank, type code, bits, lanes.
 _HEADER = struct.Struct("<QQiiiBBH")
@@ -31,19 +33,12 @@ _CODES = {
 _DTYPES = {code: name for name, code in _CODES.items()}
 
 
-@dataclass(frozen=True, slots=True)
-class Metadata:
-    constants: list[Array] = field(default_factory=list)
-    devices: list[VirtualDevice] = field(default_factory=list)
-
-
 def read_metadata(source: Source) -> Metadata:
     if source.metadata_offset is None:
-        return Metadata()
+        return {}
     try:
         table = load_json(source.metadata)
-        constants = [_decode(_at(table["b64ndarrays"], each["data"])) for each in _entries(table, CONSTANT)]
-        return Metadata(constants, [_device(table, each) for each in _entries(table, DEVICE)])
+        return {kind: [read(table, node) for node in _entries(table, kind)] for kind, read in READERS.items()}
     except JsonError as error:
         offset = len(source.text) - len(source.metadata) + error.offset
         raise source.error(offset, f"the metadata table is not JSON: {error.reason}") from None
@@ -65,10 +60,11 @@ def _entries(table: Any, key: str) -> list[Any]:
     root = _at(nodes, table["root"])
     arrays = dict(zip(root.get("keys", []), root.get("data", []), strict=True))
     indices = _at(nodes, arrays[key]).get("data", []) if key in arrays else []
-    return [_at(nodes, index)["attrs"] for index in indices]
+    return [_at(nodes, index) for index in indices]
 
 
-def _device(table: Any, attrs: Any) -> VirtualDevice:
+def _device(table: Any, node: Any) -> VirtualDevice:
+    attrs = node["attrs"]
     scope = _at(table["nodes"], attrs.get("memory_scope", 0))
     text = base64.b64decode(scope["repr_b64"]).decode() if "repr_b64" in scope else scope.get("repr_str", "")
     if not isinstance(text, str):
@@ -92,6 +88,23 @@ def _decode(encoded: str) -> Array:
     # Converting a bool's byte makes it 0 or 1, as the engines assume.
     stored = np.frombuffer(data, NUMPY_DTYPE["uint8" if dtype == "bool" else dtype])
     return stored.astype(NUMPY_DTYPE[dtype]).reshape(shape)
+
+
+def _scan_attributes(table: Any, node: Any) -> dict[str, object]:
+    attrs = node["attrs"]
+    boxed = {name: _at(table["nodes"], attrs[name]) for name in ("axis", "exclusive")}
+    given = {name: int(each["attrs"]["value"]) for name, each in boxed.items() if each["type_key"]}
+    return {**given, "dtype": str(attrs["dtype"]) or None}
+
+
+# TVM's printer also puts the integers of split, and all attributes of cumsum and unique, in the table.
+READERS: dict[str, Callable[[Any, Any], object]] = {
+    CONSTANT: lambda table, node: _decode(_at(table["b64ndarrays"], node["attrs"]["data"])),
+    DEVICE: _device,
+    "runtime.BoxInt": lambda table, node: int(node["repr_str"]),
+    "relay.attrs.ScanopAttrs": _scan_attributes,
+    "relay.attrs.UniqueAttrs": lambda table, node: {key: int(flag) for key, flag in node["attrs"].items()},
+}
 
 
 def _encode(tensor: Array) -> str:

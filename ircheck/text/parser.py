@@ -11,10 +11,11 @@ from ircheck.ir.errors import CheckError, InputError
 from ircheck.ir.nodes import Module
 from ircheck.ir.stack import deep_stack
 from ircheck.text.limits import MAX_IMPORT_DEPTH
-from ircheck.text.metadata import read_metadata
+from ircheck.text.metadata import DEVICE, read_metadata
 from ircheck.text.names import DTYPE_SPELLINGS, unspell
 from ircheck.text.read_constants import read_value
-from ircheck.text.read_functions import FunctionReader, suggestion
+from ircheck.text.read_functions import FunctionReader
+from ircheck.text.read_names import suggestion
 from ircheck.text.read_types import TypeReader
 from ircheck.text.reading import Definitions, Reading
 from ircheck.text.source import FilePath, Source, SourceError
@@ -79,7 +80,7 @@ class _Loader:
         if version and version.children != ["version", f'"{VERSION}"']:
             raise source.error(version.children[0], f'the header must be #[version = "{VERSION}"]')
         reading = Reading(source, read_metadata(source), self.definitions)
-        self.definitions.devices.update(dict.fromkeys(reading.metadata.devices))
+        self.definitions.devices.update(dict.fromkeys(reading.metadata.get(DEVICE, [])))
         types = TypeReader(reading)
         functions = FunctionReader(reading, types)
         for item in items:

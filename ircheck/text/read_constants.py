@@ -3,13 +3,14 @@
 import json
 from typing import Any
 
+import numpy as np
 from lark import Token
 
 from ircheck.ir.attrs import VirtualDevice
 from ircheck.ir.dtypes import Array
 from ircheck.ir.errors import CheckError
 from ircheck.text.literals import make_tensor, read_number, scalar
-from ircheck.text.metadata import CONSTANT, DEVICE
+from ircheck.text.metadata import DEVICE, READERS
 from ircheck.text.names import unspell
 from ircheck.text.reading import Reading
 from ircheck.text.syntax import Syntax, first_token
@@ -26,16 +27,23 @@ def read_constant(reading: Reading, syntax: Syntax) -> Array:
     except CheckError as error:
         raise reading.source.error(first_token(syntax), error.message, error.hint) from None
     found = _meta(reading, syntax)
-    if isinstance(found, VirtualDevice):
-        raise reading.source.error(first_token(syntax), "a virtual device can only be an attribute")
+    if not isinstance(found, np.ndarray):
+        raise reading.source.error(
+            first_token(syntax), "this is not a tensor, so it can only be an attribute"
+        )
     return found
 
 
 def read_attributes(reading: Reading, attributes: list[Syntax]) -> dict[str, Any]:
     values = {}
     for attribute in attributes:
-        if isinstance(attribute, Token) or attribute.data != "attribute":
+        if not _is_attribute(attribute):
             raise reading.source.error(first_token(attribute), "this must come before the attributes")
+        if attribute.data == "meta":
+            stored = _meta(reading, attribute)
+            assert isinstance(stored, dict)
+            values.update(stored)
+            continue
         token, value = attribute.children
         if (name := unspell(token)) in values:
             raise reading.source.error(token, f"the attribute {name} is given twice")
@@ -45,9 +53,15 @@ def read_attributes(reading: Reading, attributes: list[Syntax]) -> dict[str, Any
 
 def split_attributes(items: list[Syntax]) -> tuple[list[Syntax], list[Syntax]]:
     for index, item in enumerate(items):
-        if not isinstance(item, Token) and item.data == "attribute":
+        if _is_attribute(item):
             return items[:index], items[index:]
     return items, []
+
+
+def _is_attribute(item: Syntax) -> bool:
+    if isinstance(item, Token):
+        return False
+    return bool(item.data == "attribute" or (item.data == "meta" and item.children[1].endswith("Attrs")))
 
 
 def read_value(reading: Reading, syntax: Syntax) -> Any:
@@ -61,7 +75,7 @@ def read_value(reading: Reading, syntax: Syntax) -> Any:
     if syntax.data == "meta":
         found = _meta(reading, syntax)
         # TVM's printer repeats some constant arguments, such as those of arange, as attributes.
-        return found if isinstance(found, VirtualDevice) else None
+        return found if isinstance(found, VirtualDevice | int) else None
     head, *items = syntax.children
     reading.descend(syntax)
     if syntax.data == "values":
@@ -90,11 +104,11 @@ def _number(syntax: Syntax) -> tuple[int | float, str | None]:
     return read_number(digits, negative=len(signs) % 2 == 1)
 
 
-def _meta(reading: Reading, syntax: Syntax) -> Array | VirtualDevice:
+def _meta(reading: Reading, syntax: Syntax) -> object:
     _, kind, index = syntax.children
-    if kind not in (CONSTANT, DEVICE):
-        raise reading.source.error(kind, f"only meta[{CONSTANT}] and meta[{DEVICE}] can be read")
-    entries = reading.metadata.constants if kind == CONSTANT else reading.metadata.devices
+    if kind not in READERS:
+        raise reading.source.error(kind, f"meta[{kind}] cannot be read", f"known are {', '.join(READERS)}")
+    entries = reading.metadata.get(kind, [])
     if not (index.isdigit() and len(index) < 10 and int(index) < len(entries)):
         missing = reading.source.metadata_offset is None
         hint = "print the module with astext(show_meta_data=True)" if missing else ""

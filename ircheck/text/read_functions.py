@@ -1,7 +1,5 @@
-"""Reads functions and expressions: resolves every name, and leaves the types to inference."""
+"""Reads functions and expressions, and leaves their types to inference."""
 
-import difflib
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +9,10 @@ from ircheck.ir import nodes as n
 from ircheck.ir.attrs import NO_ATTRS, Attrs
 from ircheck.ir.dims import DimVar
 from ircheck.ir.dtypes import array
-from ircheck.ir.errors import CheckError
-from ircheck.ops import lookup
 from ircheck.text.graph import place_graph_nodes
-from ircheck.text.names import KEYWORDS, unspell
+from ircheck.text.names import unspell
 from ircheck.text.read_constants import read_attributes, read_constant, split_attributes
+from ircheck.text.read_names import NameReader
 from ircheck.text.read_types import TypeReader
 from ircheck.text.reading import Reading, Scope
 from ircheck.text.syntax import Syntax, first_token
@@ -35,22 +32,13 @@ INFIX = {
 }
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    near = difflib.get_close_matches(name[:100], known, n=1)
-    return f"did you mean {near[0]}?" if near else ""
-
-
 class FunctionReader:
     def __init__(self, reading: Reading, types: TypeReader) -> None:
         self.reading = reading
         self.types = types
         self.error = reading.source.error
         self.place = reading.place
-        self.constructors = reading.definitions.constructors
-        self.locals = Scope[n.Var]()
-        # The variables whose value is being read, each with its first use there.
-        self.unfinished: dict[n.Var, Token | None] = {}
-        self.dataflow_locals: set[str] = set()
+        self.names = NameReader(reading, types)
         # Graph numbers have no scope: TVM's printer uses them in later branches and functions.
         self.graph_syntax: dict[str, Syntax] = {}
         self.graph_vars: dict[str, n.Var] = {}
@@ -61,7 +49,8 @@ class FunctionReader:
         name, definitions = unspell(token), self.reading.definitions
         if name in definitions.functions:
             raise self.error(token, f"{token} is defined twice")
-        self.graph_vars, self.graph_nodes, self.dataflow_locals = {}, {}, set()
+        self.graph_vars, self.graph_nodes = {}, {}
+        self.names.dataflow_locals.clear()
         function = self.function(token, written)
         if self.graph_nodes:
             function = place_graph_nodes(function, self.graph_nodes, definitions.places)
@@ -69,13 +58,13 @@ class FunctionReader:
 
     def function(self, token: Token, syntax: Syntax) -> n.Function:
         generics, listed, result, body = syntax.children
-        scopes: list[Scope[Any]] = [self.locals, self.types.type_vars, self.types.dims]
+        scopes: list[Scope[Any]] = [self.names.locals, self.types.type_vars, self.types.dims]
         marks = [scope.mark() for scope in scopes]
         type_params = self.types.bind_type_params(generics)
         variables, attributes = split_attributes(listed.children)
         dims: list[DimVar] = []
         seen: set[str] = set()
-        params = tuple([self.variable(each, seen, dims) for each in variables])
+        params = tuple([self.names.variable(each, seen, dims) for each in variables])
         attrs = read_attributes(self.reading, attributes)
         flags = {"Pure": False, "Private": False}
         for name, _ in (each.children for each in attributes):
@@ -91,17 +80,6 @@ class FunctionReader:
         for scope, mark in zip(scopes, marks, strict=True):
             scope.leave(mark)
         return self.place(function, token)
-
-    def variable(self, syntax: Syntax, siblings: set[str], new_dims: list[DimVar] | None = None) -> n.Var:
-        token, annotation = syntax.children
-        if token[1:] in KEYWORDS:
-            raise self.error(token, f"{token[1:]} is a keyword, so it cannot name a variable")
-        if token in siblings:
-            raise self.error(token, f"{token} is bound twice here")
-        siblings.add(token)
-        var = n.Var(token[1:], self.types.type(annotation, new_dims))
-        self.locals.bind(token, var)
-        return self.place(var, token)
 
     def expr(self, syntax: Syntax) -> n.Expr:
         if isinstance(syntax, Token):
@@ -121,7 +99,7 @@ class FunctionReader:
     def word(self, token: Token) -> n.Expr:
         match token.type:
             case "LOCAL":
-                return self.local(token)
+                return self.names.local(token)
             case "GRAPH":
                 if token not in self.graph_syntax:
                     raise self.error(token, f"{token} is not defined before this use")
@@ -130,33 +108,10 @@ class FunctionReader:
                 return self.place(n.Global(unspell(token)), token)
             case "BOOLEAN":
                 return self.place(n.Constant(array(token == "True", "bool")), token)
-        if constructor := self.constructors.get(token):
+        if constructor := self.names.constructors.get(token):
             return self.place((n.ConstructorRef if constructor.fields else n.Construct)(constructor), token)
-        params = tuple([n.Var(name) for name in self.operator_arguments(token)])
+        params = tuple([n.Var(name) for name in self.names.operator_arguments(token)])
         return self.place(n.Function(params, self.place(n.OpCall(str(token), params), token)), token)
-
-    def local(self, token: Token) -> n.Var:
-        var = self.locals.visible.get(token)
-        if var is None and token in self.dataflow_locals:
-            raise self.error(token, f"{token} is local to its dataflow block", "make it an output")
-        if var is None:
-            raise self.error(token, f"{token} is not in scope here", suggestion(token, self.locals.visible))
-        if var in self.unfinished:
-            self.unfinished[var] = self.unfinished[var] or token
-        return var
-
-    def operator_arguments(self, token: Token) -> tuple[str, ...]:
-        try:
-            return lookup(str(token)).arguments
-        except CheckError as error:
-            if token.lstrip("`")[0].isupper():
-                raise self.no_constructor(token) from None
-            hint = f"did you mean %{token}?" if f"%{token}" in self.locals.visible else error.hint
-            raise self.error(token, error.message, hint) from None
-
-    def no_constructor(self, token: Token) -> Exception:
-        hint = suggestion(token, self.constructors) or "its type must be defined above its first use"
-        return self.error(token, f"no constructor is called {token}", hint)
 
     def compound(self, kind: str, syntax: Syntax) -> n.Expr:
         head, *parts = syntax.children
@@ -168,9 +123,9 @@ class FunctionReader:
             case "expr":
                 return self.infix(syntax)
             case "body":
-                marks = self.locals.mark(), self.types.dims.mark()
+                marks = self.names.locals.mark(), self.types.dims.mark()
                 block = n.block(self.statements(syntax.children[:-1]), self.expr(parts[-1]))
-                self.locals.leave(marks[0])
+                self.names.locals.leave(marks[0])
                 self.types.dims.leave(marks[1])
                 return block
             case "tuple":
@@ -208,14 +163,14 @@ class FunctionReader:
 
     def call(self, callee: Syntax, bracket: Token, args: list[Syntax], attributes: list[Syntax]) -> n.Expr:
         named = isinstance(callee, Token) and callee.type == "NAME"
-        if named and callee not in self.constructors:
-            self.operator_arguments(callee)
+        if named and callee not in self.names.constructors:
+            self.names.operator_arguments(callee)
             attrs = Attrs(read_attributes(self.reading, attributes)) if attributes else NO_ATTRS
             return self.place(n.OpCall(str(callee), self.exprs(args), attrs), callee)
         if attributes:
             raise self.error(first_token(attributes[0]), "only the call of an operator takes attributes")
         if named:
-            return self.place(n.Construct(self.constructors[callee], self.exprs(args)), callee)
+            return self.place(n.Construct(self.names.constructors[callee], self.exprs(args)), callee)
         call = n.Call(self.expr(callee), self.exprs(args))
         return self.place(call, callee if isinstance(callee, Token) else bracket)
 
@@ -256,10 +211,10 @@ class FunctionReader:
         return bindings
 
     def let(self, variable: Syntax, written: Syntax) -> n.Binding:
-        var = self.variable(variable, set())
-        self.unfinished[var] = None
+        var = self.names.variable(variable, set())
+        self.names.unfinished[var] = None
         value = self.expr(written)
-        if (use := self.unfinished.pop(var)) and not isinstance(value, n.Function):
+        if (use := self.names.unfinished.pop(var)) and not isinstance(value, n.Function):
             hint = "only a function literal can refer to itself: give the new variable another name"
             raise self.error(use, f"{use} is used in its own value", hint)
         return self.place(n.Binding(var, value), variable.children[0])
@@ -272,16 +227,16 @@ class FunctionReader:
         return self.place(var, number)
 
     def dataflow(self, statements: list[Syntax], listed: list[Token]) -> list[n.Binding]:
-        mark = self.locals.mark()
+        mark = self.names.locals.mark()
         bindings = self.statements(statements)
         bound = {binding.var for binding in bindings}
-        outputs = {self.local(token): token for token in listed}
-        self.locals.leave(mark)
+        outputs = {self.names.local(token): token for token in listed}
+        self.names.locals.leave(mark)
         for var, token in outputs.items():
             if var not in bound:
                 raise self.error(token, f"the output {token} is not bound in this dataflow block")
-            self.locals.bind(token, var)
-        self.dataflow_locals.update(f"%{each.var.name}" for each in bindings if each.var not in outputs)
+            self.names.locals.bind(token, var)
+        self.names.dataflow_locals.update(f"%{each.var.name}" for each in bindings if each.var not in outputs)
         places = self.reading.definitions.places
         return [
             self.place(
@@ -292,22 +247,7 @@ class FunctionReader:
 
     def clause(self, syntax: Syntax) -> n.Clause:
         pattern, body = syntax.children
-        mark = self.locals.mark()
-        clause = n.Clause(self.pattern(pattern, set()), self.expr(body))
-        self.locals.leave(mark)
+        mark = self.names.locals.mark()
+        clause = n.Clause(self.names.pattern(pattern, set()), self.expr(body))
+        self.names.locals.leave(mark)
         return self.place(clause, first_token(pattern))
-
-    def pattern(self, syntax: Syntax, names: set[str]) -> n.Pattern:
-        if isinstance(syntax, Token):
-            return n.Wildcard()
-        if syntax.data == "variable":
-            return self.variable(syntax, names)
-        head, *parts = syntax.children
-        self.reading.descend(syntax)
-        fields = tuple([self.pattern(each, names) for each in parts])
-        self.reading.depth -= 1
-        if syntax.data == "tuple_pattern":
-            return self.place(n.TuplePattern(fields), head)
-        if head not in self.constructors:
-            raise self.no_constructor(head)
-        return self.place(n.ConstructorPattern(self.constructors[head], fields), head)
