@@ -1,11 +1,13 @@
 """What a worker reports when something is wrong."""
 
+import sysconfig
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+import ircheck.oracles
 from ircheck.campaign.routes import Route
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run
@@ -19,6 +21,13 @@ Kind: TypeAlias = Literal[
 ]
 
 _SHOWN_FRAMES = 3
+_SHOWN_CHARACTERS = 300
+_LIBRARIES = (
+    *ircheck.__path__,
+    *ircheck.oracles.__path__,
+    sysconfig.get_path("stdlib"),
+    sysconfig.get_path("purelib"),
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,7 +63,10 @@ def answer_of(run: Run) -> str:
 
 
 def crash(suspect: Suspect, error: BaseException) -> Failure:
-    frames = traceback.extract_tb(error.__traceback__)[-_SHOWN_FRAMES:]
+    stack = traceback.extract_tb(error.__traceback__)
+    # A user's own last line is shown even when the error arose deep inside a library.
+    own = [each for each in stack if not each.filename.startswith(_LIBRARIES)][-1:]
+    frames = [each for each in own if each not in stack[-_SHOWN_FRAMES:]] + stack[-_SHOWN_FRAMES:]
     places = [f"  {Path(each.filename).name}:{each.lineno} in {each.name}: {each.line}" for each in frames]
     name = type(error).__name__
-    return Failure(suspect, "crash", "\n".join([f"{name}: {error}", *places]), name)
+    return Failure(suspect, "crash", "\n".join([f"{name}: {str(error)[:_SHOWN_CHARACTERS]}", *places]), name)

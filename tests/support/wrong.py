@@ -31,7 +31,7 @@ def two_bugs(module):
 def copy_results(module):
     """Sound, and noisy."""
     print("working")
-    return _each_call(module, "add", lambda call: ops.call("copy", [call]))
+    return _each_call(module, "add", lambda call: ops.call("copy", call))
 
 
 def leave_types_to_inference(module):
@@ -83,7 +83,7 @@ def _reassociate(module):
         inner, c = call.args
         if not (isinstance(inner, ir.OpCall) and inner.op == "add"):
             return call
-        return ops.call("add", [inner.args[0], ops.call("add", [inner.args[1], c])])
+        return ops.call("add", inner.args[0], ops.call("add", inner.args[1], c))
 
     return _each_call(module, "add", change)
 
