@@ -18,6 +18,7 @@ from ircheck.ops.elementwise import one_dtype
 from ircheck.ops.layout import Lanes, along, need_vector_along
 from ircheck.ops.seeds import any_axis, ranked
 from ircheck.ops.shapes import ShapeChecks
+from ircheck.ops.statistical import sum_rows
 
 _ARGUMENTS = ("x", "gamma", "beta", "mean", "var")
 _OPTIONS = (
@@ -126,7 +127,8 @@ declare(
 
 
 def _mean(x: Array, axis: int) -> Array:
-    return np.asarray(x.sum(axis, keepdims=True) / x.shape[axis])
+    """Adds in the order of the operator `mean`, so that spelling a layer norm out changes no bit."""
+    return np.expand_dims(sum_rows(np.moveaxis(x, axis, -1)) / x.shape[axis], axis)
 
 
 def _layer_norm(operands: Arrays, attrs: Attrs) -> Array:
