@@ -8,20 +8,16 @@ from ircheck.generators import glue
 from ircheck.generators.branches import condition
 from ircheck.generators.context import Context
 from ircheck.generators.datatypes import tensor_type
-from ircheck.generators.values import follow, literal, without_functions
+from ircheck.generators.values import after, follow, literal, without_functions
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dtypes import FLOATS, array, dtype_of
 from ircheck.ir.typeof import type_of
-from ircheck.ir.types import UNIT, FuncType, RefType, TensorType, free_names
+from ircheck.ir.types import FuncType, RefType, TensorType, free_names
 
 
 def _cell_of(context: Context, content: TensorType) -> n.Expr:
     return context.bind(n.RefNew(context.expr(content, 0)), "r").root
-
-
-def _after(effect: n.Expr, value: n.Expr) -> n.Expr:
-    return n.block([n.Binding(n.Var("_", UNIT), effect)], value)
 
 
 def operand_race(context: Context, depth: int) -> bool:
@@ -31,7 +27,7 @@ def operand_race(context: Context, depth: int) -> bool:
     write = n.RefWrite(
         cell, glue.mix(context, n.RefRead(cell), context.expr(TensorType((), content.dtype), 0))
     )
-    first, second = choose.shuffled([n.RefRead(cell), _after(write, context.expr(content, 0))])
+    first, second = choose.shuffled([n.RefRead(cell), after(write, context.expr(content, 0))])
     context.fuel -= 8
     form = choose.one_of(("operator", "tuple", "closure", "closure"))
     if form not in context.features:
@@ -41,7 +37,7 @@ def operand_race(context: Context, depth: int) -> bool:
     elif choose.chance(0.5):
         context.bind(n.Call(literal(context, FuncType((content, content), content), 0), (first, second)))
     else:
-        callee = _after(write, literal(context, FuncType((content,), content), 0))
+        callee = after(write, literal(context, FuncType((content,), content), 0))
         context.bind(n.Call(callee, (n.RefRead(cell),)))
     return True
 
@@ -62,7 +58,7 @@ def target_race(context: Context, depth: int) -> bool:
     change: n.Expr = n.RefWrite(slot.root, new)
     if "if" in context.features and context.choose.chance(0.3):
         change = n.If(condition(context, 0), change, n.Tuple(()))
-    operand = _after(change, context.expr(content, 0))
+    operand = after(change, context.expr(content, 0))
     context.fuel -= 8
     if isinstance(old, n.Function):
         context.bind(n.Call(n.RefRead(slot.root), (operand,)))

@@ -6,7 +6,6 @@ Each uses only what the profile allows, and gives None, or does without, where t
 from typing import Any
 
 from ircheck.generators.context import Context
-from ircheck.generators.datatypes import is_static
 from ircheck.generators.tensors import Flavour, draw_tensor
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
@@ -136,6 +135,8 @@ def at_least_one(context: Context, expr: n.Expr) -> n.Expr | None:
     dtype = tensor_of(expr).dtype
     if dtype not in FLOATS:
         return within(context, expr, 1, 8)
+    if context.palette.tvm_compatible and ANY in tensor_of(expr).shape:
+        return None
     size = operate(context, "abs", expr)
     return size and operate(context, "add", size, number(context, 1, dtype))
 
@@ -147,9 +148,3 @@ def within(context: Context, expr: n.Expr, low: int, high: int) -> n.Expr | None
         return None
     wrapped = operate(context, "floor_mod", expr, number(context, high - low + 1, dtype))
     return wrapped and (operate(context, "add", wrapped, number(context, low, dtype)) if low else wrapped)
-
-
-def runs_on_tvm(made: n.OpCall) -> bool:
-    """Whether TVM 0.19 can run this call."""
-    tensors = [type_ for arg in made.args if isinstance(type_ := type_of(arg), TensorType)]
-    return all(map(is_static, tensors))

@@ -7,6 +7,7 @@ import numpy as np
 from ircheck.generators import glue
 from ircheck.generators.context import EFFECTFUL_FEATURES, Context
 from ircheck.generators.datatypes import is_static, new_tensor_type
+from ircheck.generators.relay import runs_on_tvm
 from ircheck.generators.tensors import draw_in_range
 from ircheck.generators.values import follow
 from ircheck.ir import nodes as n
@@ -67,7 +68,7 @@ def apply(
         if is_static(seed_type):
             raise
         return None
-    if context.palette.tvm_compatible and not glue.runs_on_tvm(made):
+    if context.palette.tvm_compatible and not runs_on_tvm(made):
         return None
     return n.block(bindings, cast_to(made, seed_type) if keep_type else made)
 
@@ -159,6 +160,9 @@ def operator_call(context: Context, depth: int) -> n.Expr | None:
     operator = choose.one_of(palette.favourite_operators)
     accepted = palette.accepts[operator.name]
     at_hand = [(each, each.type) for each in context.tensors() if isinstance(each.type, TensorType)]
+    # A scalar leaves most of a kernel that is not elementwise untried.
+    if choose.chance(0.3 if operator.scalar else 0.9):
+        at_hand = [(each, type_) for each, type_ in at_hand if type_.shape]
     suited = [each for each, type_ in at_hand if type_.dtype in accepted and (type_.shape or each.pending)]
     for attempt in range(2):
         seed: n.Expr | None
@@ -207,7 +211,8 @@ def operator_statement(context: Context, depth: int) -> bool:
     # Left unnamed, a result becomes an operand of the next call.
     while isinstance(type_of(made), TensorType) and context.choose.chance(0.25):
         operator = context.choose.one_of(context.palette.favourite_operators)
-        if glue.tensor_of(made).dtype not in operator.dtypes:
+        given = glue.tensor_of(made)
+        if given.dtype not in operator.dtypes or not (given.shape or operator.scalar):
             break
         made = apply(context, operator, made, depth - 1) or made
     context.bind(made)

@@ -1,6 +1,5 @@
 """What a user asks of generated programs, and the part of it that one program draws on."""
 
-import difflib
 import functools
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,20 +7,21 @@ from dataclasses import dataclass
 from ircheck.choices import Choices
 from ircheck.ir.dtypes import DTYPES, FLOATS, SIGNED, UNSIGNED
 from ircheck.ir.errors import InputError
+from ircheck.ir.names import unknown_name
 from ircheck.ops import OPERATORS, Operator
-from ircheck.targets.interface import FEATURES, Support
+from ircheck.targets.interface import EVERYTHING, FEATURES, Support
 
 
 @dataclass(frozen=True, slots=True)
 class Profile:
     """`size` is roughly the number of nodes, and `inputs` the number of argument lists for each program.
 
-    With `swarm`, each batch of programs leaves out a random part of what `support` allows. `tvm_compatible` also
-    avoids the types and calls that TVM 0.19 cannot parse or run.
+    With `swarm`, each batch of programs leaves out a random part of what `support` allows.
+    `tvm_compatible` also avoids the types and calls that TVM 0.19 refuses.
     """
 
     size: int = 80
-    support: Support = Support()
+    support: Support = EVERYTHING
     swarm: bool = True
     inputs: int = 3
     tvm_compatible: bool = False
@@ -48,9 +48,7 @@ class Profile:
 def _require_known(kind: str, names: frozenset[str] | None, known: Collection[str]) -> None:
     for name in sorted(names or ()):
         if name not in known:
-            near = difflib.get_close_matches(name, known, n=1)
-            hint = f"; did you mean {near[0]}?" if near else ""
-            raise InputError(f"no {kind} is called {name}{hint}")
+            raise unknown_name(kind, name, known)
 
 
 def _allowed(names: Collection[str], chosen: frozenset[str] | None) -> tuple[str, ...]:

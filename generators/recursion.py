@@ -49,7 +49,7 @@ class _Round:
     def go_on(
         self, steps: Sequence[Sequence[n.Expr]], bound: Sequence[n.Var] = (), before: n.Expr | None = None
     ) -> n.Expr:
-        """Recurses with the driver's arguments from `steps`: the first always, the rest if the form allows."""
+        """Recurses with the driver's arguments from `steps`: the first always, the rest in some forms."""
         context = self.context
         form = context.choose.one_of(("tail", "inner", "tail", "inner", "inner", "either", "both", "unused"))
         with context.block() as bindings:

@@ -8,7 +8,7 @@ from ircheck.generators.context import READ, Context
 from ircheck.generators.datatypes import erase_names, ref_type, some_type, tensor_type
 from ircheck.generators.functions import name_sizes, shaped_source
 from ircheck.generators.operators import apply, elementwise
-from ircheck.generators.values import follow, write
+from ircheck.generators.values import after, follow, write
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dims import ANY
@@ -41,17 +41,6 @@ def alias_statement(context: Context, depth: int) -> bool:
     if "closure" not in context.features:
         sources = [source for source in sources if not isinstance(source.type, FuncType)]
     return bool(sources and context.bind(follow(context, context.pick(sources), 0), "a"))
-
-
-def unused_statement(context: Context, depth: int) -> bool:
-    """Dead code, but for any effect that hides in it."""
-    pending = [source for source in context.visible() if source.pending]
-    type_ = some_type(context)
-    made = after_write(context, type_, depth - 1) or context.expr(type_, depth - 1)
-    context.discard(n.RefNew(made) if "ref" in context.features and context.choose.chance(0.4) else made)
-    for source in pending:
-        source.pending = True
-    return True
 
 
 def ref_statement(context: Context, depth: int) -> bool:
@@ -156,7 +145,7 @@ def after_write(context: Context, type_: Type, depth: int) -> n.Expr | None:
         return None
     if type_ == UNIT:
         return effect
-    return n.block([n.Binding(n.Var("_", UNIT), effect)], context.expr(type_, depth))
+    return after(effect, context.expr(type_, depth))
 
 
 def projected(context: Context, type_: Type, depth: int) -> n.Expr:

@@ -134,6 +134,10 @@ def literal(context: Context, type_: FuncType, depth: int, shown: int = 0) -> n.
     return n.Function(params, body(context, type_.result, depth - 1, params, shown), type_.result)
 
 
+def after(effect: n.Expr, value: n.Expr) -> n.Expr:
+    return n.block([n.Binding(n.Var("_", type_of(effect)), effect)], value)
+
+
 def without_functions(context: Context) -> AbstractContextManager[None]:
     """The scope of what is written to a cell: a closure that could reach its own cell might never return."""
     return context.restricted(lambda each: not context.holds(each.root.type, FuncType))
@@ -253,8 +257,8 @@ def open_result(context: Context, start: int, depth: int = 0) -> n.Expr:
     if several and len(parts) > 1:
         result = n.Tuple(tuple(parts))
     else:
-        for part in parts[1:]:
-            result = glue.mix(context, result, part)
+        for other in parts[1:]:
+            result = glue.mix(context, result, other)
     local: list[DimVar] = [
         name for each in context.bindings if isinstance(each.value, n.Cast) for name in each.value.binds
     ]
