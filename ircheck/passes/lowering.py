@@ -14,18 +14,16 @@ from ircheck.ops import call
 from ircheck.ops.datatype import convert
 from ircheck.passes.editing import ATOMS, bind, descend, map_bodies
 
-# Gets the operands as atoms, and a list for any bindings that it needs. None leaves the call as it is.
-_Definition = Callable[[Sequence[n.Expr], Attrs, list[n.Binding]], n.Expr | None]
+# It gets the operands as atoms.
+_Definition = Callable[[Sequence[n.Expr], Attrs], n.Expr]
 
 
 def simplify_inference(module: n.Module) -> n.Module:
-    """Replaces `nn.batch_norm`, `nn.layer_norm` and `nn.dropout` by what they compute in inference.
+    """Replaces `nn.batch_norm` and `nn.dropout` by what they compute in inference.
 
-    A layer norm stays unless it is along the last axis, in float32 or float64.
+    `nn.layer_norm` stays: it may add in any order, so no other operator surely rounds as it does.
     """
-    return _lower(
-        module, {"nn.batch_norm": _batch_norm, "nn.layer_norm": _layer_norm, "nn.dropout": _dropout}
-    )
+    return _lower(module, {"nn.batch_norm": _batch_norm, "nn.dropout": _dropout})
 
 
 def legalize_qnn(module: n.Module) -> n.Module:
@@ -44,56 +42,36 @@ def _lower(module: n.Module, definitions: Mapping[str, _Definition]) -> n.Module
         # A definition may use an operand twice, late or never. It still has to run once, and in order.
         bindings: list[n.Binding] = []
         operands = [arg if isinstance(arg, ATOMS) else bind(bindings, arg) for arg in expr.args]
-        result = definitions[expr.op](operands, expr.attrs, bindings)
-        return expr if result is None else n.block(bindings, cast_to(result, expr.type))
+        result = definitions[expr.op](operands, expr.attrs)
+        return n.block(bindings, cast_to(result, expr.type))
 
     with np.errstate(all="ignore"):
         return map_bodies(module, visit)
 
 
-def _batch_norm(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Binding]) -> n.Expr:
+def _batch_norm(operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
     x, _, _, mean, variance = operands
-    centred = call("subtract", x, _along(mean, x, attrs))
-    return n.Tuple((_normalized(centred, _along(variance, x, attrs), operands, attrs), mean, variance))
-
-
-def _layer_norm(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Binding]) -> n.Expr | None:
-    """The operator works in float64 and rounds once, so this does too."""
-    given = _tensor(operands[0])
-    # `mean` adds in another order along any other axis, and `cast` rounds twice on the way to 16 bits.
-    if attrs["axis"] not in (-1, len(given.shape) - 1) or given.dtype not in ("float32", "float64"):
-        return None
-
-    def mean(tensor: n.Expr) -> n.Expr:
-        return call("mean", tensor, axis=(attrs["axis"],), keepdims=True)
-
-    x = bind(bindings, _as(operands[0], "float64"), "wide")
-    centred = bind(bindings, call("subtract", x, mean(x)), "centred")
-    variance = mean(call("multiply", centred, centred))
-    return _as(_normalized(centred, variance, operands, attrs), given.dtype)
-
-
-def _normalized(centred: n.Expr, variance: n.Expr, operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
-    x, gamma, beta = operands[:3]
-    dtype = _tensor(centred).dtype
-    epsilon = convert(convert(array(attrs["epsilon"], "float64"), _tensor(x).dtype), dtype)
-    result = call("divide", centred, call("sqrt", call("add", variance, n.Constant(epsilon))))
+    gamma, beta, centre, spread = [_along(vector, x, attrs) for vector in operands[1:]]
+    epsilon = n.Constant(convert(array(attrs["epsilon"], "float64"), _tensor(x).dtype))
+    result = call("divide", call("subtract", x, centre), call("sqrt", call("add", spread, epsilon)))
     if attrs["scale"]:
-        result = call("multiply", result, _as(_along(gamma, x, attrs), dtype))
-    return call("add", result, _as(_along(beta, x, attrs), dtype)) if attrs["center"] else result
+        result = call("multiply", result, gamma)
+    if attrs["center"]:
+        result = call("add", result, beta)
+    return n.Tuple((result, mean, variance))
 
 
-def _dropout(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Binding]) -> n.Expr:
+def _dropout(operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
     return n.Tuple((operands[0], call("ones_like", operands[0])))
 
 
-def _quantize(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Binding]) -> n.Expr:
+def _quantize(operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
     x, scale, zero_point = operands
     steps = call("round", call("divide", x, _along(scale, x, attrs)))
     return _saturated(call("add", steps, _as(_along(zero_point, x, attrs), "float32")), attrs["out_dtype"])
 
 
-def _dequantize(operands: Sequence[n.Expr], attrs: Attrs, bindings: list[n.Binding]) -> n.Expr:
+def _dequantize(operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
     x, scale, zero_point = operands
     steps = call("subtract", _as(x, "int64"), _as(_along(zero_point, x, attrs), "int64"))
     value = call("multiply", _as(steps, "float32"), _along(scale, x, attrs))

@@ -1,7 +1,6 @@
-import numpy as np
 import pytest
 from support.operator_calls import draw_call
-from support.optimizes import assert_optimizes, assert_unchanged, module_of, optimize
+from support.optimizes import assert_optimizes, assert_unchanged, optimize
 
 from ircheck.choices import SeededChoices
 from ircheck.inference import check
@@ -10,12 +9,11 @@ from ircheck.ir.runs import Returned
 from ircheck.ir.typeof import type_of
 from ircheck.ops import OPERATORS
 from ircheck.oracles.compare import difference
-from ircheck.passes import PASSES, simplify_inference
+from ircheck.passes import PASSES
 
 VECTOR = "Tensor[(2), float32]"
 LOWERED_BY = {
     "nn.batch_norm": "simplify-inference",
-    "nn.layer_norm": "simplify-inference",
     "nn.dropout": "simplify-inference",
     "qnn.quantize": "legalize-qnn",
     "qnn.dequantize": "legalize-qnn",
@@ -67,24 +65,10 @@ def test_result_keeps_an_unknown_size_that_a_vector_would_settle():
     assert lowered.main.body.op == "cast"
 
 
-@pytest.mark.parametrize(("dtype", "axis"), [("float16", 1), ("float32", 0)])
-def test_layer_norm_that_would_round_differently_stays(dtype, axis):
+def test_layer_norm_stays_because_it_would_round_differently():
     assert_unchanged(
-        f"def @main(%x: Tensor[(2, 2), {dtype}], %g: Tensor[(2), {dtype}]) "
-        f"{{ nn.layer_norm(%x, %g, %g, axis={axis}) }}",
-        passes=["simplify-inference"],
+        f"def @main(%x: {VECTOR}) {{ nn.layer_norm(%x, %x, %x) }}", passes=["simplify-inference"]
     )
-
-
-def test_long_layer_norm_adds_in_the_same_order():
-    module = module_of(
-        "def @main(%x: Tensor[(5, 300), float64], %g: Tensor[(300), float64]) { nn.layer_norm(%x, %g, %g) }"
-    )
-    noise = np.random.default_rng(0)
-    args = [noise.normal(size=(5, 300)), noise.normal(size=300)]
-    lowered = simplify_inference(module)
-    assert lowered is not module
-    assert difference(interpret(module, args).result(), interpret(lowered, args).result()) is None
 
 
 @pytest.mark.parametrize("name", LOWERED_BY)
@@ -94,8 +78,9 @@ def test_results_are_exactly_those_of_the_operator(name):
         case = draw_call(choose, operator, choose.one_of(operator.dtypes))
         lowered = PASSES[LOWERED_BY[name]](case.module)
         check(lowered)
+        assert lowered is not case.module
         run = interpret(case.module, case.args)
-        if lowered is not case.module and isinstance(run.outcome, Returned):
+        if isinstance(run.outcome, Returned):
             assert difference(run.result(), interpret(lowered, case.args).result()) is None, str(case)
             compared += 1
-    assert compared > 40
+    assert compared > 100
