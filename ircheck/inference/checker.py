@@ -32,6 +32,8 @@ from ircheck.ir.types import (
 )
 from ircheck.ops.calls import type_call
 
+MISPLACED_MATCH_CAST = "a match_cast that names a new dimension must be the value of a let"
+
 
 @deep_stack()
 def check(module: n.Module) -> None:
@@ -150,7 +152,7 @@ class _Checker:
                 return self.match(expr)
             case n.Cast():
                 if expr.binds:
-                    raise CheckError("a match_cast that names a new dimension must be the value of a let")
+                    raise CheckError(MISPLACED_MATCH_CAST)
                 return self.cast(expr)
             case n.Global():
                 if expr.name not in self.signatures:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ircheck.inference.checker import expect_count, field_type, subpattern_types
+from ircheck.inference.checker import MISPLACED_MATCH_CAST, expect_count, field_type, subpattern_types
 from ircheck.inference.postponed import Blocked, Postponed
 from ircheck.inference.unify import Solution
 from ircheck.ir import nodes as n
@@ -58,6 +58,7 @@ class Solver:
         self.recursive: set[n.Var] = set()
         self.postponed = Postponed(self.solution)
         self.headers = {name: self.header(function) for name, function in module.functions.items()}
+        self.let_value: n.Expr | None = None
         self.started: set[str] = set()
         self.functions: dict[str, n.Function] = {}
 
@@ -196,6 +197,8 @@ class Solver:
                 self.flow(found, held, "the value written")
                 return n.RefWrite(ref, value), UNIT
             case n.Cast():
+                if expr.binds and expr is not self.let_value:
+                    raise CheckError(MISPLACED_MATCH_CAST)
                 target = _fresh(expr.type)
                 value = self.into(expr.value, substitute(target, dict.fromkeys(expr.binds, ANY)), "the value")
                 return n.Cast(value, target, expr.binds), target
@@ -288,6 +291,7 @@ class Solver:
     def binding(self, binding: n.Binding) -> n.Binding:
         """The new variable's type is HOLE unless it was annotated."""
         old, value = binding.var, binding.value
+        self.let_value = value
         inferred = isinstance(old.type, Hole) or _is_generic(old.type)
         written = HOLE if inferred else _fresh(old.type)
         if isinstance(value, n.Function) and (inferred or not value.type.generic):

@@ -28,9 +28,7 @@ def read_constant(reading: Reading, syntax: Syntax) -> Array:
         raise reading.source.error(first_token(syntax), error.message, error.hint) from None
     found = _meta(reading, syntax)
     if not isinstance(found, np.ndarray):
-        raise reading.source.error(
-            first_token(syntax), "this is not a tensor, so it can only be an attribute"
-        )
+        raise reading.source.error(first_token(syntax), "this can only be the value of an attribute")
     return found
 
 

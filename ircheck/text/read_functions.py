@@ -88,8 +88,10 @@ class FunctionReader:
             while not isinstance(syntax, Token) and syntax.data == "group":
                 syntax = syntax.children[1]
             return self.expr(syntax)
+        if syntax.data in ("number", "meta", "tensor"):
+            return self.place(n.Constant(read_constant(self.reading, syntax)), syntax.children[0])
         self.reading.descend(syntax)
-        found = self.compound(syntax.data, syntax)
+        found = self.compound(syntax)
         self.reading.depth -= 1
         return found
 
@@ -113,13 +115,11 @@ class FunctionReader:
         params = tuple([n.Var(name) for name in self.names.operator_arguments(token)])
         return self.place(n.Function(params, self.place(n.OpCall(str(token), params), token)), token)
 
-    def compound(self, kind: str, syntax: Syntax) -> n.Expr:
+    def compound(self, syntax: Syntax) -> n.Expr:
         head, *parts = syntax.children
-        match kind:
+        match syntax.data:
             case "call":
                 return self.call(head, parts[0], *split_attributes(parts[1:]))
-            case "number" | "meta" | "tensor":
-                return self.place(n.Constant(read_constant(self.reading, syntax)), head)
             case "expr":
                 return self.infix(syntax)
             case "body":
