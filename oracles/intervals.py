@@ -5,6 +5,7 @@ rounding explains. Everything else must stay certain, so the other run takes the
 """
 
 import itertools
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -32,8 +33,8 @@ _TOLERANCES = [
 ]
 
 # The spans of tensors, by identity: closures, refs and data hand on the very array, so they need no rules.
-# Each entry holds its array, so that no other gets its id.
-_Spans: TypeAlias = dict[int, tuple[Array, Span]]
+# An entry goes when its array does, before another can get the id.
+_Spans: TypeAlias = dict[int, tuple[weakref.ref[Array], Span]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,13 +101,20 @@ def bound_run(module: Module, args: Sequence[Value], budget: Budget) -> Bounds |
             raise _Unsettled(f"in a call of {call.op}, rounding may decide {straddles}") from None
         # A reference may give an operand back, whose own span must stay.
         fresh = tuple([x.view() for x in results])
-        spans.update({id(x): (x, span) for x, span in zip(fresh, bounded, strict=True) if span})
+        for x, span in zip(fresh, bounded, strict=True):
+            if span:
+                _remember(spans, x, span)
         return fresh if isinstance(result, tuple) else fresh[0]
 
     try:
         return Bounds(interpret(module, args, budget, observe=observe), spans)
     except _Unsettled as unsettled:
         return Undecided(str(unsettled))
+
+
+def _remember(spans: _Spans, x: Array, span: Span) -> None:
+    key = id(x)
+    spans[key] = weakref.ref(x, lambda _: spans.pop(key)), span
 
 
 def _span(spans: _Spans, x: Array) -> Span:

@@ -18,7 +18,6 @@ from ircheck.ops.elementwise import one_dtype
 from ircheck.ops.layout import Lanes, along, need_vector_along
 from ircheck.ops.seeds import any_axis, ranked
 from ircheck.ops.shapes import ShapeChecks
-from ircheck.ops.statistical import sum_rows
 
 _ARGUMENTS = ("x", "gamma", "beta", "mean", "var")
 _OPTIONS = (
@@ -127,8 +126,7 @@ declare(
 
 
 def _mean(x: Array, axis: int) -> Array:
-    """Adds in the order of the operator `mean`, so that spelling a layer norm out changes no bit."""
-    return np.expand_dims(sum_rows(np.moveaxis(x, axis, -1)) / x.shape[axis], axis)
+    return np.asarray(x.sum(axis, keepdims=True) / x.shape[axis])
 
 
 def _layer_norm(operands: Arrays, attrs: Attrs) -> Array:

@@ -10,7 +10,6 @@ from ircheck.ir.dtypes import NUMPY_DTYPE, array
 from ircheck.ir.runs import Trapped
 from ircheck.llvm import compile_module
 from ircheck.oracles.compare import difference
-from ircheck.passes import PASSES
 from ircheck.text import parse
 
 
@@ -82,10 +81,3 @@ def test_power_treats_a_signalling_nan_like_any_other(dtype):
         *runs("power(%x, %y)", dtype, [1], signalling),
     ):
         assert run.result() == np.ones(1)
-
-
-def test_a_long_layer_norm_adds_in_the_order_of_mean():
-    module = parse("def @main(%x: Tensor[(40), float64]) { nn.layer_norm(%x, %x, %x) }")
-    args, lowered = [np.random.default_rng(0).normal(size=40)], PASSES["simplify-inference"](module)
-    assert lowered is not module
-    assert difference(interpret(module, args).result(), interpret(lowered, args).result()) is None

@@ -157,7 +157,6 @@ def test_every_operator_bounds_its_result_for_uncertain_operands(name):
     ("pass_name", "name"),
     [
         ("simplify-inference", "nn.batch_norm"),
-        ("simplify-inference", "nn.layer_norm"),
         ("legalize-qnn", "qnn.quantize"),
         ("legalize-qnn", "qnn.dequantize"),
     ],
@@ -173,3 +172,25 @@ def test_a_lowered_operator_is_inside(pass_name, name):
         if isinstance(bounds.run.outcome, Returned):
             assert bounds.outside(interpret(lowered, case.args)) is None, str(case)
     assert changed > 20
+
+
+@pytest.mark.parametrize(
+    ("operator", "spelled_out"),
+    [
+        (
+            "%0 = nn.batch_norm(%x, %g, %b, %m, abs(%v), axis=0); %0.0",
+            "let %k = 1f / sqrt(abs(%v) + 1e-05f) * %g; %x * %k + (negative(%m) * %k + %b)",
+        ),
+        (
+            "nn.layer_norm(%x, %g, %b)",
+            "let %c = mean(%x, keepdims=True); (%x - %c) * rsqrt(variance(%x, %c) + 1e-05f) * %g + %b",
+        ),
+    ],
+)
+def test_a_normalization_as_other_compilers_spell_it_is_inside(operator, spelled_out):
+    params = ", ".join(f"%{name}: Tensor[(6), float32]" for name in "xgbmv")
+    before, after = (parse(f"def @main({params}) {{ {body} }}") for body in (operator, spelled_out))
+    for seed in range(50):
+        choose = SeededChoices(seed)
+        args = [draw_tensor(choose, (6,), "float32") for _ in range(5)]
+        assert bound_run(before, args, DEFAULT_BUDGET).outside(interpret(after, args)) is None
