@@ -1,8 +1,6 @@
-"""Statements that only an optimizer with an exact view of the store, and of equal calls, gets right."""
+"""Statements that only an optimizer with an exact view of the store gets right."""
 
-from dataclasses import replace
 
-import numpy as np
 
 from ircheck.generators import glue
 from ircheck.generators.branches import condition
@@ -10,10 +8,7 @@ from ircheck.generators.context import Context
 from ircheck.generators.datatypes import tensor_type
 from ircheck.generators.values import after, follow, literal, without_functions
 from ircheck.ir import nodes as n
-from ircheck.ir.copying import fresh_copy
-from ircheck.ir.dtypes import FLOATS, array, dtype_of
-from ircheck.ir.typeof import type_of
-from ircheck.ir.types import FuncType, RefType, TensorType, free_names
+from ircheck.ir.types import FuncType, RefType, TensorType
 
 
 def _cell_of(context: Context, content: TensorType) -> n.Expr:
@@ -58,8 +53,14 @@ def target_race(context: Context, depth: int) -> bool:
     change: n.Expr = n.RefWrite(slot.root, new)
     if "if" in context.features and context.choose.chance(0.3):
         change = n.If(condition(context, 0), change, n.Tuple(()))
-    operand = after(change, context.expr(content, 0))
     context.fuel -= 8
+    if context.choose.chance(0.3):
+        context.discard(change)
+        held = context.bind(n.RefRead(slot.root), "a")
+        if isinstance(held.type, RefType):
+            context.discard(n.RefWrite(held.root, context.expr(content, 0)))
+        return True
+    operand = after(change, context.expr(content, 0))
     if isinstance(old, n.Function):
         context.bind(n.Call(n.RefRead(slot.root), (operand,)))
     else:
@@ -81,35 +82,3 @@ def chosen_statement(context: Context, depth: int) -> bool:
         with without_functions(context):
             context.discard(n.RefWrite(chosen.root, context.expr(chosen.type.content, 0)))
     return True
-
-
-def nudged(context: Context, expr: n.Expr) -> n.Expr:
-    """Nearly `expr`: a careless key of a table would not tell the two apart."""
-    choose = context.choose
-    if isinstance(expr, n.Constant) and expr.value.size:
-        data = expr.value.copy()
-        flat, at = data.reshape(-1), choose.below(data.size)
-        if dtype_of(data) in FLOATS and (not flat[at] or choose.chance(0.3)):
-            flat[at] = -flat[at]
-        else:
-            one = array(1, dtype_of(data))
-            flat[at] = np.add(flat[at], one) if dtype_of(data) in FLOATS else np.bitwise_xor(flat[at], one)
-        context.fuel -= 1
-        return n.Constant(data)
-    if isinstance(expr, n.Tuple) and expr.fields:
-        return n.Tuple(one_nudged(context, expr.fields))
-    if isinstance(expr, n.Construct) and expr.args:
-        return replace(expr, args=one_nudged(context, expr.args))
-    type_ = type_of(expr)
-    if free_names(type_):
-        return context.expr(type_, 0)
-    with context.restricted(lambda each: each.root is not expr):
-        return context.expr(type_, 0)
-
-
-def one_nudged(context: Context, exprs: tuple[n.Expr, ...]) -> tuple[n.Expr, ...]:
-    """Copies of them all, one of them changed a little."""
-    chosen = context.choose.below(len(exprs))
-    copies = [fresh_copy(each) for each in exprs]
-    copies[chosen] = nudged(context, copies[chosen])
-    return tuple(copies)

@@ -207,7 +207,18 @@ def guarded_trap(context: Context, type_: Type, depth: int) -> n.Expr | None:
 
 
 def branch_statement(context: Context, depth: int) -> bool:
-    context.bind(branch(context, some_type(context, 2), depth - 1))
+    if not context.choose.chance(0.35):
+        context.bind(branch(context, some_type(context, 2), depth - 1))
+        return True
+    # Each arm uses the test itself, whose value it may take for known.
+    type_ = tensor_type(context)
+    test = context.bind(condition(context, 0), "c")
+    arms = []
+    for _ in range(2):
+        test.pending = True
+        arms.append(body(context, type_, depth - 2, shown=1))
+    test.pending = context.choose.chance(0.5)
+    context.bind(n.If(test.root, *arms))
     return True
 
 

@@ -154,6 +154,12 @@ class Context:
         source.value = value
         return source
 
+    def hidden(self, value: n.Expr, stem: str) -> n.Var:
+        """Binds a variable that stays out of reach of other productions."""
+        self.fuel -= 2
+        self.bindings.append(n.Binding(self.new_var(stem, type_of(value)), value))
+        return self.bindings[-1].var
+
     def discard(self, value: n.Expr) -> None:
         """Runs `value` for its effects."""
         self.bindings.append(n.Binding(n.Var("_", type_of(value)), value))

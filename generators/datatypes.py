@@ -135,11 +135,13 @@ def applied(context: Context, typedef: n.TypeDef, depth: int, closed: bool, plai
     return DataType(typedef.name, tuple(args))
 
 
-def define_type(context: Context, plain: bool = False, recursive: bool = False) -> n.TypeDef:
+def define_type(
+    context: Context, plain: bool = False, recursive: bool = False, generic: bool = False
+) -> n.TypeDef:
     """Adds a data type to the module. Its first constructor never holds the type itself."""
     choose = context.choose
     name = context.fresh_name("T")
-    count = choose.one_of((0, 0, 0, 1, 1, 2)) if "polymorphism" in context.features else 0
+    count = max(generic, choose.one_of((0, 0, 0, 1, 1, 2))) if "polymorphism" in context.features else 0
     params = tuple([TypeVar(letter) for letter in "AB"[:count]])
     itself = DataType(name, params)
     recursive = recursive or choose.chance(0.4)

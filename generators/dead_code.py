@@ -1,15 +1,16 @@
 """Code whose value nothing uses, but which may hide an effect that must stay."""
 
 from ircheck.generators import glue
-from ircheck.generators.branches import condition
+from ircheck.generators.branches import condition, data_value
 from ircheck.generators.context import CALL, Context
-from ircheck.generators.datatypes import control_type, some_type, tensor_type
+from ircheck.generators.datatypes import control_type, data_type, some_type, tensor_type
 from ircheck.generators.functions import name_sizes, shaped_source
 from ircheck.generators.operators import debugged
 from ircheck.generators.values import after, follow, without_functions, write
 from ircheck.ir import nodes as n
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import UNIT, RefType
+from ircheck.ops import call
 
 
 def _effect(context: Context, depth: int) -> n.Expr:
@@ -46,44 +47,84 @@ def hidden_effect(context: Context, depth: int) -> bool:
         return False
     if "ref" in context.features and not any(type(each.type) is RefType for each in context.visible()):
         context.bind(n.RefNew(context.expr(tensor_type(context), 0)), "r")
-
-    def operand(depth: int = 0) -> n.Expr:
-        context.fuel -= 1
-        return after(_effect(context, depth), context.expr(control_type(context), -1))
-
-    form = choose.one_of(("if", "operator", "tuple", "ref", "ref", "closure", "closure"))
-    if form == "operator":
-        context.discard(glue.mix(context, operand(), operand()))
-    elif form not in context.features:
-        context.discard(operand(1))
-    elif form == "if":
-        context.discard(n.If(condition(context, 0), *choose.shuffled([_effect(context, 2), n.Tuple(())])))
-    elif form == "tuple":
-        pair = n.Tuple((operand(), operand()))
-        if choose.chance(0.5):
-            context.bind(n.Projection(pair, choose.below(2)))
-        else:
-            context.discard(pair)
-    elif form == "ref":
-        cell = _unseen(
-            context,
-            n.RefNew(operand() if choose.chance(0.4) else context.expr(control_type(context), -1)),
-            "r",
-        )
-        context.discard(n.RefWrite(cell, operand()))
+    form, needs = choose.one_of(_HIDING_PLACES)
+    if needs is None or needs in context.features:
+        form(context)
     else:
-        called = _unseen(context, n.Function((), _effect(context, 1), UNIT), "f")
-        for _ in range(choose.between(1, 2)):
-            called = _unseen(context, n.Function((), n.Call(called, ()), UNIT), "f")
-        context.discard(n.Call(called, ()))
+        context.discard(_operand(context, 1))
     return True
 
 
-def _unseen(context: Context, value: n.Expr, stem: str) -> n.Var:
-    """Binds a variable that no other code will use."""
-    context.fuel -= 3
-    context.bindings.append(n.Binding(context.new_var(stem, type_of(value)), value))
-    return context.bindings[-1].var
+def _operand(context: Context, depth: int = 0) -> n.Expr:
+    """A scalar with an effect: a block, a `debug` call, or a bare call of a closure."""
+    choose, scalar = context.choose, control_type(context)
+    value = glue.constant(context, scalar) if choose.chance(0.6) else context.expr(scalar, -1)
+    form = choose.one_of(("block", "block", "closure", "closure", "debug"))
+    if form == "debug" and form in context.features and glue.allows(context, "debug", scalar.dtype):
+        return call("debug", value)
+    made = after(_effect(context, depth), value)
+    if form == "closure" and form in context.features:
+        return n.Call(context.hidden(n.Function((), made, scalar), "f"), ())
+    return made
+
+
+def _keep_or_discard(context: Context, value: n.Expr) -> None:
+    if context.choose.chance(0.5):
+        context.discard(value)
+    else:
+        context.bind(value)
+
+
+def _in_operands(context: Context) -> None:
+    _keep_or_discard(context, glue.mix(context, _operand(context), _operand(context)))
+
+
+def _in_branch(context: Context) -> None:
+    context.discard(n.If(condition(context, 0), *context.choose.shuffled([_effect(context, 2), n.Tuple(())])))
+
+
+def _in_clause(context: Context) -> None:
+    type_ = data_type(context, 0)
+    if type_ is not None:
+        chosen = context.choose.one_of(context.types[type_.name].constructors)
+        pattern = n.ConstructorPattern(chosen, tuple([n.Wildcard() for _ in chosen.fields]))
+        bodies = context.choose.shuffled([_operand(context), glue.constant(context, control_type(context))])
+        clauses = tuple(map(n.Clause, (pattern, n.Wildcard()), bodies))
+        _keep_or_discard(context, n.Match(data_value(context, type_, 0), clauses))
+
+
+def _in_fields(context: Context) -> None:
+    pair = n.Tuple((_operand(context), _operand(context)))
+    if context.choose.chance(0.3):
+        context.discard(pair)
+    else:
+        whole = context.hidden(pair, "v") if context.choose.chance(0.5) else pair
+        context.bind(n.Projection(whole, context.choose.below(2)))
+
+
+def _in_dead_cell(context: Context) -> None:
+    start = _operand(context) if context.choose.chance(0.4) else glue.constant(context, control_type(context))
+    cell = context.hidden(n.RefNew(start), "r")
+    context.discard(n.RefWrite(cell, _operand(context)))
+
+
+def _in_callee(context: Context) -> None:
+    called = context.hidden(n.Function((), _effect(context, 1), UNIT), "f")
+    for _ in range(context.choose.between(1, 2)):
+        called = context.hidden(n.Function((), n.Call(called, ()), UNIT), "f")
+    context.discard(n.Call(called, ()))
+
+
+_HIDING_PLACES = (
+    (_in_operands, None),
+    (_in_operands, None),
+    (_in_branch, "if"),
+    (_in_clause, "match"),
+    (_in_fields, "tuple"),
+    (_in_fields, "tuple"),
+    (_in_dead_cell, "ref"),
+    (_in_callee, "closure"),
+)
 
 
 def write_through_alias(context: Context, depth: int) -> bool:
@@ -93,7 +134,7 @@ def write_through_alias(context: Context, depth: int) -> bool:
         return False
     source = context.pick(refs)
     assert isinstance(source.type, RefType)
-    alias = _unseen(context, follow(context, source, 0), "a")
+    alias = context.hidden(follow(context, source, 0), "a")
     with without_functions(context):
         context.discard(n.RefWrite(alias, context.expr(source.type.content, 0)))
     return True
@@ -105,6 +146,6 @@ def unused_match_cast(context: Context, depth: int) -> bool:
     if source is None or source.steps:
         return False
     type_, names = name_sizes(context, glue.tensor_of(source.root))
-    _unseen(context, n.Cast(follow(context, source, 0), type_, names), "v")
+    context.hidden(n.Cast(follow(context, source, 0), type_, names), "v")
     context.bind(n.Cast(follow(context, source, 0), type_))
     return True

@@ -8,6 +8,7 @@ from ircheck.generators import glue
 from ircheck.generators.context import CALL, EFFECTFUL_FEATURES, Context, Source
 from ircheck.generators.datatypes import (
     data_type,
+    erase_names,
     function_type,
     parameter_type,
     result_type,
@@ -80,11 +81,16 @@ def _publish(context: Context, function: n.Function, is_global: bool) -> Source:
     return source
 
 
-def _open_function(context: Context, types: Sequence[Type], depth: int) -> n.Function:
-    """A function that returns whatever its body computes."""
+def _open_function(
+    context: Context, types: Sequence[Type], depth: int, match_cast: bool = False
+) -> n.Function:
+    """A function that returns whatever its body computes. With `match_cast`, it names its first's sizes."""
     params = parameters(context, types)
     with context.block() as bindings:
         start = prologue(context, depth, params)
+        if match_cast:
+            context.use(context.scope[start])
+            context.bind(n.Cast(params[0], *name_sizes(context, glue.tensor_of(params[0]))))
         operator_statement(context, depth)
         result = open_result(context, start)
     return n.Function(params, n.block(bindings, result), type_of(result))
@@ -109,6 +115,24 @@ def function_statement(context: Context, depth: int) -> bool:
         context.bind(follow(context, source.family[1], depth - 1))
     if is_global and "closure" in context.features and choose.chance(0.35):
         context.bind(_passed_on(context, follow(context, source, 0)))
+    return True
+
+
+def pure_statement(context: Context, depth: int) -> bool:
+    """A pure function, perhaps under a second name, and a dataflow block that calls it."""
+    is_global = choose_global(context)
+    if is_global is None:
+        return False
+    type_ = tensor_type(context, is_global)
+    with inside(context, is_global, True):
+        function = literal(context, FuncType((type_,), type_), depth - 1)
+    callee = follow(context, _publish(context, replace(function, pure=True), is_global), 0)
+    if "closure" in context.features and context.choose.chance(0.6):
+        callee = context.hidden(callee, "f")
+    with context.restricted(context.effect_free, *EFFECTFUL_FEATURES, "if", "match", pure=True):
+        made = invoke(context, callee, 1)
+    context.bind(made)
+    context.bindings[-1] = replace(context.bindings[-1], flow=n.Flow.OUTPUT)
     return True
 
 
@@ -232,18 +256,19 @@ def shaped_source(context: Context) -> Source | None:
 
 
 def sized_statement(context: Context, depth: int) -> bool:
-    """A function that names the dimensions of its first parameter."""
+    """A function that names the sizes of its first parameter, in its signature or with a `match_cast`."""
     is_global, seed = choose_global(context), shaped_source(context)
     if is_global is None or seed is None:
         return False
     assert isinstance(seed.type, TensorType)
-    first, names = name_sizes(context, seed.type)
+    match_cast = context.choose.chance(0.4)
+    first, names = (erase_names(seed.type), ()) if match_cast else name_sizes(context, seed.type)
     pure = choose_pure(context)
     others = [some_type(context, 1, is_global, pure) for _ in range(context.choose.below(2))]
     with inside(context, is_global, pure):
-        function = _open_function(context, [first, *others], depth - 1)
+        function = _open_function(context, [first, *others], depth - 1, match_cast)
     source = _publish(context, replace(function, dim_params=names, pure=pure), is_global)
-    for _ in range(1 + context.choose.chance(0.4)):
+    for _ in range(1 + context.choose.chance(0.6)):
         context.bind(call_generic(context, source, depth - 1))
     return True
 

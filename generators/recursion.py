@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ircheck.generators import glue
-from ircheck.generators.aliasing import one_nudged
 from ircheck.generators.branches import condition, data_value, dynamic_scalar
 from ircheck.generators.context import Context
 from ircheck.generators.datatypes import (
@@ -20,7 +19,9 @@ from ircheck.generators.datatypes import (
     tensor_type,
 )
 from ircheck.generators.functions import choose_global, choose_pure, define, inside, new_name
-from ircheck.generators.values import conclude, follow, introduce, parameters, prologue
+from ircheck.generators.rounds import Round
+from ircheck.generators.twins import one_nudged
+from ircheck.generators.values import follow, introduce, parameters, use_of
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dtypes import INTEGERS, SIGNED
@@ -29,83 +30,9 @@ from ircheck.ops import call
 
 
 @dataclass(frozen=True, slots=True)
-class _Round:
-    """One function of a recursive group, while its body is made."""
-
-    context: Context
-    callee: n.Var | n.Global
-    # The parameters that the driver leaves free.
-    state: Sequence[n.Var]
-    result: Type
-    depth: int
-
-    def stop(self, bound: Sequence[n.Var] = ()) -> n.Expr:
-        context = self.context
-        with context.block() as bindings:
-            start = prologue(context, -1, [*self.state, *bound])
-            result = conclude(context, self.result, 0, start)
-        return n.block(bindings, result)
-
-    def go_on(
-        self, steps: Sequence[Sequence[n.Expr]], bound: Sequence[n.Var] = (), before: n.Expr | None = None
-    ) -> n.Expr:
-        """Recurses with the driver's arguments from `steps`: the first always, the rest in some forms."""
-        context = self.context
-        form = context.choose.one_of(("tail", "inner", "tail", "inner", "inner", "either", "both", "unused"))
-        with context.block() as bindings:
-            if before:
-                context.discard(before)
-            start = prologue(context, self.depth - 1, [*self.state, *bound])
-            if form == "tail" and self.state:
-                result = self._call(steps[0], start)
-            elif form == "either" and self.state and "if" in context.features:
-                test = condition(context, 0)
-                result = n.If(test, self._call(steps[0], start), self._call(steps[-1], start))
-            else:
-                result = self._use_calls(steps if form == "both" or bound else steps[:1], form, start)
-        return n.block(bindings, result)
-
-    def _use_calls(self, steps: Sequence[Sequence[n.Expr]], form: str, start: int) -> n.Expr:
-        context = self.context
-        if form == "unused" and any(isinstance(each.type, RefType) for each in context.visible()):
-            context.discard(self._call(steps[0], None))
-        elif isinstance(self.result, TensorType) and len(steps) == 1 and context.choose.chance(0.5):
-            made = self._call(steps[0], None)
-            return glue.mix(context, made, conclude(context, self.result, 0, start))
-        else:
-            made = [context.bind(self._call(step, None)) for step in steps][-1].root
-            if isinstance(self.result, TensorType) and context.choose.chance(0.7):
-                context.scope[-1].pending = False
-                return glue.mix(context, made, conclude(context, self.result, 0, start))
-        prologue(context, -1, ())
-        return conclude(context, self.result, self.depth, start)
-
-    def _call(self, step: Sequence[n.Expr], start: int | None) -> n.Expr:
-        """With `start`, the first free argument takes in all that the round has left unused."""
-        context = self.context
-        args = list(step)
-        for index, param in enumerate(self.state):
-            source = next(each for each in reversed(context.scope) if each.root is param and not each.steps)
-            if isinstance(param.type, TensorType) and start is not None and index == 0:
-                source.pending = False
-                with context.restricted(lambda each: True):
-                    change = conclude(context, TensorType((), param.type.dtype), 0, start)
-                args.append(glue.mix(context, param, change))
-            elif context.choose.chance(0.5):
-                args.append(context.expr(param.type, self.depth))
-            else:
-                args.append(follow(context, source, 0))
-        context.fuel -= 3
-        callee = self.callee
-        return n.Call(
-            callee if isinstance(callee, n.Var) else n.Global(callee.name, callee.type), tuple(args)
-        )
-
-
-@dataclass(frozen=True, slots=True)
 class _Driver:
     types: tuple[Type, ...]
-    body: Callable[[_Round, Sequence[n.Var]], n.Expr]
+    body: Callable[[Round, Sequence[n.Var]], n.Expr]
     # Makes the driver's arguments for a call from outside.
     start: Callable[[], Sequence[n.Expr]]
 
@@ -121,7 +48,7 @@ def small_count(context: Context, dynamic: float = 0.65) -> n.Expr:
     return glue.number(context, context.choose.one_of((2, 1, 3, 3, 4, 0, 5)), dtype)
 
 
-def _can_count(context: Context) -> bool:
+def can_count(context: Context) -> bool:
     dtype = context.palette.control_dtype
     needed = ("add", "subtract", "less", "less_equal", "equal")
     return (
@@ -133,7 +60,7 @@ def _can_count(context: Context) -> bool:
 
 def _counter(context: Context, is_global: bool, pure: bool) -> _Driver | None:
     """Counts down to zero, up to a bound, or down from far away to a bound that is near."""
-    if not _can_count(context):
+    if not can_count(context):
         return None
     choose, dtype = context.choose, context.palette.control_dtype
     kind = choose.one_of(("down", "down", "down", "up", "up", "far") if dtype == "int32" else ("down", "up"))
@@ -142,7 +69,7 @@ def _counter(context: Context, is_global: bool, pure: bool) -> _Driver | None:
         context.fuel -= 2
         return call("add" if amount > 0 else "subtract", value, glue.number(context, abs(amount), dtype))
 
-    def body(round_: _Round, params: Sequence[n.Var]) -> n.Expr:
+    def body(round_: Round, params: Sequence[n.Var]) -> n.Expr:
         counter, *bound = params
         context.declare(counter).pending = False
         context.fuel -= 4
@@ -195,7 +122,7 @@ def _structure(context: Context, is_global: bool, pure: bool) -> _Driver | None:
         known = next(filter(recursive, context.types.values()), None)
         type_ = applied(context, known or define_type(context, pure, recursive=True), 0, is_global, pure)
 
-    def body(round_: _Round, params: Sequence[n.Var]) -> n.Expr:
+    def body(round_: Round, params: Sequence[n.Var]) -> n.Expr:
         clauses = []
         for each in context.types[type_.name].constructors:
             fields = parameters(context, each.field_types(type_.args))
@@ -217,13 +144,13 @@ def _structure(context: Context, is_global: bool, pure: bool) -> _Driver | None:
 
 def _cell(context: Context, is_global: bool, pure: bool) -> _Driver | None:
     """Counts in a ref, so that the arguments show no progress. No other code can see the ref meanwhile."""
-    if is_global or pure or "ref" not in context.features or not _can_count(context):
+    if is_global or pure or "ref" not in context.features or not can_count(context):
         return None
     dtype = context.palette.control_dtype
     cell = n.Var(context.fresh_name("r"), RefType(control_type(context)))
     context.bindings.append(n.Binding(cell, n.RefNew(small_count(context, 0.4))))
 
-    def body(round_: _Round, params: Sequence[n.Var]) -> n.Expr:
+    def body(round_: Round, params: Sequence[n.Var]) -> n.Expr:
         context.fuel -= 10
         test = call("less", glue.number(context, 0, dtype), n.RefRead(cell))
         count = n.RefWrite(cell, call("subtract", n.RefRead(cell), glue.number(context, 1, dtype)))
@@ -255,15 +182,36 @@ def recursion_statement(context: Context, depth: int) -> bool:
     state = [result] if result != UNIT and choose.chance(0.75 if driver.types else 0.3) else []
     if choose.chance(0.35):
         state.append(parameter_type(context, 1, is_global, pure))
+    watched = None if is_global or pure else _watched_cell(context)
     signature = FuncType((*driver.types, *state), result)
     names = [new_name(context, signature, is_global) for _ in range(1 + (is_global and choose.chance(0.3)))]
     for index, name in enumerate(names):
         own, free = parameters(context, driver.types), parameters(context, state)
         with inside(context, is_global, pure), context.restricted(lambda _: True, "recursion"):
-            made = driver.body(_Round(context, names[index - 1], free, result, min(depth - 1, 1)), own)
+            made = driver.body(Round(context, names[index - 1], free, result, min(depth - 1, 1)), own)
+            if watched and isinstance(result, TensorType):
+                made = _read_first(context, watched, made)
         define(context, name, n.Function((*own, *free), made, result, pure=pure))
     _call_from_outside(context, names[0], driver, state, depth - 1)
     return True
+
+
+def _watched_cell(context: Context) -> n.Var | None:
+    """At times a cell whose content only the run knows."""
+    if not {"ref", "if"} <= context.features or not context.choose.chance(0.12):
+        return None
+    scalar = control_type(context)
+    cell = context.bind(n.RefNew(context.expr(scalar, -1)), "r").root
+    assert isinstance(cell, n.Var)
+    context.discard(n.If(condition(context, 0), n.RefWrite(cell, context.expr(scalar, -1)), n.Tuple(())))
+    return cell
+
+
+def _read_first(context: Context, cell: n.Var, body: n.Expr) -> n.Expr:
+    """Each round reads the cell before its test."""
+    with context.block() as bindings:
+        content = context.hidden(n.RefRead(cell), "v")
+    return n.block(bindings, glue.mix(context, body, content))
 
 
 def _call_from_outside(
@@ -274,7 +222,7 @@ def _call_from_outside(
     def call_with(*args: n.Expr) -> None:
         context.fuel -= 2
         context.dynamic_uses += 1
-        context.bind(n.Call(name if isinstance(name, n.Var) else n.Global(name.name, name.type), args))
+        context.bind(n.Call(use_of(name), args))
 
     twice = bool(driver.types) and context.choose.chance(0.3)
     own = driver.start()

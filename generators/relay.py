@@ -2,13 +2,14 @@
 
 from ircheck.generators.datatypes import is_static
 from ircheck.ir import nodes as n
+from ircheck.ir.dtypes import SIGNED
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import exposed_tensors
 from ircheck.ops import OPERATORS
 
 _ONLY_STATIC = frozenset(
     {"abs", "sign", "sin", "cos", "erf", "trunc", "isnan", "isinf", "isfinite", "reverse", "any"}
-    | {"collapse_sum_like", "nn.log_softmax", "nn.batch_norm"}
+    | {"collapse_sum_like", "nn.log_softmax", "nn.batch_norm", "qnn.quantize", "qnn.dequantize"}
 )
 _TAKE_SCALARS = frozenset(
     {"full", "arange", "zeros_like", "ones_like", "full_like", "expand_dims", "cast_like"}
@@ -24,6 +25,8 @@ def runs_on_tvm(call: n.OpCall) -> bool:
     if call.op in _ONLY_STATIC and not all(map(is_static, tensors)):
         return False
     if call.op == "nn.batch_norm" and call.attrs["axis"] < -1:
+        return False
+    if call.op == "gather" and operands[1].dtype not in SIGNED:
         return False
     on_scalar = bool(operands) and not operands[operator.lead].shape
     return not on_scalar or operator.scalar is not None or call.op in _TAKE_SCALARS

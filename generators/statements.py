@@ -1,21 +1,25 @@
 """The plainer statements and expressions: lets, refs, casts, and code that repeats earlier code."""
 
-from dataclasses import replace
 
 from ircheck.generators import glue
-from ircheck.generators.aliasing import nudged, one_nudged
+from ircheck.generators.branches import data_value
 from ircheck.generators.context import READ, Context
-from ircheck.generators.datatypes import erase_names, ref_type, some_type, tensor_type
+from ircheck.generators.datatypes import (
+    control_type,
+    define_type,
+    erase_names,
+    new_tensor_type,
+    ref_type,
+    some_type,
+    tensor_type,
+)
 from ircheck.generators.functions import name_sizes, shaped_source
-from ircheck.generators.operators import apply, elementwise
-from ircheck.generators.values import after, follow, write
+from ircheck.generators.operators import elementwise
+from ircheck.generators.values import after, follow, unpack, write
 from ircheck.ir import nodes as n
-from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dims import ANY
-from ircheck.ir.traverse import walk
-from ircheck.ir.typeof import cast_to, type_of
-from ircheck.ir.types import UNIT, FuncType, TensorType, TupleType, Type
-from ircheck.ops import OPERATORS, call
+from ircheck.ir.typeof import cast_to
+from ircheck.ir.types import UNIT, DataType, FuncType, TensorType, TupleType, Type
 
 
 def let_statement(context: Context, depth: int) -> bool:
@@ -67,48 +71,6 @@ def read_statement(context: Context, depth: int) -> bool:
     return bool(contents and context.bind(follow(context, context.pick(contents), depth)))
 
 
-def repeat_statement(context: Context, depth: int) -> bool:
-    """An earlier value once more, as it was or with one small change."""
-    kinds = (n.OpCall, n.Call, n.RefRead, n.RefNew, n.Construct, n.Tuple, n.Projection)
-    values = [each.value for each in context.visible() if isinstance(each.value, kinds)]
-    if not values or context.pure:
-        return False
-    calls = [each for each in values if isinstance(each, n.OpCall | n.Call)]
-    value = context.choose.one_of(calls + values)
-    size = sum(1 for _ in walk(value))
-    if size > 20:
-        return False
-    context.fuel -= size
-    context.dynamic_uses += 1
-    value = fresh_copy(value)
-    context.bind((context.choose.chance(0.5) and _vary(context, value)) or value)
-    return True
-
-
-def _vary(context: Context, value: n.Expr) -> n.Expr | None:
-    if isinstance(value, n.OpCall) and value.args:
-        operator = OPERATORS[value.op]
-        types = [type_of(arg) for arg in value.args]
-        if operator.transparent or operator.variadic:
-            return None
-        if value.op in ("subtract", "add", "multiply", "less", "maximum") and types[0] == types[1]:
-            return call(value.op, *reversed(value.args))
-        return apply(context, operator, value.args[operator.lead], 0)
-    if isinstance(value, n.Call) and value.args and _takes_anything(context, value):
-        return replace(value, args=one_nudged(context, value.args))
-    return nudged(context, value) if isinstance(value, n.Construct | n.Tuple) else None
-
-
-def _takes_anything(context: Context, call: n.Call) -> bool:
-    """A recursive function is kept out of scope, since its counter has to stay small."""
-    callee = call.callee
-    if isinstance(callee, n.Global):
-        return any(
-            isinstance(each.root, n.Global) and each.root.name == callee.name for each in context.scope
-        )
-    return any(each.root is callee for each in context.scope)
-
-
 def cast_statement(context: Context, depth: int) -> bool:
     """Forgets a size, or claims one."""
     source = shaped_source(context)
@@ -126,6 +88,28 @@ def cast_statement(context: Context, depth: int) -> bool:
     else:
         context.bind(cast_to(forgotten, type_) if context.choose.chance(0.2) else forgotten)
     return True
+
+
+def widen_statement(context: Context, depth: int) -> bool:
+    """Forgets the sizes inside a tuple or a value of a data type."""
+    source = shaped_source(context)
+    if source is None or context.palette.tvm_compatible or context.pure:
+        return False
+    assert isinstance(source.type, TensorType)
+    sharp = new_tensor_type(context) if ANY in source.type.shape else source.type
+    wide = TensorType((ANY, *sharp.shape[1:]), sharp.dtype)
+    if {"match", "polymorphism"} <= context.features:
+        generic = [each for each in context.types.values() if each.type_params]
+        typedef = context.choose.one_of(generic) if generic else define_type(context, generic=True)
+        count = len(typedef.type_params)
+        value = data_value(context, DataType(typedef.name, (sharp,) * count), 0)
+        context.bind(n.Cast(value, DataType(typedef.name, (wide,) * count)), "d")
+        context.bind(unpack(context, follow(context, context.scope[-1], 0)))
+        return True
+    if "tuple" not in context.features:
+        return False
+    pair = context.expr(TupleType((sharp, control_type(context))), 0)
+    return bool(context.bind(n.Cast(pair, TupleType((wide, control_type(context))))))
 
 
 def match_cast_statement(context: Context, depth: int) -> bool:

@@ -23,11 +23,15 @@ from ircheck.ir.types import (
 )
 
 
+def use_of(name: n.Var | n.Global) -> n.Expr:
+    """Each use of a global is a node of its own."""
+    return name if isinstance(name, n.Var) else n.Global(name.name, name.type)
+
+
 def follow(context: Context, source: Source, depth: int) -> n.Expr:
     """The expression that reaches `source`, with new arguments for each call on the way."""
     context.use(source)
-    root = source.root
-    expr: n.Expr = root if isinstance(root, n.Var) else n.Global(root.name, root.type)
+    expr = use_of(source.root)
     for step in source.steps:
         if step == CALL:
             expr = invoke(context, expr, depth)
@@ -222,14 +226,16 @@ def leftovers(context: Context, depth: int, start: int, whole_data: bool = False
             if whole_data and context.is_plain(type_) and not free_names(type_):
                 found.append(follow(context, source, min(depth, 0)))
             elif depth >= 0:
-                found.append(_unpack(context, follow(context, source, 0), type_))
+                found.append(unpack(context, follow(context, source, 0)))
         elif called and (type_ == UNIT or isinstance(type_, TypeVar)):
             context.discard(follow(context, source, min(depth, 0)))
     return found
 
 
-def _unpack(context: Context, subject: n.Expr, type_: DataType) -> n.Expr:
+def unpack(context: Context, subject: n.Expr) -> n.Expr:
     """A scalar that tells the constructors apart and depends on their fields."""
+    type_ = type_of(subject)
+    assert isinstance(type_, DataType), type_
     clauses = []
     dtype = context.palette.control_dtype
     for tag, each in enumerate(context.types[type_.name].constructors):
