@@ -117,9 +117,9 @@ class _Machine:
             self.stack.append(env)
             last = self.tail_of(function.body, env)
             if type(last) is not n.Call:
-                result = self.evaluate(last, env)
+                value: Value = self.evaluate(last, env)
                 self.stack.pop()
-                return result
+                return value
             args = [self.evaluate(arg, env) for arg in last.args]
             closure = self.evaluate(last.callee, env)
             self.stack.pop()

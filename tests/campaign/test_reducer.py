@@ -149,6 +149,15 @@ def test_shapes_dtypes_and_inputs_shrink():
     assert sorted(map(int, args)) == [0, 1]
 
 
+def test_numbers_that_must_stay_equal_shrink_together():
+    def fails(module, args):
+        numbers = [node.value.tolist() for node in ir.walk(module.main) if isinstance(node, ir.Constant)]
+        return len(args) == 1 and numbers == [args[0].tolist()]
+
+    _, args = reduce_program(module_of("def @main(%x: int32) { %x == 98765 }"), (number(98765),), fails)
+    assert args == (0,)
+
+
 def test_unneeded_types_constructors_fields_and_clauses_go():
     module = module_of("""
     type Unused { Never }

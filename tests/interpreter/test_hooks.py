@@ -14,7 +14,9 @@ def @outer(%n: int32) -> int32 {
 def @main(%x: int32) { let %y = %x + 1; let %z = @outer(%y); %z }
 """
 EXTERNAL = """
-def @double(%v: Tensor[(n), int32], Compiler="mine", global_symbol="double_v1") -> Tensor[(n), int32] { %v * 2 }
+def @double(%v: Tensor[(n), int32], Compiler="mine", global_symbol="double_v1") -> Tensor[(n), int32] {
+  %v * 2
+}
 def @main(%v: Tensor[(?), int32]) { @double(%v) }
 """
 COMPOSITE = """

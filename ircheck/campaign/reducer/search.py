@@ -52,6 +52,7 @@ _STAGES: Sequence[Sequence[Step]] = (
     (
         containers.shrink_data_types,
         signatures.drop_details,
+        tensors.shrink_repeated_tensors,
         tensors.shrink_arguments,
         tensors.shrink_constants,
     ),

@@ -88,6 +88,26 @@ class _Retype(Conversion):
         return self.change(ir.TensorType((), value)).dtype if value in ir.DTYPES else value
 
 
+def shrink_repeated_tensors(view: View) -> Iterator[Edit]:
+    """Equal constants and arguments change together, since the failure may need them to stay equal."""
+    constants = [site.expr.value for site in view.sites if isinstance(site.expr, ir.Constant)]
+    groups: dict[object, list[ir.Array]] = {}
+    for value in (*constants, *(view.program.args or ())):
+        if isinstance(value, np.ndarray):
+            groups.setdefault((value.dtype, value.shape, value.tobytes()), []).append(value)
+    for group in groups.values():
+        for simpler in _simpler_tensors(group[0]) if len(group) > 1 else ():
+            yield partial(_with_tensors, view, {id(each): simpler for each in group})
+
+
+def _with_tensors(view: View, changes: dict[int, ir.Array]) -> Program:
+    def changed(expr: ir.Expr) -> ir.Expr:
+        return ir.Constant(changes.get(id(expr.value), expr.value)) if isinstance(expr, ir.Constant) else expr
+
+    args = view.program.args
+    return Program(ir.rewrite(view.module, changed), args and tuple([changes.get(id(a), a) for a in args]))
+
+
 def shrink_constants(view: View) -> Iterator[Edit]:
     for site in view.sites:
         if isinstance(site.expr, ir.Constant):
