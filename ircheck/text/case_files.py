@@ -77,6 +77,8 @@ def _case_file(source: Source) -> CaseFile:
             message = f"this file has format {version:.20}, but this ircheck reads format {FORMAT_VERSION}"
             raise source.error(each.offset, message, "upgrade ircheck")
     module = parse_source(source)
+    if not module.functions:
+        raise source.error(len(source.code.rstrip()), "this file defines no function", "add a def @main")
     cases = []
     line, counted = 1, 0
     for each in directives["case"]:

@@ -27,7 +27,10 @@ _DTYPES = {suffix: dtype for dtype, suffix in _SUFFIXES.items()} | {
     "f32": "float32",
 }
 _NUMBER = re.compile(r"(inf|nan|[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?)(.*)")
-LARGEST = {dtype: float(ml_dtypes.finfo(NUMPY_DTYPE[dtype]).max) for dtype in FLOATS}
+LARGEST = {
+    dtype: float(ml_dtypes.finfo(NUMPY_DTYPE[dtype]).max)  # type: ignore[no-untyped-call,unused-ignore]
+    for dtype in FLOATS
+}
 _TVM_DTYPES = ("bool", "int16", "int32", "int64", "float16", "float32", "float64")
 
 

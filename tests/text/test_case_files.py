@@ -91,6 +91,11 @@ def test_a_line_that_cannot_be_read_is_an_error_at_that_line(line, cause):
     assert caught.value.line == 5
 
 
+def test_an_empty_file_is_refused():
+    with pytest.raises(SourceError, match="defines no function"):
+        parse_case_file("")
+
+
 def test_a_newer_format_is_reported_before_its_syntax_is():
     with pytest.raises(SourceError, match="upgrade ircheck"):
         parse_case_file("// format: 2\nnew syntax")

@@ -45,7 +45,11 @@ def outcome(text):
     except SourceError as error:
         lines = text.split("\n")
         assert 1 <= error.column <= len(lines[error.line - 1]) + 1
-        assert (error.line, error.column) != (1, 1) or not text.startswith("//"), error
+        assert (
+            (error.line, error.column) != (1, 1)
+            or not text.startswith("//")
+            or "no function" in error.message
+        )
         return "refused"
     assert_round_trips(module)
     return "read"
