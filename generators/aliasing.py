@@ -1,7 +1,5 @@
 """Statements that only an optimizer with an exact view of the store gets right."""
 
-
-
 from ircheck.generators import glue
 from ircheck.generators.branches import condition
 from ircheck.generators.context import Context

@@ -59,7 +59,7 @@ def _operand(context: Context, depth: int = 0) -> n.Expr:
     """A scalar with an effect: a block, a `debug` call, or a bare call of a closure."""
     choose, scalar = context.choose, control_type(context)
     value = glue.constant(context, scalar) if choose.chance(0.6) else context.expr(scalar, -1)
-    form = choose.one_of(("block", "block", "closure", "closure", "debug"))
+    form = choose.one_of(("block", "block", "closure", "closure", "debug", "debug"))
     if form == "debug" and form in context.features and glue.allows(context, "debug", scalar.dtype):
         return call("debug", value)
     made = after(_effect(context, depth), value)
@@ -76,7 +76,11 @@ def _keep_or_discard(context: Context, value: n.Expr) -> None:
 
 
 def _in_operands(context: Context) -> None:
-    _keep_or_discard(context, glue.mix(context, _operand(context), _operand(context)))
+    first = _operand(context)
+    second = (
+        _operand(context) if context.choose.chance(0.6) else glue.constant(context, control_type(context))
+    )
+    _keep_or_discard(context, glue.mix(context, first, second))
 
 
 def _in_branch(context: Context) -> None:
@@ -89,7 +93,7 @@ def _in_clause(context: Context) -> None:
         chosen = context.choose.one_of(context.types[type_.name].constructors)
         pattern = n.ConstructorPattern(chosen, tuple([n.Wildcard() for _ in chosen.fields]))
         bodies = context.choose.shuffled([_operand(context), glue.constant(context, control_type(context))])
-        clauses = tuple(map(n.Clause, (pattern, n.Wildcard()), bodies))
+        clauses = (n.Clause(pattern, bodies[0]), n.Clause(n.Wildcard(), bodies[1]))
         _keep_or_discard(context, n.Match(data_value(context, type_, 0), clauses))
 
 
@@ -116,6 +120,7 @@ def _in_callee(context: Context) -> None:
 
 
 _HIDING_PLACES = (
+    (_in_operands, None),
     (_in_operands, None),
     (_in_operands, None),
     (_in_branch, "if"),

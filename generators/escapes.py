@@ -73,7 +73,7 @@ def _in_cell(context: Context, inner: _Carrier) -> _Carrier:
 
 def _in_closure(context: Context, inner: _Carrier) -> _Carrier:
     """The closure captures the inner value, or makes it itself."""
-    captured = context.hidden(inner.make(True), "a") if context.choose.chance(0.4) else None
+    captured = context.hidden(inner.make(True), "a") if context.choose.chance(0.55) else None
 
     def make(real: bool) -> n.Expr:
         return n.Function((), inner.use(captured or inner.make(True)) if real else n.Tuple(()), UNIT)
@@ -134,7 +134,6 @@ def _by_loop(context: Context, carrier: _Carrier, is_global: bool) -> Callable[[
 _LINKS = (
     (_in_closure, "closure"),
     (_in_closure, "closure"),
-    (_in_closure, "closure"),
     (_in_tuple, "tuple"),
     (_in_data, "match"),
     (_in_cell, "ref"),
@@ -164,7 +163,9 @@ def escape_statement(context: Context, depth: int) -> bool:
     choose, scalar = context.choose, control_type(context)
     cell = context.hidden(n.RefNew(context.expr(scalar, 0)), "r")
     carrier = _bare(context, cell)
-    for _ in range(choose.one_of((1, 1, 2, 2, 3))):
+    if "closure" in context.features and choose.chance(0.5):
+        carrier = _in_closure(context, carrier)
+    for _ in range(choose.one_of((1, 1, 1, 2))):
         link, feature = choose.one_of(_LINKS)
         if feature in context.features and (link is _in_closure or _spellable(context, carrier)):
             context.fuel -= 3

@@ -8,11 +8,12 @@ from typing import Any
 from ircheck.generators.context import Context
 from ircheck.generators.tensors import Flavour, draw_tensor
 from ircheck.ir import nodes as n
+from ircheck.ir.attrs import NO_ATTRS, Attrs
 from ircheck.ir.dims import ANY
 from ircheck.ir.dtypes import FLOATS, array
 from ircheck.ir.typeof import cast_to, type_of
 from ircheck.ir.types import TensorType
-from ircheck.ops import call
+from ircheck.ops.calls import type_call
 
 _FLOAT_MIXERS = ("add", "subtract", "subtract", "add", "multiply")
 _INTEGER_MIXERS = ("add", "subtract", "subtract", "add", "subtract", "bitwise_xor")
@@ -31,10 +32,11 @@ def allows(context: Context, name: str, dtype: str) -> bool:
 
 
 def operate(context: Context, name: str, *args: n.Expr, **attrs: Any) -> n.Expr | None:
-    if not allows(context, name, tensor_of(args[0]).dtype):
+    types = tuple([tensor_of(arg) for arg in args])
+    if not allows(context, name, types[0].dtype):
         return None
     context.fuel -= 1
-    return call(name, *args, **attrs)
+    return n.OpCall(name, args, *type_call(name, types, Attrs(attrs) if attrs else NO_ATTRS))
 
 
 def number(context: Context, value: float, dtype: str) -> n.Constant:

@@ -31,7 +31,7 @@ _EXPRESSIONS: Sequence[tuple[int, ExprRule, str]] = (
     (2, functions.constructor_call, "closure"),
     (1, branches.guarded_trap, "trap if"),
     (4, operators.debugged, "debug"),
-    (3, operators.placed, "device"),
+    (5, operators.placed, "device"),
 )
 
 _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
@@ -50,8 +50,8 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (6, statements.ref_statement, "ref"),
     (7, statements.write_statement, "ref"),
     (4, statements.read_statement, "ref"),
-    (14, escapes.escape_statement, "ref if"),
-    (3, statements.widen_statement, "dynamic_shape"),
+    (16, escapes.escape_statement, "ref if"),
+    (5, statements.widen_statement, "dynamic_shape"),
     (7, branches.branch_statement, "if"),
     (5, aliasing.chosen_statement, "if"),
     (2, aliasing.operand_race, "ref"),
@@ -63,7 +63,7 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (2, functions.factory_statement, "closure"),
     (4, functions.constructor_statement, "closure match"),
     (6, functions.generic_statement, "polymorphism"),
-    (32, recursion.recursion_statement, "recursion"),
+    (35, recursion.recursion_statement, "recursion"),
     (6, library.prelude_statement, "prelude"),
     (3, statements.cast_statement, "dynamic_shape"),
     (3, statements.match_cast_statement, "named_dim"),

@@ -1,14 +1,15 @@
 """Arguments for any checked module. Successive inputs differ on purpose, so that branches go both ways."""
 
+import math
 from collections.abc import Sequence
 
 from ircheck.choices import Choices
 from ircheck.generators.tensors import draw_tensor
-from ircheck.ir.dims import AnyDim, Dim, DimVar, substitute_dim
+from ircheck.ir.dims import AnyDim, Dim, DimVar, dim_vars, substitute_dim
 from ircheck.ir.dtypes import INTEGER_RANGE, Array, array
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
-from ircheck.ir.types import DataType, TensorType, TupleType, Type, free_names, walk_type
+from ircheck.ir.types import DataType, TensorType, TupleType, Type, walk_type
 from ircheck.ir.values import Data, Value
 
 # Each input takes its integers, sizes and depths from a different row, or stratum.
@@ -17,6 +18,9 @@ _SIZES = ((1, 1, 1, 1, 1, 0), (2, 2, 3), (3, 4, 4, 5))
 _DEPTHS = (0, 2, 3)
 _STRATA = 3
 _MAX_HEIGHT = 16
+_MAX_RAISES = 10_000
+_MAX_BORROWED = 64
+_MAX_ELEMENTS = 1 << 26
 
 
 def generate_inputs(choose: Choices, module: Module, count: int) -> tuple[tuple[Value, ...], ...]:
@@ -29,7 +33,7 @@ def generate_inputs(choose: Choices, module: Module, count: int) -> tuple[tuple[
 def generate_values(
     choose: Choices, module: Module, types: Sequence[Type], count: int
 ) -> tuple[tuple[Value, ...], ...]:
-    maker = _Maker(choose, module)
+    maker = _Maker(choose, module, types)
     for type_ in types:
         if not maker.fits(type_, _MAX_HEIGHT):
             raise InputError(
@@ -39,34 +43,45 @@ def generate_values(
     turns = [choose.below(_STRATA) for _ in types]
     rows = []
     for index in range(first, first + count):
-        maker.choose_sizes(types, index)
+        maker.choose_sizes(index)
         rows.append(tuple([maker.root(each, index + turn) for each, turn in zip(types, turns, strict=True)]))
     return tuple(rows)
 
 
 class _Maker:
-    def __init__(self, choose: Choices, module: Module) -> None:
+    def __init__(self, choose: Choices, module: Module, types: Sequence[Type]) -> None:
+        tensors = [inner for each in types for inner in walk_type(each) if isinstance(inner, TensorType)]
+        dims = [dim for tensor in tensors for dim in tensor.shape]
+        self.names = list(dict.fromkeys(name for dim in dims for name in dim_vars(dim)))
+        self.computed = [dim for dim in dims if not isinstance(dim, int | AnyDim | DimVar)]
+        self.known_sizes = [dim for dim in dims if isinstance(dim, int) and 0 < dim <= _MAX_BORROWED]
         self.choose = choose
         self.module = module
         self.known: dict[tuple[Type, int], bool] = {}
         self.sizes: dict[DimVar, Dim] = {}
         self.usual_size = 1
 
-    def choose_sizes(self, types: Sequence[Type], stratum: int) -> None:
-        self.usual_size = self.choose.one_of(_SIZES[stratum % _STRATA])
-        names = dict.fromkeys(name for each in types for name in free_names(each) if isinstance(name, DimVar))
-        self.sizes = {name: self.unknown_size() for name in names}
-        if not names:
-            return
-        tensors = [inner for each in types for inner in walk_type(each) if isinstance(inner, TensorType)]
-        dims = [dim for tensor in tensors for dim in tensor.shape if not isinstance(dim, int | AnyDim)]
+    def choose_sizes(self, stratum: int) -> None:
+        # A `?` may have to equal a size that another parameter spells out.
+        borrows = self.known_sizes and self.choose.chance(0.2)
+        self.usual_size = self.choose.one_of(self.known_sizes if borrows else _SIZES[stratum % _STRATA])
+        self.sizes = {name: self.unknown_size() for name in self.names}
         # A dimension such as `n - 4` rules small sizes out: raise whichever name helps most.
-        for _ in range(10_000):
-            if not _shortfall(dims, self.sizes):
-                return
-            raised = [{**self.sizes, name: self.sizes[name] + 1} for name in names]
-            self.sizes = min(raised, key=lambda sizes: _shortfall(dims, sizes))
-        raise InputError(f"found no sizes that keep all of {', '.join(map(str, dims))} from being negative")
+        if not _shortfall(self.computed, self.sizes, 0):
+            return
+        for _ in range(_MAX_RAISES):
+            raised = [{**self.sizes, name: self.sizes[name] + 1} for name in self.names]
+            best = min(raised, key=self.shortfall)
+            if self.shortfall(best) >= self.shortfall(self.sizes):
+                break
+            self.sizes = best
+        if _shortfall(self.computed, self.sizes, 0):
+            dims = ", ".join(map(str, self.computed))
+            raise InputError(f"found no sizes that keep all of {dims} from being negative")
+
+    def shortfall(self, sizes: dict[DimVar, Dim]) -> tuple[int, int]:
+        """How far the computed sizes are below zero, and below the usual size."""
+        return _shortfall(self.computed, sizes, 0), _shortfall(self.computed, sizes, self.usual_size)
 
     def unknown_size(self) -> int:
         # Programs mostly need their `?`s to agree, or to broadcast.
@@ -117,6 +132,8 @@ class _Maker:
         shape = [
             self.unknown_size() if isinstance(dim, AnyDim) else _size(dim, self.sizes) for dim in type_.shape
         ]
+        if math.prod([max(size, 1) for size in shape]) > _MAX_ELEMENTS:
+            raise InputError(f"an input of type {type_} is too large to make up: write a case for it")
         return draw_tensor(self.choose, tuple(shape), dtype)
 
 
@@ -126,5 +143,5 @@ def _size(dim: Dim, sizes: dict[DimVar, Dim]) -> int:
     return size
 
 
-def _shortfall(dims: Sequence[Dim], sizes: dict[DimVar, Dim]) -> int:
-    return sum(max(0, -_size(dim, sizes)) for dim in dims)
+def _shortfall(dims: Sequence[Dim], sizes: dict[DimVar, Dim], least: int) -> int:
+    return sum(max(0, least - _size(dim, sizes)) for dim in dims)

@@ -11,6 +11,9 @@ from ircheck.ir.names import unknown_name
 from ircheck.ops import OPERATORS, Operator
 from ircheck.targets.interface import EVERYTHING, FEATURES, Support
 
+# The operators that are features too.
+ANNOTATIONS = {"debug": "debug", "on_device": "device"}
+
 
 @dataclass(frozen=True, slots=True)
 class Profile:
@@ -20,7 +23,7 @@ class Profile:
     `tvm_compatible` also avoids the types and calls that TVM 0.19 refuses.
     """
 
-    size: int = 80
+    size: int = 75
     support: Support = EVERYTHING
     swarm: bool = True
     inputs: int = 3
@@ -42,7 +45,10 @@ class Profile:
 
     def operator_dtypes(self) -> dict[str, tuple[str, ...]]:
         """Each operator that programs may call, with the dtypes that they may call it on."""
-        return _inventory(self.support, len(OPERATORS))[1]
+        features = _allowed(FEATURES, self.support.features)
+        off = [name for name, feature in ANNOTATIONS.items() if feature not in features]
+        accepts = _inventory(self.support, len(OPERATORS))[1]
+        return {name: dtypes for name, dtypes in accepts.items() if name not in off}
 
 
 def _require_known(kind: str, names: frozenset[str] | None, known: Collection[str]) -> None:
@@ -71,7 +77,7 @@ class Palette:
 
 
 # The share of swarm programs that keep each feature. Those that others build on are dropped least.
-_KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.3, "device": 0.25, "trap": 0.35}
+_KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.4, "device": 0.35, "trap": 0.35}
 _USUALLY_KEPT = 0.75
 # How often an operator is drawn, if not twice. Those that passes rewrite come more often.
 _WEIGHTS = {
@@ -140,7 +146,7 @@ def _features_without(*names: str) -> frozenset[str]:
 DEFAULT = Profile()
 PROFILES: dict[str, Profile] = {
     "default": DEFAULT,
-    "small": Profile(size=30),
+    "small": Profile(size=25),
     "large": Profile(size=400),
     "tensor": Profile(
         support=Support(frozenset({"tuple", "dynamic_shape", "named_dim", "dataflow", "attributes"}))

@@ -93,6 +93,8 @@ def _signature(context: Context) -> tuple[tuple[n.Var, ...], tuple[DimVar, ...],
             context.declare(params[-1])
 
     def add_tensors() -> None:
+        if not choose.chance(0.92):
+            return
         tensor = new_tensor_type(context, unknown=0.55)
         if "named_dim" in context.features and choose.chance(0.35):
             tensor, named = name_sizes(context, tensor)
@@ -104,7 +106,7 @@ def _signature(context: Context) -> tuple[tuple[n.Var, ...], tuple[DimVar, ...],
             add(TensorType((size,), tensor.dtype))
 
     add(control_type(context))
-    part(choose, lambda: choose.chance(0.92) and add_tensors())
+    part(choose, add_tensors)
     if "match" in context.features:
         add(part(choose, lambda: data_type(context, 0, True, True) if choose.chance(0.35) else None))
     add(part(choose, lambda: some_type(context, 2, closed=True, plain=True) if choose.chance(0.3) else None))

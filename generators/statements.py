@@ -1,8 +1,6 @@
 """The plainer statements and expressions: lets, refs, casts, and code that repeats earlier code."""
 
-
 from ircheck.generators import glue
-from ircheck.generators.branches import data_value
 from ircheck.generators.context import READ, Context
 from ircheck.generators.datatypes import (
     control_type,
@@ -102,7 +100,11 @@ def widen_statement(context: Context, depth: int) -> bool:
         generic = [each for each in context.types.values() if each.type_params]
         typedef = context.choose.one_of(generic) if generic else define_type(context, generic=True)
         count = len(typedef.type_params)
-        value = data_value(context, DataType(typedef.name, (sharp,) * count), 0)
+        chosen = max(typedef.constructors, key=lambda each: typedef.type_params[0] in each.fields)
+        args = (sharp,) * count
+        value = n.Construct(
+            chosen, tuple([context.expr(each, -1) for each in chosen.field_types(args)]), args
+        )
         context.bind(n.Cast(value, DataType(typedef.name, (wide,) * count)), "d")
         context.bind(unpack(context, follow(context, context.scope[-1], 0)))
         return True

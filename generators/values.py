@@ -225,7 +225,7 @@ def leftovers(context: Context, depth: int, start: int, whole_data: bool = False
         elif isinstance(type_, DataType):
             if whole_data and context.is_plain(type_) and not free_names(type_):
                 found.append(follow(context, source, min(depth, 0)))
-            elif depth >= 0:
+            elif depth >= 0 and part(context.choose, lambda: context.choose.chance(0.95)):
                 found.append(unpack(context, follow(context, source, 0)))
         elif called and (type_ == UNIT or isinstance(type_, TypeVar)):
             context.discard(follow(context, source, min(depth, 0)))

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ircheck.generators import Profile
+from ircheck.generators.profile import ANNOTATIONS, Profile
 from ircheck.interpreter import interpret
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
@@ -136,13 +136,12 @@ _PLAIN_FEATURES = {
     n.RefWrite: "ref_write",
     n.ConstructorRef: "constructor_value",
 }
-_OPERATOR_FEATURES = {"debug": "debug", "on_device": "device"}
 
 
 def _features(node: n.Expr, library: Sequence[str]) -> Iterator[str]:
     match node:
-        case n.OpCall() if node.op in _OPERATOR_FEATURES:
-            yield _OPERATOR_FEATURES[node.op]
+        case n.OpCall() if node.op in ANNOTATIONS:
+            yield ANNOTATIONS[node.op]
         case n.OpCall():
             for each in (node, *node.args):
                 for tensor in exposed_tensors(type_of(each)) if type(each) is not n.Constant else ():
