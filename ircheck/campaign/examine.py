@@ -78,7 +78,7 @@ class Examiner:
     @contextmanager
     def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
         self.watch(suspect, calls)
-        start = time.process_time()
+        start = time.thread_time()
         try:
             yield
         except Failed:
@@ -86,7 +86,7 @@ class Examiner:
         except (Exception, SystemExit) as error:
             raise Failed(crash(suspect, error)) from None
         finally:
-            self.tally.add("seconds", activity, time.process_time() - start)
+            self.tally.add("seconds", activity, time.thread_time() - start)
 
     def interpreting(self, activity: str, stage: Stage, budgets: int = 1) -> AbstractContextManager[None]:
         suspect = Suspect("interp", Route(), stage.module, stage.inputs)
