@@ -112,7 +112,7 @@ class Context:
             return False
         outer, self.dynamic_uses_before = self.dynamic_uses_before, self.dynamic_uses
         self.fuel -= 1
-        for _ in range(4):
+        for _ in range(8):
             rule, needs = self.choose.one_of(self.grammar.statements)
             if needs <= self.features and rule(self, depth):
                 break
@@ -191,6 +191,9 @@ class Context:
         steps = source.steps
         self.fuel -= 1 + len(steps)
         self.dynamic_uses += source.dynamic
+        if len(source.family) == 1:
+            source.pending = False
+            return
         for other in source.family:
             shared = min(len(steps), len(other.steps))
             if other.steps[:shared] == steps[:shared]:

@@ -22,7 +22,7 @@ _LOSSY_MIXERS = ("multiply", "maximum", "minimum", "bitwise_or", "logical_or", "
 
 
 def tensor_of(expr: n.Expr) -> TensorType:
-    type_ = type_of(expr)
+    type_ = expr.type if type(expr) is n.OpCall or type(expr) is n.Var else type_of(expr)
     assert isinstance(type_, TensorType), type_
     return type_
 

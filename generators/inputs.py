@@ -101,6 +101,8 @@ class _Maker:
         return self.known[type_, height]
 
     def root(self, type_: Type, stratum: int) -> Value:
+        if isinstance(type_, TensorType):
+            return self.tensor(type_, stratum)
         least = next(height for height in range(_MAX_HEIGHT + 1) if self.fits(type_, height))
         return self.value(type_, stratum, least + _DEPTHS[stratum % _STRATA])
 

@@ -23,7 +23,7 @@ class Profile:
     `tvm_compatible` also avoids the types and calls that TVM 0.19 refuses.
     """
 
-    size: int = 75
+    size: int = 72
     support: Support = EVERYTHING
     swarm: bool = True
     inputs: int = 3
