@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ircheck.ir import AnyDim, Dim, DimVar, TensorType, TupleType, Type
 from ircheck.ir.dims import dim_vars
+from ircheck.ir.types import exposed_tensors
 from ircheck.llvm.closures import Scope
 from ircheck.llvm.domain import NativeDomain
 from ircheck.ops.domain import Scalar
@@ -29,6 +30,18 @@ def check_shapes(
     for word, axis, dim in checks:
         sizes = {name: Scalar(domain, "int64", scope.word(name)) for name in dim_vars(dim)}
         domain.code.perform("expect_size", word, axis, evaluate_dim(domain, dim, sizes).raw)
+
+
+def check_named_sizes(
+    domain: NativeDomain, scope: Scope, words: Sequence[str], types: Sequence[Type]
+) -> None:
+    """For values that may come from Python, which checks all but the sizes that have names."""
+    named = [
+        (word, type_, None)
+        for word, type_ in zip(words, types, strict=True)
+        if any(not isinstance(dim, int | AnyDim) for each in exposed_tensors(type_) for dim in each.shape)
+    ]
+    check_shapes(domain, scope, named, ())
 
 
 def _open_sizes(

@@ -10,7 +10,7 @@ from ircheck.ir.runs import external_name
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
-from ircheck.llvm.casts import check_shapes
+from ircheck.llvm.casts import check_named_sizes, check_shapes
 from ircheck.llvm.closures import SELF, Scope
 from ircheck.llvm.domain import NativeDomain
 from ircheck.llvm.elementwise import plan
@@ -53,6 +53,9 @@ class _FunctionWriter:
         if function.dim_params:
             values = [(word, param.type, None) for param, word in zip(function.params, words, strict=True)]
             check_shapes(self.domain, self.scope, values, function.dim_params)
+        else:
+            # Python may call a closure, and only the closure knows the sizes that it captured.
+            check_named_sizes(self.domain, self.scope, words, function.type.params)
         if function.attrs:
             self._offer_to_backend(function, words)
             if function.attrs.get("Primitive"):
@@ -65,8 +68,13 @@ class _FunctionWriter:
         if name is None:
             return
         code, site = self.code, self.program.site(External(*name, function.type))
-        hooked = code.call(routine("is_hooked"), [site])
-        self._return_if(hooked, lambda: code.call(routine("hook"), [site, code.pack(words)]))
+
+        def answer() -> str:
+            word = code.call(routine("hook"), [site, code.pack(words)])
+            check_named_sizes(self.domain, self.scope, [word], [function.result_type])
+            return word
+
+        self._return_if(code.call(routine("is_hooked"), [site]), answer)
 
     def _try_one_loop(self, body: n.Expr) -> None:
         code, program = self.code, self.program

@@ -3,9 +3,10 @@ import gc
 import numpy as np
 import pytest
 
+from ircheck.interpreter import interpret
 from ircheck.ir import Cell, Data, array
 from ircheck.ir.errors import InputError
-from ircheck.ir.runs import Budget, BudgetExhausted, Hooks, Trap
+from ircheck.ir.runs import Budget, BudgetExhausted, Hooks, Trap, Trapped
 from ircheck.llvm import compile_module, forget_compiled
 from ircheck.text import parse
 
@@ -62,6 +63,39 @@ def test_a_wrong_result_of_a_back_end_is_refused():
     hooks = Hooks(backends={"mine": lambda name, values: np.zeros(2)})
     with pytest.raises(InputError, match=r"result of increment.*float64"):
         compile_module(parse(SYMBOL))([int32([1, 2])], hooks=hooks)
+
+
+def compiled(module, args, **options):
+    return compile_module(module)(args, **options)
+
+
+@pytest.mark.parametrize("run", [interpret, compiled])
+def test_a_back_end_must_keep_to_the_named_sizes_of_its_result(run):
+    module = parse("""
+        def @twice(%v: Tensor[(n), int32], Compiler="mine", global_symbol="twice") {
+          (0, concatenate((%v, %v)))
+        }
+        def @main(%v: Tensor[(n), int32]) { @twice(%v).1 }""")
+
+    def answering(size):
+        hooks = Hooks(backends={"mine": lambda name, values: (int32(0), int32([7] * size))})
+        return run(module, [int32([1, 2])], hooks=hooks)
+
+    assert answering(4).result().tolist() == [7] * 4
+    assert answering(2).outcome == Trapped("shape-mismatch")
+
+
+@pytest.mark.parametrize("run", [interpret, compiled])
+def test_a_returned_closure_checks_the_named_sizes_that_it_captured(run):
+    module = parse("""
+        def @main(%v: Tensor[(n), int32]) {
+          fn (%w: Tensor[(n), int32], %pair: (int32, Tensor[(n + 1), int32])) { %w + %pair.0 }
+        }""")
+    add = run(module, [int32([1, 2])]).result()
+    assert add(int32([1, 2]), (int32(1), int32([0] * 3))).tolist() == [2, 3]
+    for first, second in ((1, 3), (2, 2)):
+        with pytest.raises(Trap, match="shape-mismatch"):
+            add(int32([0] * first), (int32(1), int32([0] * second)))
 
 
 def test_a_returned_closure_keeps_its_state_and_outlives_its_executable():
