@@ -1,12 +1,15 @@
 """What dataflow blocks and pure functions claim: finds the claims that are false, or withdraws them."""
 
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from ircheck.ir import nodes as n
 from ircheck.ir.errors import CheckError
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.traverse import children, map_children
 from ircheck.ops import OPERATORS
+
+_Callee: TypeAlias = n.Function | n.ConstructorRef
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +29,15 @@ def check_claims(module: n.Module) -> None:
 @deep_stack()
 def settle_claims(module: n.Module) -> n.Module:
     """Weakens each dataflow or purity claim that no longer holds, as it may not once code has moved."""
-    while false_claims := _Audit(module).false_claims:
-        module = _withdraw(module, {claim.claimant: claim.fallback for claim in reversed(false_claims)})
+    while (audit := _Audit(module)).false_claims:
+        fallbacks = {claim.claimant: claim.fallback for claim in reversed(audit.false_claims)}
+        # Callers lose their purity in the same round, or a chain of them would take a round for each.
+        impure = [claimant for claimant in fallbacks if isinstance(claimant, n.Function)]
+        while impure:
+            for caller in audit.pure_callers.pop(impure.pop(), ()):
+                fallbacks[caller] = n.Flow.PLAIN
+                impure.append(caller)
+        module = _withdraw(module, fallbacks)
     return module
 
 
@@ -57,7 +67,8 @@ class _Audit:
     def __init__(self, module: n.Module) -> None:
         self.module = module
         self.false_claims: list[_FalseClaim] = []
-        self.pure_vars: set[n.Var] = set()
+        self.pure_vars: dict[n.Var, _Callee] = {}
+        self.pure_callers: dict[_Callee, list[n.Function]] = {}
         # Each LOCAL variable's binding, and the one function that may use it until its block ends.
         self.locals: dict[n.Var, tuple[n.Binding, n.Function | None]] = {}
         self.function: n.Function | None = None
@@ -71,12 +82,15 @@ class _Audit:
     def refute(self, claimant: n.Binding | n.Function, fallback: n.Flow, message: str, *at: object) -> None:
         self.false_claims.append(_FalseClaim(claimant, fallback, CheckError(message, *at, *self.trail[::-1])))
 
-    def is_pure(self, callee: n.Expr) -> bool:
-        if isinstance(callee, n.Global):
-            return self.module.functions[callee.name].pure
-        if isinstance(callee, n.Function):
-            return callee.pure
-        return isinstance(callee, n.ConstructorRef) or callee in self.pure_vars
+    def pure_callee(self, expr: n.Expr) -> _Callee | None:
+        """What `expr` stands for, if that is known and claims to be pure."""
+        if isinstance(expr, n.Var):
+            return self.pure_vars.get(expr)
+        if isinstance(expr, n.Global):
+            expr = self.module.functions[expr.name]
+        if isinstance(expr, n.Function):
+            return expr if expr.pure else None
+        return expr if isinstance(expr, n.ConstructorRef) else None
 
     def visit(self, expr: n.Expr) -> None:
         if isinstance(expr, n.Var):
@@ -96,16 +110,17 @@ class _Audit:
                 self.visit(child)
             if isinstance(expr, n.If | n.Match):
                 self.branches.append(expr)
-            elif self.has_effect(expr):
+            elif isinstance(expr, n.Call) and (callee := self.pure_callee(expr.callee)):
+                if self.function and self.function.pure:
+                    self.pure_callers.setdefault(callee, []).append(self.function)
+            elif self.may_have_effect(expr):
                 self.effects.append(expr)
         self.trail.pop()
 
-    def has_effect(self, expr: n.Expr) -> bool:
+    def may_have_effect(self, expr: n.Expr) -> bool:
         if isinstance(expr, n.OpCall):
             return OPERATORS[expr.op].effectful
-        if isinstance(expr, n.Call):
-            return not self.is_pure(expr.callee)
-        return isinstance(expr, n.RefNew | n.RefRead | n.RefWrite)
+        return isinstance(expr, n.Call | n.RefNew | n.RefRead | n.RefWrite)
 
     def visit_function(self, function: n.Function) -> None:
         outer = self.function, self.effects, self.branches
@@ -124,8 +139,8 @@ class _Audit:
             elif binding.flow is n.Flow.LOCAL:
                 self.locals[binding.var] = binding, self.function
                 open_locals.append(binding)
-            if self.is_pure(binding.value):
-                self.pure_vars.add(binding.var)
+            if callee := self.pure_callee(binding.value):
+                self.pure_vars[binding.var] = callee
             effects, branches = len(self.effects), len(self.branches)
             self.trail.append(binding)
             self.visit(binding.value)
