@@ -52,7 +52,7 @@ def target_race(context: Context, depth: int) -> bool:
     if "if" in context.features and context.choose.chance(0.3):
         change = n.If(condition(context, 0), change, n.Tuple(()))
     context.fuel -= 8
-    if context.choose.chance(0.3):
+    if context.choose.chance(0.45):
         context.discard(change)
         held = context.bind(n.RefRead(slot.root), "a")
         if isinstance(held.type, RefType):

@@ -156,9 +156,12 @@ def define_type(
         with context.restricted(lambda _: True, *([] if context.types and not params else ["match"])):
             return some_type(context, 1, closed=True, plain=plain)
 
-    constructors = []
+    constructors: list[n.Constructor] = []
     for index in range(choose.one_of((2, 2, 2, 3, 3, 4) if recursive else (2, 2, 2, 3, 3, 1))):
         fields = [field() for _ in range(choose.one_of((1, 1, 2) if index else (0, 0, 1)))]
+        if index and not (recursive and index == 1) and choose.chance(0.3):
+            # Only the constructor tells such values apart.
+            fields = list(constructors[0].fields)
         if recursive and (index == 1 or (index and choose.chance(0.4))):
             fields += [itself] * choose.one_of((1, 1, 1, 2))
         constructors.append(n.Constructor(f"{name}{'abcd'[index]}", name, tuple(fields), params))

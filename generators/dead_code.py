@@ -6,7 +6,7 @@ from ircheck.generators.context import CALL, Context
 from ircheck.generators.datatypes import control_type, data_type, some_type, tensor_type
 from ircheck.generators.functions import name_sizes, shaped_source
 from ircheck.generators.operators import debugged
-from ircheck.generators.values import after, follow, without_functions, write
+from ircheck.generators.values import after, follow, parameters, without_functions, write
 from ircheck.ir import nodes as n
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import UNIT, RefType
@@ -119,6 +119,16 @@ def _in_callee(context: Context) -> None:
     context.discard(n.Call(called, ()))
 
 
+def _in_arguments(context: Context) -> None:
+    """The function uses only one of them."""
+    scalar = control_type(context)
+    params = parameters(context, [scalar, scalar])
+    callee: n.Expr = n.Function(params, context.choose.one_of(params), scalar)
+    if context.choose.chance(0.5):
+        callee = context.hidden(callee, "f")
+    context.bind(n.Call(callee, (_operand(context), _operand(context))))
+
+
 _HIDING_PLACES = (
     (_in_operands, None),
     (_in_operands, None),
@@ -129,6 +139,7 @@ _HIDING_PLACES = (
     (_in_fields, "tuple"),
     (_in_dead_cell, "ref"),
     (_in_callee, "closure"),
+    (_in_arguments, "closure"),
 )
 
 

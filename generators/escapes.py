@@ -163,13 +163,29 @@ def escape_statement(context: Context, depth: int) -> bool:
     choose, scalar = context.choose, control_type(context)
     cell = context.hidden(n.RefNew(context.expr(scalar, 0)), "r")
     carrier = _bare(context, cell)
-    if "closure" in context.features and choose.chance(0.5):
+    if "global" in context.features and _spellable(context, carrier) and choose.chance(0.3):
+        carrier = _by_global(context, carrier)
+    if "closure" in context.features and choose.chance(0.55):
         carrier = _in_closure(context, carrier)
-    for _ in range(choose.one_of((1, 1, 1, 2))):
+    for _ in range(choose.one_of((1, 1, 1, 0, 2))):
         link, feature = choose.one_of(_LINKS)
         if feature in context.features and (link is _in_closure or _spellable(context, carrier)):
             context.fuel -= 3
             carrier = link(context, carrier)
+    if choose.chance(0.25):
+        # In plain sight, but twice: the second use is not the first once more.
+        named = context.hidden(carrier.make(True), "a")
+        for _ in range(2):
+            context.discard(carrier.use(named))
+    else:
+        _write_unseen(context, cell, carrier)
+    context.dynamic_uses += 1
+    context.bind(n.RefRead(cell))
+    return True
+
+
+def _write_unseen(context: Context, cell: n.Var, carrier: _Carrier) -> None:
+    choose, scalar = context.choose, control_type(context)
     carrier, use = _hidden_use(context, carrier)
     if choose.chance(0.5):
         # The cell has escaped already, and what it holds is known once more.
@@ -179,6 +195,3 @@ def escape_statement(context: Context, depth: int) -> bool:
     for _ in range(1 + choose.chance(0.3)):
         effect = use(carrier.make(True))
         context.discard(_either(context, effect, n.Tuple(())) if choose.chance(0.3) else effect)
-    context.dynamic_uses += 1
-    context.bind(n.RefRead(cell))
-    return True

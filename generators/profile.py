@@ -81,7 +81,7 @@ _KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.4, "device": 0.3
 _USUALLY_KEPT = 0.75
 # How often an operator is drawn, if not twice. Those that passes rewrite come more often.
 _WEIGHTS = {
-    **dict.fromkeys(("nn.batch_norm", "nn.layer_norm", "nn.dropout"), 6),
+    **dict.fromkeys(("nn.batch_norm", "nn.layer_norm", "nn.dropout"), 7),
     **dict.fromkeys(("qnn.quantize", "qnn.dequantize"), 9),
     **dict.fromkeys(("nn.conv2d", "where", "concatenate", "reshape", "strided_slice", "take", "split"), 4),
 }

@@ -115,4 +115,6 @@ def _signature(context: Context) -> tuple[tuple[n.Var, ...], tuple[DimVar, ...],
     attrs = NO_ATTRS
     if "attributes" in context.features and len(params) > 1 and choose.chance(0.25):
         attrs = Attrs(num_input=choose.between(1, len(params) - 1))
+        if choose.chance(0.4):
+            add(params[-1].type)
     return tuple(params), tuple(names), attrs

@@ -198,7 +198,7 @@ def recursion_statement(context: Context, depth: int) -> bool:
 
 def _watched_cell(context: Context) -> n.Var | None:
     """At times a cell whose content only the run knows."""
-    if not {"ref", "if"} <= context.features or not context.choose.chance(0.12):
+    if not {"ref", "if"} <= context.features or not context.choose.chance(0.2):
         return None
     scalar = control_type(context)
     cell = context.bind(n.RefNew(context.expr(scalar, -1)), "r").root

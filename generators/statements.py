@@ -1,6 +1,7 @@
 """The plainer statements and expressions: lets, refs, casts, and code that repeats earlier code."""
 
 from ircheck.generators import glue
+from ircheck.generators.branches import match
 from ircheck.generators.context import READ, Context
 from ircheck.generators.datatypes import (
     control_type,
@@ -13,7 +14,7 @@ from ircheck.generators.datatypes import (
 )
 from ircheck.generators.functions import name_sizes, shaped_source
 from ircheck.generators.operators import elementwise
-from ircheck.generators.values import after, follow, unpack, write
+from ircheck.generators.values import after, follow, write
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
 from ircheck.ir.typeof import cast_to
@@ -106,8 +107,8 @@ def widen_statement(context: Context, depth: int) -> bool:
             chosen, tuple([context.expr(each, -1) for each in chosen.field_types(args)]), args
         )
         context.bind(n.Cast(value, DataType(typedef.name, (wide,) * count)), "d")
-        context.bind(unpack(context, follow(context, context.scope[-1], 0)))
-        return True
+        made = match(context, wide, 1)
+        return made is not None and bool(context.bind(made))
     if "tuple" not in context.features:
         return False
     pair = context.expr(TupleType((sharp, control_type(context))), 0)

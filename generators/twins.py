@@ -33,7 +33,7 @@ def repeat_statement(context: Context, depth: int) -> bool:
 def twin_statement(context: Context, depth: int) -> bool:
     """Two values in a row that differ in an attribute, a constructor or the sign of a zero, if at all."""
     choose = context.choose
-    form = choose.one_of(("operator", "operator", "operator", "operator", "zero", "match", "debug"))
+    form = choose.one_of(("operator", "operator", "operator", "operator", "zero", "match", "match", "debug"))
     made: n.Expr | None = None
     if form == "operator":
         made = operator_call(context, 0)

@@ -226,13 +226,13 @@ def leftovers(context: Context, depth: int, start: int, whole_data: bool = False
             if whole_data and context.is_plain(type_) and not free_names(type_):
                 found.append(follow(context, source, min(depth, 0)))
             elif depth >= 0 and part(context.choose, lambda: context.choose.chance(0.95)):
-                found.append(unpack(context, follow(context, source, 0)))
+                found.append(_unpack(context, follow(context, source, 0)))
         elif called and (type_ == UNIT or isinstance(type_, TypeVar)):
             context.discard(follow(context, source, min(depth, 0)))
     return found
 
 
-def unpack(context: Context, subject: n.Expr) -> n.Expr:
+def _unpack(context: Context, subject: n.Expr) -> n.Expr:
     """A scalar that tells the constructors apart and depends on their fields."""
     type_ = type_of(subject)
     assert isinstance(type_, DataType), type_
