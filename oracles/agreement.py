@@ -7,8 +7,9 @@ from typing import Protocol, cast
 
 from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS, Budget, Exhausted, Hooks, Returned, Run, Trapped
+from ircheck.ir.runs import NO_HOOKS, Budget, Exhausted, Hooks, Returned, Run, Trapped
 from ircheck.ir.values import Value
+from ircheck.llvm import compile_module
 from ircheck.oracles.compare import run_difference
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.intervals import Undecided, bound_run
@@ -20,6 +21,8 @@ from ircheck.targets.interface import Executable, Target
 PATIENCE = 100
 # Of a large budget, only what the source used is multiplied, or this much if that is more.
 _LEAST_STEPS = 2_000
+# Runaway allocation must not make a worker large.
+_MOST_PATIENT_MEMORY = 128 << 20
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,7 +44,7 @@ class _Logging(Protocol):
 def patient_budget(reference: Reference) -> Budget:
     budget = reference.budget
     steps = min(budget.steps, max(reference.run.steps or 0, _LEAST_STEPS))
-    memory = min(budget.memory * PATIENCE, DEFAULT_BUDGET.memory)
+    memory = min(budget.memory * PATIENCE, _MOST_PATIENT_MEMORY)
     return Budget(max(budget.steps, steps * PATIENCE), max(budget.memory, memory))
 
 
@@ -49,9 +52,17 @@ def check_refinement(reference: Reference, optimized: Reference, reorders_floats
     """Where the source gives a value, its optimized form must give the same one."""
     if not isinstance(reference.run.outcome, Returned):
         return no_value(reference.run)
-    rerun = functools.partial(interpret, optimized.module, optimized.args)
-    verdict = _compare(reference, optimized.run, rerun)
+    verdict = _compare(reference, optimized.run, functools.partial(_run_patiently, optimized))
     return _within_rounding(reference, verdict) if reorders_floats else verdict
+
+
+def _run_patiently(optimized: Reference, budget: Budget) -> Run:
+    """Native code takes the same steps, and uses them up in a thousandth of the interpreter's time."""
+    if optimized.run.outcome == Exhausted("steps"):
+        native = compile_module(optimized.module)(optimized.args, budget)
+        if native.outcome == Exhausted("steps"):
+            return native
+    return interpret(optimized.module, optimized.args, budget)
 
 
 def check_target(reference: Reference, target: Target, executable: Executable) -> Verdict:
@@ -78,7 +89,9 @@ def _compare(reference: Reference, actual: Run, rerun: Callable[[Budget], Run]) 
         if actual.outcome == Exhausted("memory"):
             return Inconclusive("only the result runs out of memory")
         if isinstance(actual.outcome, Exhausted):
-            message = f"the source ends in {reference.run.steps} steps; this has not after {budget.steps}"
+            message = (
+                f"it diverges: the source ends at step {reference.run.steps}, and this not by {budget.steps}"
+            )
             return Disagree(actual, message, "diverges")
     message = run_difference(reference.run, actual)
     return Disagree(actual, message) if message else Agree(actual)

@@ -24,6 +24,7 @@ from ircheck.oracles.rebuild import rebuild_difference
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.passes import PASSES, Pass
 from ircheck.passes.partial_eval import Trace, partial_evaluate
+from ircheck.targets.interface import Executable
 
 
 class Failed(Exception):
@@ -56,9 +57,17 @@ class Examiner:
         # Which route agreed with the interpreter, on which input, and with what answer.
         self.agreed: list[tuple[Route, int, Run]] = []
         self.last_stages: dict[tuple[str, ...], Stage] = {}
+        self._taken: list[tuple[Route, list[Stage]]] = []
+        self._compiled: list[tuple[Route, Stage, Executable]] = []
 
     def follow(self, source: Stage, routes: Sequence[Route]) -> None:
-        """Raises Failed."""
+        """Raises Failed, as does each of the phases."""
+        self.transform(source, routes)
+        self.compare_passes()
+        self.compile()
+        self.compare_targets()
+
+    def transform(self, source: Stage, routes: Sequence[Route]) -> None:
         if any(route.side_checks for route in routes):
             self.tally.mark("programs", "side_checked")
             self._side_checks(source)
@@ -70,10 +79,24 @@ class Examiner:
                     if route.side_checks:
                         self._side_checks(stage)
             self.last_stages[route.passes] = stages[-1]
+            self._taken.append((route, stages))
+
+    def compare_passes(self) -> None:
+        for route, stages in self._taken:
             if route.passes or not route.targets:
                 self._refinement(stages, Route(route.passes))
+
+    def compile(self) -> None:
+        for route, (*_, stage) in self._taken:
             for name in route.targets:
-                self._target(name, stages[-1], Route(route.passes, (name,)))
+                target = self.catalog.find_target(name)
+                suspect = Suspect(name, Route(targets=(name,)), stage.module, stage.inputs)
+                with self.step(f"compile for {name}", suspect):
+                    self._compiled.append((Route(route.passes, (name,)), stage, target.compile(stage.module)))
+
+    def compare_targets(self) -> None:
+        for route, stage, executable in self._compiled:
+            self._run_target(route, stage, executable)
 
     @contextmanager
     def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
@@ -177,21 +200,19 @@ class Examiner:
             if isinstance(verdict, Disagree):
                 suspect = Suspect(name, Route((name,)), before.module, (reference.args,))
                 answers = {"interp": answer_of(reference.run), f"after {name}": answer_of(verdict.actual)}
-                raise Failed(Failure(suspect, verdict.kind, verdict.message, "", answers, after.module))
+                raise Failed(Failure(suspect, "wrong-result", verdict.message, "", answers, after.module))
 
-    def _target(self, name: str, stage: Stage, route: Route) -> None:
-        target, references = self.catalog.find_target(name), self.references(stage)
-        suspect = Suspect(name, Route(targets=(name,)), stage.module, stage.inputs)
-        with self.step(f"compile for {name}", suspect):
-            executable = target.compile(stage.module)
+    def _run_target(self, route: Route, stage: Stage, executable: Executable) -> None:
+        [name] = route.targets
+        target, alone = self.catalog.find_target(name), Route(targets=(name,))
         verdicts = []
-        for reference in references:
-            suspect = replace(suspect, inputs=(reference.args,))
+        for reference in self.references(stage):
+            suspect = Suspect(name, alone, stage.module, (reference.args,))
             with self.step("run targets and compare", suspect, 3 * (reference.run.steps or 0)):
                 verdicts.append(verdict := check_target(reference, target, executable))
             if isinstance(verdict, Disagree):
                 answers = {"interp": answer_of(reference.run), name: answer_of(verdict.actual)}
-                raise Failed(Failure(suspect, verdict.kind, verdict.message, answers=answers))
+                raise Failed(Failure(suspect, "wrong-result", verdict.message, answers=answers))
         self._count(route, verdicts)
 
     def _count(self, route: Route, verdicts: list[Verdict]) -> None:

@@ -3,6 +3,7 @@
 The order is what makes a campaign's findings the same for any number of workers.
 """
 
+import itertools
 import selectors
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,45 +13,58 @@ from ircheck.campaign.lab import Examination, Lab, blame_death, killed_from_outs
 from ircheck.campaign.routes import Route
 from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
-from ircheck.campaign.trial import run_trial
+from ircheck.campaign.trial import run_batch, run_trial
 from ircheck.generators import program_at
+
+# A batch is this share of the programs before it, so that an early finding is not kept waiting.
+_BATCH_SHARE = 1 / 8
+_LARGEST_BATCH = 24
 
 
 def run_trials(
     labs: Sequence[Lab], settings: Settings, indices: Iterable[int]
 ) -> Iterator[tuple[int, Examination]]:
-    """Takes the next number only when a worker is free, and finishes all that it took."""
-    upcoming = iter(indices)
+    """Takes the next numbers only when a worker is free, and finishes all that it took."""
+    upcoming = _batches(settings, iter(indices))
     idle = list(labs)
     order: deque[int] = deque()
     done: dict[int, Examination] = {}
     with selectors.PollSelector() as busy:
         while True:
-            while idle and (index := next(upcoming, None)) is not None:
+            while idle and (batch := next(upcoming, None)):
                 lab = idle.pop()
-                lab.sandbox.submit(run_trial, settings, index, False)
-                busy.register(lab.sandbox.fileno(), selectors.EVENT_READ, (lab, index))
-                order.append(index)
+                lab.sandbox.submit(run_batch, settings, batch)
+                busy.register(lab.sandbox.fileno(), selectors.EVENT_READ, (lab, batch))
+                order += batch
             while order and order[0] in done:
                 yield order[0], done.pop(order.popleft())
             if not order:
                 return
             for key, _ in busy.select():
-                lab, index = busy.unregister(key.fd).data
+                lab, batch = busy.unregister(key.fd).data
                 outcome = lab.sandbox.collect()
-                done[index] = (
-                    _inquest(lab, settings, index, outcome) if isinstance(outcome, Death) else outcome
-                )
+                if isinstance(outcome, Death):
+                    outcome = _inquest(lab, settings, batch, outcome)
+                done.update(zip(batch, outcome, strict=True))
                 idle.append(lab)
 
 
-def _inquest(lab: Lab, settings: Settings, index: int, death: Death) -> Examination:
-    """Runs the program again in a new process that notes each step, to see which one is deadly."""
-    examination = lab.watched(settings.limits, run_trial, settings, index, True)
-    examination.tally.add("workers", "lost")
-    if examination.failure or death.hung or killed_from_outside(death):
-        return examination
+def _batches(settings: Settings, indices: Iterator[int]) -> Iterator[list[int]]:
+    # A user's pass or target may take seconds on each program.
+    largest = 1 if settings.passes or settings.target else _LARGEST_BATCH
+    taken = 0
+    while batch := list(itertools.islice(indices, min(largest, 1 + int(taken * _BATCH_SHARE)))):
+        taken += len(batch)
+        yield batch
+
+
+def _inquest(lab: Lab, settings: Settings, batch: list[int], death: Death) -> list[Examination]:
+    """Runs each program again, alone, in a new process that notes each step, to see which one is deadly."""
+    found = [lab.watched(settings.limits, run_trial, settings, index, True) for index in batch]
+    found[-1].tally.add("workers", "lost")
+    if any(each.failure for each in found) or death.hung or killed_from_outside(death):
+        return found
     # An earlier program may have damaged the process. That is still a bug, so it is still reported.
-    program = program_at(settings.seed, index, settings.profile)
+    program = program_at(settings.seed, batch[-1], settings.profile)
     suspect = Suspect("worker", Route(targets=("llvm",)), program.module, program.inputs)
-    return Examination(blame_death(suspect, death, settings.limits), examination.tally)
+    return [*found[:-1], Examination(blame_death(suspect, death, settings.limits), found[-1].tally)]

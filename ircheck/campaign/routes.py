@@ -8,8 +8,8 @@ from ircheck.targets.engines import OPTIMIZING_ENGINES
 
 PE_AND_DCE = ("pe", "dce")
 # The shares of programs that get each costly check.
-SIDE_CHECK_SHARE = 0.02
-OPTIMIZED_SHARE = 0.02
+SIDE_CHECK_SHARE = 0.01
+OPTIMIZED_SHARE = 0.01
 COMPILED_PIPELINE_SHARE = 0.1
 _LONGEST_PIPELINE = 5
 

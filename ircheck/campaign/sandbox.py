@@ -5,6 +5,7 @@ Forking lets it use whatever the user passed in, lambdas included, with nothing 
 
 import gc
 import os
+import resource
 import signal
 import sys
 import time
@@ -19,8 +20,10 @@ from typing import Any, NoReturn
 from ircheck.ir.errors import InputError
 from ircheck.ir.stack import deep_stack
 
-# LLVM keeps a little memory for each module that it ever compiled.
-_CALLS_PER_PROCESS = 30_000
+# Kernels pile up, and LLVM keeps a little memory for each module. A process that has grown by this much
+# is replaced, unless it is young: a user's target may need that much from the start.
+_MAX_GROWTH_KIB = 250 << 10
+_YOUNG_CPU_SECONDS = 60
 # A step that only waits uses no CPU time, so the wall clock has a limit too: this many times as long.
 _WALL_FACTOR = 10
 _HANG_SIGNALS = (signal.SIGPROF, signal.SIGALRM)
@@ -52,7 +55,7 @@ class Inside:
         self._connection = connection
 
     def note(self, note: object) -> None:
-        self._connection.send(("note", note, time.process_time()))
+        self._connection.send(("note", note, time.process_time(), False))
 
     @staticmethod
     def allow(seconds: float) -> None:
@@ -68,7 +71,7 @@ class Sandbox:
         self._context = context
         self._prepare = prepare
         self._process: tuple[int, Connection[Any, Any]] | None = None
-        self._calls = 0
+        self._worn = False
         self._spent_before = self._spent_now = 0.0
 
     @property
@@ -83,10 +86,9 @@ class Sandbox:
     @deep_stack()
     def submit(self, function: Callable[..., object], *args: object) -> None:
         """Starts `function(inside, *args)`."""
-        if self._calls >= _CALLS_PER_PROCESS:
+        if self._worn:
             self.close()
         self._process = self._process or self._fork()
-        self._calls += 1
         # If it was killed while idle, `collect` says so.
         with suppress(ConnectionError):
             self._process[1].send((function, args))
@@ -98,7 +100,7 @@ class Sandbox:
         note = None
         while True:
             try:
-                kind, content, self._spent_now = self._process[1].recv()
+                kind, content, self._spent_now, self._worn = self._process[1].recv()
             except (EOFError, OSError):
                 return Death(self._reap(), note)
             if kind == "note":
@@ -120,7 +122,7 @@ class Sandbox:
         connection.close()
         _, status, usage = os.wait4(pid, 0)
         self._spent_before += usage.ru_utime + usage.ru_stime
-        self._spent_now, self._calls = 0.0, 0
+        self._spent_now, self._worn = 0.0, False
         return os.waitstatus_to_exitcode(status)
 
     def _fork(self) -> tuple[int, "Connection[Any, Any]"]:
@@ -140,6 +142,7 @@ class Sandbox:
         try:
             _detach()
             inside, prepared = Inside(self._context, connection), False
+            largest = _peak_kib() + _MAX_GROWTH_KIB
             with deep_stack():
                 while True:
                     function, args = connection.recv()
@@ -155,9 +158,14 @@ class Sandbox:
                         reply = ("error", RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
                     inside.allow(0)
                     sys.stdout.flush()
-                    connection.send((*reply, time.process_time()))
+                    spent = time.process_time()
+                    connection.send((*reply, spent, spent > _YOUNG_CPU_SECONDS and _peak_kib() > largest))
         finally:
             os._exit(1)
+
+
+def _peak_kib() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def _detach() -> None:

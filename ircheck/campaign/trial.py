@@ -1,4 +1,8 @@
-"""What a worker does with one program number: generate the program, examine it, and measure it."""
+"""What a worker does with program numbers: generate each program, examine it, and measure it."""
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
 
 from ircheck.campaign.examine import Examiner, Failed, Stage
 from ircheck.campaign.failure import Failure, Suspect
@@ -10,35 +14,98 @@ from ircheck.choices import SeededChoices
 from ircheck.generators import program_at
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned
-from ircheck.llvm import llvm_seconds
+from ircheck.llvm import compiled_together, llvm_seconds
+from ircheck.ops.evaluate import remembered_results
 from ircheck.oracles.activity import count_overhead, measure_activity
 from ircheck.oracles.invariants import ill_formed
 
 # What PE and DCE remove is counted on one program in so many.
 OVERHEAD_SAMPLE = 10
+_NO_PROGRAM = Stage(Module({}), ())
 
 
 def run_trial(inside: Inside, settings: Settings, index: int, noting: bool) -> Examination:
-    examiner = new_examiner(inside, settings.limits, noting)
-    tally, in_llvm = examiner.tally, llvm_seconds()
-    source = None
-    try:
-        with examiner.step("generate", Suspect("generator", Route(), Module({}), ())):
-            program = program_at(settings.seed, index, settings.profile)
-        source = Stage(program.module, program.inputs)
-        _measure(examiner, source)
-        choose = SeededChoices(f"routes {settings.seed} {index}")
-        examiner.follow(source, draw_routes(choose, settings.passes, settings.target))
-        if index % OVERHEAD_SAMPLE == 0 and PE_AND_DCE in examiner.last_stages:
-            _measure_removed(examiner, source, examiner.last_stages[PE_AND_DCE])
-    except Failed as failed:
+    trial, in_llvm = _Trial(inside, settings, index, noting), llvm_seconds()
+    _advance([trial], _Trial.generate, _Trial.measure, _Trial.transform, _Trial.compare_passes)
+    _advance([trial], _Trial.compile, _Trial.compare_targets, _Trial.measure_removed)
+    trial.examiner.tally.add("floor", "llvm", llvm_seconds() - in_llvm)
+    return trial.examination()
+
+
+def run_batch(inside: Inside, settings: Settings, indices: Sequence[int]) -> list[Examination]:
+    """The same as a trial of each. Taking all through one phase at a time keeps the CPU's caches warm."""
+    if len(indices) == 1:
+        return [run_trial(inside, settings, indices[0], False)]
+    trials, in_llvm = [_Trial(inside, settings, index, False) for index in indices], llvm_seconds()
+    shared = trials[0].examiner.tally
+    with remembered_results():
+        _advance(trials, _Trial.generate, _Trial.measure, _Trial.transform, _Trial.compare_passes)
+        try:
+            with compiled_together():
+                _advance(trials, _Trial.compile)
+                inside.allow(settings.limits.timeout)
+                start = time.thread_time()
+        except RuntimeError:
+            # LLVM refused the code, and cannot say whose it was.
+            return [run_trial(inside, settings, index, False) for index in indices]
+        shared.add("seconds", "compile for llvm", time.thread_time() - start)
+        _advance(trials, _Trial.compare_targets, _Trial.measure_removed)
+    shared.add("floor", "llvm", llvm_seconds() - in_llvm)
+    return [trial.examination() for trial in trials]
+
+
+class _Trial:
+    """One program on its way through the phases, each of which may raise Failed."""
+
+    def __init__(self, inside: Inside, settings: Settings, index: int, noting: bool) -> None:
+        self.examiner = new_examiner(inside, settings.limits, noting)
+        self.failure: Failure | None = None
+        self._settings = settings
+        self._index = index
+        self._source = _NO_PROGRAM
+
+    def generate(self) -> None:
+        with self.examiner.step("generate", Suspect("generator", Route(), _NO_PROGRAM.module, ())):
+            program = program_at(self._settings.seed, self._index, self._settings.profile)
+        self._source = Stage(program.module, program.inputs)
+
+    def measure(self) -> None:
+        _measure(self.examiner, self._source)
+
+    def transform(self) -> None:
+        settings = self._settings
+        choose = SeededChoices(f"routes {settings.seed} {self._index}")
+        self.examiner.transform(self._source, draw_routes(choose, settings.passes, settings.target))
+
+    def compare_passes(self) -> None:
+        self.examiner.compare_passes()
+
+    def compile(self) -> None:
+        self.examiner.compile()
+
+    def compare_targets(self) -> None:
+        self.examiner.compare_targets()
+
+    def measure_removed(self) -> None:
+        if self._index % OVERHEAD_SAMPLE == 0 and (residual := self.examiner.last_stages.get(PE_AND_DCE)):
+            _measure_removed(self.examiner, self._source, residual)
+
+    def examination(self) -> Examination:
+        source, tally = self._source, self.examiner.tally
         # Nobody else is blamed for a program that was wrong to begin with.
-        if source and (message := ill_formed(source.module)):
+        if self.failure and source is not _NO_PROGRAM and (message := ill_formed(source.module)):
             suspect = Suspect("generator", Route(), source.module, source.inputs)
             return Examination(Failure(suspect, "ill-formed", message), tally)
-        return Examination(failed.failure, tally)
-    tally.add("floor", "llvm", llvm_seconds() - in_llvm)
-    return Examination(None, tally)
+        return Examination(self.failure, tally)
+
+
+def _advance(trials: Sequence[_Trial], *phases: Callable[[_Trial], None]) -> None:
+    for phase, trial in itertools.product(phases, trials):
+        if trial.failure is None:
+            try:
+                phase(trial)
+            except Failed as failed:
+                trial.failure = failed.failure
 
 
 def _measure(examiner: Examiner, source: Stage) -> None:

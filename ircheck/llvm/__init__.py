@@ -4,7 +4,7 @@
 says how values are laid out. `llvm_seconds` is the CPU time that this process has spent inside LLVM.
 """
 
-from ircheck.llvm.executable import compile_module, forget_compiled
+from ircheck.llvm.executable import compile_module, compiled_together, forget_compiled
 from ircheck.llvm.jit import llvm_seconds
 
-__all__ = ["compile_module", "forget_compiled", "llvm_seconds"]
+__all__ = ["compile_module", "compiled_together", "forget_compiled", "llvm_seconds"]

@@ -16,6 +16,7 @@ from ircheck.llvm.domain import NativeDomain
 from ircheck.llvm.elementwise import plan
 from ircheck.llvm.emit import Code
 from ircheck.llvm.fusion import fuse
+from ircheck.llvm.linker import Linker
 from ircheck.llvm.marshal import address_of
 from ircheck.llvm.program import External, Logged, Program
 from ircheck.llvm.runtime import routine, state_field
@@ -26,9 +27,9 @@ _PENDING = state_field("pending")
 
 
 @deep_stack()
-def write_program(module: n.Module, level: int) -> Program:
+def write_program(module: n.Module, linker: Linker) -> Program:
     """Writes `@main` and all that it can reach."""
-    program = Program(module, level)
+    program = Program(module, linker)
     program.global_closure("main")
     while program.unwritten:
         name, closure = program.unwritten.pop()

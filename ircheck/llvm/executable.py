@@ -1,6 +1,7 @@
 """Compiles a module into something that Python can call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ircheck.ir import Module, Value
 from ircheck.ir.errors import InputError
@@ -9,8 +10,11 @@ from ircheck.llvm.codegen import write_program
 from ircheck.llvm.execution import Execution
 from ircheck.llvm.jit import OPT_LEVELS
 from ircheck.llvm.kernels import forget_kernels
+from ircheck.llvm.linker import Linker
 from ircheck.llvm.program import Program
 from ircheck.llvm.runtime import LOCK, forget_runtime
+
+_shared: list[Linker] = []
 
 
 class NativeExecutable:
@@ -40,9 +44,23 @@ def compile_module(module: Module, opt_level: int = 0) -> NativeExecutable:
     if "main" not in module.functions:
         raise InputError("the module has no @main to run")
     with LOCK:
-        program = write_program(module, opt_level)
-        program.link()
+        if _shared and opt_level == 0:
+            return NativeExecutable(write_program(module, _shared[-1]))
+        program = write_program(module, Linker(opt_level))
+        program.linker.link()
     return NativeExecutable(program)
+
+
+@contextmanager
+def compiled_together() -> Iterator[None]:
+    """What is compiled at level 0 in here shares LLVM's cost for each module, and can run only afterwards."""
+    with LOCK:
+        _shared.append(linker := Linker(0))
+        try:
+            yield
+        finally:
+            _shared.pop()
+        linker.link()
 
 
 def forget_compiled() -> None:

@@ -54,7 +54,7 @@ def forget_kernels() -> None:
 
 
 class Kernels:
-    """The kernels of one program. Those that the cache lacks are compiled together, by `link`."""
+    """The kernels that some programs call. Those that the cache lacks are compiled together, by `link`."""
 
     def __init__(self, level: int) -> None:
         self.level = level

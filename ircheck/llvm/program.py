@@ -4,9 +4,8 @@ from array import array
 from dataclasses import dataclass
 
 from ircheck.ir import FuncType, Module, Type
-from ircheck.llvm.emit import Code, Unit
-from ircheck.llvm.jit import Library
-from ircheck.llvm.kernels import Kernels
+from ircheck.llvm.emit import Code
+from ircheck.llvm.linker import Linker
 from ircheck.llvm.marshal import Heap, Layouts, address_of
 from ircheck.llvm.runtime import pointer, runtime
 
@@ -29,12 +28,13 @@ class External:
 
 
 class Program:
-    def __init__(self, module: Module, level: int) -> None:
+    def __init__(self, module: Module, linker: Linker) -> None:
         self.module = module
-        self.level = level
+        self.linker = linker
+        self.level = linker.level
         self.layouts = Layouts(module.types)
         self.runtime = runtime()
-        self.kernels = Kernels(level)
+        self.kernels = linker.kernels
         # Constants, and closures that capture nothing. The IR holds only their addresses.
         self.heap = Heap()
         self.sites: list[Logged | External] = []
@@ -42,10 +42,7 @@ class Program:
         self.argument_slots: list[array[int]] = []
         self.longest_function = 0
         self.unwritten: list[tuple[str, array[int]]] = []
-        self._unit = Unit()
-        self._library = Library()
         self._globals: dict[str, int] = {}
-        self._entries: dict[str, array[int]] = {}
 
     def argument(self, index: int) -> str:
         while len(self.argument_slots) <= index:
@@ -65,13 +62,5 @@ class Program:
         return self._globals[name]
 
     def define(self, result: str, definition: str, code: Code, entry: "array[int]") -> None:
-        """Adds a function. `link` puts its address in the first word of `entry`."""
-        name = f"function{len(self._entries)}"
-        self._unit.define(result, name, definition, code)
+        self.linker.define(result, definition, code, entry)
         self.longest_function = max(self.longest_function, len(code))
-        self._entries[name] = entry
-
-    def link(self) -> None:
-        self.kernels.link()
-        for name, address in self._unit.compile(self._library).items():
-            self._entries[name][0] = address

@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,23 @@ from ircheck.ir.types import TensorType, exposed_tensors
 from ircheck.ops.declaration import Operator, Result
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
+_REMEMBERED_BYTES = 4096
+_REMEMBERED_CALLS = 4096
+_memories: list[dict[tuple[object, ...], tuple[Result, int]]] = []
+
 
 class OperatorFault(Exception):
     """An operator's reference and its type rule disagree: a bug in the declaration."""
+
+
+@contextmanager
+def remembered_results() -> Iterator[None]:
+    """In here a reference runs once on the same small operands, so nobody may write to what it gave."""
+    _memories.append({})
+    try:
+        yield
+    finally:
+        _memories.pop()
 
 
 def evaluate(operator: Operator, operands: Sequence[Array], attrs: Attrs, memory: int) -> Result:
@@ -24,6 +39,24 @@ def evaluate(operator: Operator, operands: Sequence[Array], attrs: Attrs, memory
 
     Call it under `np.errstate(all="ignore")`: overflow and NaN are ordinary results here.
     """
+    if not _memories:
+        return _run(operator, operands, attrs, memory)[0]
+    key: list[object] = [operator, attrs]
+    for operand in operands:
+        if operand.nbytes > _REMEMBERED_BYTES:
+            return _run(operator, operands, attrs, memory)[0]
+        key += operand.shape, operand.dtype, operand.tobytes()
+    known = _memories[-1]
+    found = known.get(call := tuple(key))
+    if found is None or found[1] > memory:
+        found = _run(operator, operands, attrs, memory)
+        if found[1] <= _REMEMBERED_BYTES and len(known) < _REMEMBERED_CALLS:
+            known[call] = found
+    return found[0]
+
+
+def _run(operator: Operator, operands: Sequence[Array], attrs: Attrs, memory: int) -> tuple[Result, int]:
+    """The result, and the bytes that it needed."""
     promised, size = _shape_function(operator, tuple([(x.shape, x.dtype) for x in operands]), attrs)
     if operator.result_size:
         size = operator.result_size(operands, attrs) * ITEM_BYTES[promised[0].dtype]
@@ -31,8 +64,8 @@ def evaluate(operator: Operator, operands: Sequence[Array], attrs: Attrs, memory
         raise BudgetExhausted("memory")
     result = operator.reference(operands, attrs)
     if isinstance(result, tuple):
-        return tuple([_as_promised(operator, *pair) for pair in zip(result, promised, strict=True)])
-    return _as_promised(operator, result, promised[0])
+        return tuple([_as_promised(operator, *pair) for pair in zip(result, promised, strict=True)]), size
+    return _as_promised(operator, result, promised[0]), size
 
 
 @functools.lru_cache(maxsize=1 << 14)
