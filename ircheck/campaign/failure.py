@@ -16,9 +16,7 @@ from ircheck.oracles.compare import ending
 from ircheck.text import format_value
 
 Inputs: TypeAlias = tuple[tuple[Value, ...], ...]
-Kind: TypeAlias = Literal[
-    "wrong-result", "diverges", "ill-formed", "fuel", "crash", "abort", "hang", "not-as-recorded"
-]
+Kind: TypeAlias = Literal["wrong-result", "ill-formed", "fuel", "crash", "abort", "hang", "not-as-recorded"]
 
 _SHOWN_FRAMES = 3
 _SHOWN_CHARACTERS = 300

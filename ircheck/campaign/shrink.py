@@ -5,7 +5,6 @@ from dataclasses import replace
 from ircheck.campaign.failure import Failure
 from ircheck.campaign.lab import Lab, Limits
 from ircheck.campaign.reducer import reduce_program
-from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
 from ircheck.text import Case
@@ -28,21 +27,11 @@ def shrink(lab: Lab, failure: Failure, limits: Limits) -> Failure:
         found = lab.examine(module, [Case(args)], [suspect.route], within).failure
         return found if found and found.symptom == failure.symptom else None
 
-    quick = _quick_limits(failure, limits)
+    # Candidates that hang get less patience, so the result is tried once more with the real limits.
+    quick = replace(limits, timeout=min(limits.timeout, _QUICK_TIMEOUT)) if failure.kind == "hang" else limits
     args = next((args for args in suspect.inputs if fails(suspect.module, args, quick)), None)
     if args is None:
         return failure
     tests = _COSTLY_TESTS.get(failure.kind, _TESTS)
     module, args = reduce_program(suspect.module, args, lambda m, a: bool(fails(m, a, quick)), tests)
     return fails(module, args, limits) or failure
-
-
-def _quick_limits(failure: Failure, limits: Limits) -> Limits:
-    """Candidates get less patience, so the result is tried once more with the real limits."""
-    suspect = failure.suspect
-    if failure.kind == "hang":
-        return replace(limits, timeout=min(limits.timeout, _QUICK_TIMEOUT))
-    if failure.kind == "diverges":
-        steps = interpret(suspect.module, suspect.inputs[0], limits.budget).steps or 0
-        return replace(limits, budget=replace(limits.budget, steps=min(steps, limits.budget.steps)))
-    return limits

@@ -37,7 +37,11 @@ def complete_report(item: pytest.Item, call: pytest.CallInfo[None], report: pyte
 
 def conclude(stored: Mapping[str, Sequence[dict[str, Any]]], folder: Path) -> tuple[list[str], bool]:
     """The lines to print, and whether every campaign showed something."""
-    campaigns = {test: merge(test, [Summary.from_json(x) for x in slices]) for test, slices in stored.items()}
+    sliced = {test: [Summary.from_json(each) for each in slices] for test, slices in stored.items()}
+    # Each failed test has printed a path, and its worker may be on another machine.
+    for finding in [x for slices in sliced.values() for each in slices for x in each.findings]:
+        save_finding(folder, finding)
+    campaigns = {test: merge(test, slices) for test, slices in sliced.items()}
     whole = merge(new_name(), list(campaigns.values()))
     save_all(folder, whole)
     empty = [

@@ -59,6 +59,7 @@ def test_a_pass_that_changes_nothing_does_not_pass(project, workers):
     "mutant", ["pe-no-rollback", "dce-unknown-call-is-pure", "llvm-callee-before-arguments"]
 )
 def test_a_plain_given_test_finds_a_planted_bug_and_shows_a_screenful(pytester, mutant):
+    subject = 'target="llvm"' if "llvm" in mutant else '["pe", "dce"]'
     pytester.makepyfile(f"""
         from hypothesis import given, settings
         from ircheck import assert_sound
@@ -70,11 +71,11 @@ def test_a_plain_given_test_finds_a_planted_bug_and_shows_a_screenful(pytester, 
         @settings(deadline=None, derandomize=True, max_examples=1000)
         @given(programs())
         def test_engines_agree(program):
-            assert_sound(program)
+            assert_sound(program, {subject})
     """)
     result = pytester.runpytest_subprocess("-q")
     result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines([f"{mutant.partition('-')[0]}: *", "*def @main*", "*interp:*", "*replay:*"])
+    result.stdout.fnmatch_lines([f"{mutant.partition('-')[0]}: *", "*def @main*", "*input:*", "*replay:*"])
     assert len(result.outlines) <= SCREENFUL
     assert len(list(pytester.path.glob("reports/findings/*.rly"))) == 1
 
