@@ -106,7 +106,9 @@ def _refutable(context: Context, type_: Type, depth: int) -> n.Pattern:
         return n.TuplePattern(tuple([_refutable(context, field, depth) for field in type_.fields]))
     if depth <= 0 or not isinstance(type_, DataType):
         return _irrefutable(context, type_)
-    chosen = context.choose.one_of(context.types[type_.name].constructors)
+    options = context.types[type_.name].constructors
+    nesting = [each for each in options if depth > 1 and DataType in map(type, each.field_types(type_.args))]
+    chosen = context.choose.one_of(nesting or options)
     fields = [_refutable(context, field, depth - 1) for field in chosen.field_types(type_.args)]
     return n.ConstructorPattern(chosen, tuple(fields))
 
@@ -117,7 +119,7 @@ def _patterns(context: Context, type_: Type) -> list[n.Pattern]:
     if not isinstance(type_, DataType):
         deep = [_refutable(context, type_, choose.between(1, 2)) for _ in range(choose.between(1, 2))]
         return [*deep, _irrefutable(context, type_)]
-    patterns = [_refutable(context, type_, 2)] if choose.chance(0.25) else []
+    patterns = [_refutable(context, type_, 2) for _ in range(choose.one_of((0, 0, 0, 1, 1, 2)))]
     for index, each in enumerate(choose.shuffled(context.types[type_.name].constructors)):
         if index and choose.chance(0.2 * index):
             return [*patterns, _irrefutable(context, type_)]
@@ -131,7 +133,7 @@ def match(context: Context, type_: Type, depth: int) -> n.Expr | None:
     if value is None:
         return None
     patterns = _patterns(context, type_of(value))
-    complete = not context.choose.chance(0.2)
+    complete = not context.choose.chance(0.3)
     if not complete and len(patterns) > 1 and "trap" in context.features and context.choose.chance(0.6):
         patterns.pop()
     clauses = [n.Clause(each, body(context, type_, depth - 1, pattern_vars(each))) for each in patterns]

@@ -1,37 +1,42 @@
-"""Functions that do not recurse: closures, globals, generic ones, and those with attributes."""
+"""Functions that do not recurse: closures, globals, and those with attributes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from ircheck.generators import glue
-from ircheck.generators.context import CALL, EFFECTFUL_FEATURES, Context, Source
+from ircheck.generators.context import EFFECTFUL_FEATURES, Context, Source
 from ircheck.generators.datatypes import (
+    control_type,
     data_type,
-    erase_names,
     function_type,
     parameter_type,
     result_type,
     some_type,
     tensor_type,
-    type_argument,
 )
 from ircheck.generators.operators import elementwise, operator_statement
-from ircheck.generators.values import body, follow, invoke, literal, open_result, parameters, prologue
+from ircheck.generators.twins import one_nudged
+from ircheck.generators.values import (
+    after,
+    body,
+    follow,
+    invoke,
+    literal,
+    open_result,
+    parameters,
+    prologue,
+    use_of,
+)
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dims import DimVar
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import (
-    CONDITION,
     DataType,
     FuncType,
-    RefType,
     TensorType,
-    TupleType,
     Type,
-    TypeVar,
-    substitute,
 )
 
 
@@ -73,7 +78,7 @@ def define(context: Context, name: n.Var | n.Global, function: n.Function) -> No
     context.functions[name.name] = function
 
 
-def _publish(context: Context, function: n.Function, is_global: bool) -> Source:
+def publish(context: Context, function: n.Function, is_global: bool) -> Source:
     name = new_name(context, function.type, is_global)
     define(context, name, function)
     source = context.declare(name)
@@ -81,7 +86,7 @@ def _publish(context: Context, function: n.Function, is_global: bool) -> Source:
     return source
 
 
-def _open_function(
+def open_function(
     context: Context, types: Sequence[Type], depth: int, match_cast: bool = False
 ) -> n.Function:
     """A function that returns whatever its body computes. With `match_cast`, it names its first's sizes."""
@@ -107,10 +112,10 @@ def function_statement(context: Context, depth: int) -> bool:
     result = tensor_type(context, is_global) if pure else result_type(context, 2, is_global)
     with inside(context, is_global, pure):
         if choose.chance(0.2):
-            function = _open_function(context, types, depth - 1)
+            function = open_function(context, types, depth - 1)
         else:
             function = literal(context, FuncType(types, result), depth)
-    source = _publish(context, replace(function, pure=pure), is_global)
+    source = publish(context, replace(function, pure=pure), is_global)
     for _ in range(choose.one_of((1, 0, 0, 2))):
         context.bind(follow(context, source.family[1], depth - 1))
     if is_global and "closure" in context.features and choose.chance(0.35):
@@ -126,7 +131,7 @@ def pure_statement(context: Context, depth: int) -> bool:
     type_ = tensor_type(context, is_global)
     with inside(context, is_global, True):
         function = literal(context, FuncType((type_,), type_), depth - 1)
-    callee = follow(context, _publish(context, replace(function, pure=True), is_global), 0)
+    callee = follow(context, publish(context, replace(function, pure=True), is_global), 0)
     if "closure" in context.features and context.choose.chance(0.6):
         callee = context.hidden(callee, "f")
     with context.restricted(context.effect_free, *EFFECTFUL_FEATURES, "if", "match", pure=True):
@@ -155,89 +160,27 @@ def factory_statement(context: Context, depth: int) -> bool:
     with inside(context, is_global, False), context.block() as bindings:
         start = len(context.scope)
         context.declare(params[0])
+        cell = None
         if "ref" in context.features and context.choose.chance(0.6):
-            context.bind(n.RefNew(context.expr(tensor_type(context), 0)), "r")
+            cell = _own_cell(context)
         product = literal(context, made, depth - 1, shown=len(context.scope) - start)
-    source = _publish(context, n.Function(params, n.block(bindings, product), made), is_global)
-    for _ in range(2):
-        context.bind(follow(context, source.family[1], 1), "f")
+        if cell:
+            count = glue.mix(
+                context, n.RefRead(cell), glue.constant(context, control_type(context), "nonzero")
+            )
+            product = replace(product, body=after(n.RefWrite(cell, count), product.body))
+    source = publish(context, n.Function(params, n.block(bindings, product), made), is_global)
+    first = follow(context, source.family[1], 1)
+    context.bind(first, "f")
+    assert isinstance(first, n.Call)
+    context.bind(n.Call(use_of(source.root), one_nudged(context, first.args)), "f")
     return True
 
 
-def call_statement(context: Context, depth: int) -> bool:
-    """One more call of a function in scope. At times only its effects are kept."""
-    sources = [each for each in context.visible() if each.steps[-1:] == (CALL,) or _is_generic(each)]
-    if not sources:
-        return False
-    source = context.pick(sources)
-    made = call_generic(context, source, depth) if _is_generic(source) else follow(context, source, depth)
-    if "ref" in context.features and context.choose.chance(0.25):
-        context.discard(made)
-    else:
-        context.bind(made)
-    return True
-
-
-def _is_generic(source: Source) -> bool:
-    return isinstance(source.type, FuncType) and source.type.generic
-
-
-def call_generic(context: Context, source: Source, depth: int) -> n.Expr:
-    signature = source.type
-    assert isinstance(signature, FuncType)
-    type_args = tuple([type_argument(context, 1, plain=context.pure) for _ in signature.type_params])
-    args: list[n.Expr] = []
-    for param in signature.params:
-        if signature.dim_params and not args:
-            args.append(_sized_argument(context, param, signature.dim_params))
-        else:
-            wanted = substitute(param, dict(zip(signature.type_params, type_args, strict=True)))
-            args.append(context.expr(wanted, depth - 1))
-    return n.Call(follow(context, source, depth), tuple(args), type_args)
-
-
-def _sized_argument(context: Context, param: Type, names: tuple[DimVar, ...]) -> n.Expr:
-    assert isinstance(param, TensorType)
-    alike = [
-        each
-        for each in context.tensors()
-        if isinstance(each.type, TensorType)
-        and (each.type.dtype, len(each.type.shape)) == (param.dtype, len(param.shape))
-        and all(a == b or b in names for a, b in zip(each.type.shape, param.shape, strict=True))
-    ]
-    if alike and not context.choose.chance(0.2):
-        return follow(context, context.pick(alike), 0)
-    return context.expr(substitute(param, {name: context.choose.between(1, 4) for name in names}), 0)
-
-
-def generic_statement(context: Context, depth: int) -> bool:
-    """A function of type parameters. It takes a value of each, and things that act on them."""
-    choose = context.choose
-    is_global = choose_global(context)
-    if is_global is None:
-        return False
-    names = tuple([TypeVar(letter) for letter in "AB"[: 1 + choose.chance(0.3)]])
-    first, last = names[0], names[-1]
-    holders: list[Type] = []
-    if "tuple" in context.features:
-        holders.append(TupleType((last, first)))
-    if "match" in context.features and (data := data_type(context, 0, closed=True)):
-        holders.append(DataType(data.name, tuple([first for _ in data.args])))
-    tools: list[Type] = [first, *holders]
-    if "closure" in context.features:
-        tools += [FuncType((first,), last)] * 3
-        holders.append(FuncType((), last))
-    if "ref" in context.features and not context.palette.tvm_compatible:
-        tools.append(RefType(first))
-    if "if" in context.features:
-        tools.append(CONDITION)
-    types = (*names, *[choose.one_of(tools) for _ in range(choose.between(1, 2))])
-    with inside(context, is_global, False):
-        function = literal(context, FuncType(types, choose.one_of([last, last, *holders])), depth)
-    source = _publish(context, replace(function, type_params=names), is_global)
-    for _ in range(1 + choose.chance(0.4)):
-        context.bind(call_generic(context, source, depth - 1))
-    return True
+def _own_cell(context: Context) -> n.Expr:
+    scalar = control_type(context)
+    start = glue.constant(context, scalar) if context.choose.chance(0.6) else context.expr(scalar, 0)
+    return context.bind(n.RefNew(start), "r").root
 
 
 def name_sizes(context: Context, type_: TensorType) -> tuple[TensorType, tuple[DimVar, ...]]:
@@ -253,24 +196,6 @@ def name_sizes(context: Context, type_: TensorType) -> tuple[TensorType, tuple[D
 def shaped_source(context: Context) -> Source | None:
     shaped = [each for each in context.tensors() if isinstance(each.type, TensorType) and each.type.shape]
     return context.pick(shaped) if shaped else None
-
-
-def sized_statement(context: Context, depth: int) -> bool:
-    """A function that names the sizes of its first parameter, in its signature or with a `match_cast`."""
-    is_global, seed = choose_global(context), shaped_source(context)
-    if is_global is None or seed is None:
-        return False
-    assert isinstance(seed.type, TensorType)
-    match_cast = context.choose.chance(0.4)
-    first, names = (erase_names(seed.type), ()) if match_cast else name_sizes(context, seed.type)
-    pure = choose_pure(context)
-    others = [some_type(context, 1, is_global, pure) for _ in range(context.choose.below(2))]
-    with inside(context, is_global, pure):
-        function = _open_function(context, [first, *others], depth - 1, match_cast)
-    source = _publish(context, replace(function, dim_params=names, pure=pure), is_global)
-    for _ in range(1 + context.choose.chance(0.6)):
-        context.bind(call_generic(context, source, depth - 1))
-    return True
 
 
 def applied_function(context: Context, type_: Type, depth: int) -> n.Expr:

@@ -79,4 +79,8 @@ class Round:
             else:
                 args.append(follow(context, source, 0))
         context.fuel -= 3
-        return n.Call(use_of(self.callee), tuple(args))
+        made = n.Call(use_of(self.callee), tuple(args))
+        if "closure" in context.features and not context.pure and context.choose.chance(0.12):
+            # The recursion goes through a closure, which has to capture the function around it.
+            return n.Call(n.Function((), made, self.result), ())
+        return made
