@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ircheck.ir.runs import BudgetExhausted as BudgetExhausted
     from ircheck.ir.runs import Hooks as Hooks
     from ircheck.ir.runs import Trap as Trap
+    from ircheck.oracles.verify import verify as verify
     from ircheck.passes.interface import Pass as Pass
     from ircheck.targets.interface import Support as Support
     from ircheck.targets.interface import Target as Target
@@ -41,6 +42,7 @@ _HOMES = {
     "to_text": "text",
     "value_from_json": "text",
     "value_to_json": "text",
+    "verify": "oracles.verify",
 }
 __all__ = list(_HOMES)
 

@@ -61,7 +61,7 @@ class Catalog:
         """Loads what the user named, and gives the name that routes know it by."""
         if isinstance(chosen, str) and ":" not in chosen:
             return self.find_pass(chosen).name
-        given = _load(chosen) if isinstance(chosen, str) else chosen
+        given = load_object(chosen) if isinstance(chosen, str) else chosen
         if builtin := next((each for each in PASSES.values() if given in (each, each.transform)), None):
             return builtin.name
         return self._adopt(self.passes, _as_pass(given, _name_of(given)), given, chosen)
@@ -69,7 +69,7 @@ class Catalog:
     def choose_target(self, chosen: TargetLike) -> str:
         if isinstance(chosen, str) and ":" not in chosen:
             return self.find_target(chosen).name
-        given = _load(chosen) if isinstance(chosen, str) else chosen
+        given = load_object(chosen) if isinstance(chosen, str) else chosen
         if isinstance(given, Target) and TARGETS.get(given.name) is given:
             return given.name
         return self._adopt(self.targets, _as_target(given, _name_of(given)), given, chosen)
@@ -105,7 +105,7 @@ def _find(
     installed = {each.name: each.value for each in importlib.metadata.entry_points(group=f"ircheck.{group}")}
     if name not in installed:
         raise unknown_name(kind, name, [*known, *installed])
-    return register(replace(convert(_load(installed[name]), name), name=name))
+    return register(replace(convert(load_object(installed[name]), name), name=name))
 
 
 def _as_pass(given: Any, name: str) -> Pass:
@@ -140,7 +140,7 @@ def _source_of(given: object) -> str | None:
     return None
 
 
-def _load(source: str) -> Any:
+def load_object(source: str) -> Any:
     place, _, attribute = source.rpartition(":")
     try:
         return getattr(_import_file(Path(place)) if place.endswith(".py") else _import(place), attribute)

@@ -5,13 +5,13 @@ import typer
 from ircheck.cli.cases import check, generate, promote, run
 from ircheck.cli.fuzz import fuzz, report
 from ircheck.cli.mutants import mutants
-from ircheck.cli.proofs import prove
+from ircheck.cli.proofs import prove, rules, verify
 from ircheck.cli.transform import opt, reduce
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (fuzz, check, run, generate, opt, prove, reduce, mutants, report, promote):
+for command in (fuzz, check, run, generate, opt, prove, verify, rules, reduce, mutants, report, promote):
     app.command()(command)
 
 

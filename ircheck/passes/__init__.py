@@ -22,6 +22,8 @@ from ircheck.passes.interface import Pass
 from ircheck.passes.lambda_lift import lift_lambdas
 from ircheck.passes.lowering import legalize_qnn, simplify_inference
 from ircheck.passes.partial_eval import Trace, partial_evaluate
+from ircheck.passes.rules import Rule
+from ircheck.passes.simplify import simplify_algebra
 
 PASSES: dict[str, Pass] = {
     each.name: each
@@ -33,6 +35,7 @@ PASSES: dict[str, Pass] = {
         Pass("simplify-inference", simplify_inference, "Spells out batch norm and dropout"),
         Pass("legalize-qnn", legalize_qnn, "Spells out the quantized operators"),
         Pass("fold", fold_constants, "Runs operators on constants, and takes constant branches"),
+        Pass("simplify", simplify_algebra, "Applies algebraic rules that z3 has proved"),
         Pass("cse", eliminate_common_subexpressions, "Reuses values that were computed already"),
         Pass(
             "cse-calls",
@@ -63,6 +66,7 @@ PASSES: dict[str, Pass] = {
 __all__ = [
     "PASSES",
     "Pass",
+    "Rule",
     "Trace",
     "bundle_model_params",
     "canonicalize_bindings",
@@ -79,6 +83,7 @@ __all__ = [
     "lift_lambdas",
     "partial_evaluate",
     "recompose",
+    "simplify_algebra",
     "simplify_inference",
     "to_a_normal_form",
 ]

@@ -1,0 +1,84 @@
+"""A module and what it became, from two files or by some passes: what `ircheck verify` is asked about."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from ircheck.campaign.catalog import Catalog
+from ircheck.campaign.finding import file_name_for
+from ircheck.campaign.store import write_whole
+from ircheck.inference import infer
+from ircheck.interpreter import interpret
+from ircheck.ir.errors import InputError
+from ircheck.ir.fit import as_value
+from ircheck.ir.nodes import Module
+from ircheck.ir.values import Value
+from ircheck.oracles.invariants import ill_formed
+from ircheck.oracles.verify import Verification, verify
+from ircheck.passes import Pass
+from ircheck.text import Case, CaseFile, format_case_file, read_case_file
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Transformation:
+    """`steps` holds each pass, with the module that it was given."""
+
+    place: str
+    before: Module
+    after: Module
+    steps: Sequence[tuple[Pass, Module]] = ()
+
+    @classmethod
+    def between(cls, before: Path, after: Path) -> Self:
+        return cls(f"{before} and {after}", read_case_file(before).module, read_case_file(after).module)
+
+    @classmethod
+    def by(cls, path: Path, passes: Sequence[str], catalog: Catalog) -> Self:
+        """Raises InputError if a pass gives no module to verify."""
+        before = module = read_case_file(path).module
+        steps = []
+        for pass_ in map(catalog.find_pass, passes):
+            if pass_.reorders_floats and len(passes) > 1:
+                raise InputError(f"{pass_.name} may round differently, so verify it on its own")
+            steps.append((pass_, module))
+            try:
+                # A user's pass may edit the mappings in place, or leave types and casts to inference.
+                module = pass_(replace(module, functions=dict(module.functions), types=dict(module.types)))
+                module = infer(module) if ill_formed(module) else module
+            except Exception as error:
+                raise InputError(f"{path}: {pass_.name} failed: {type(error).__name__}: {error}") from error
+        return cls(str(path), before, module, steps)
+
+    def verify(self, **limits: Any) -> Verification:
+        maps = any(pass_.map_args for pass_, _ in self.steps)
+        reorders = any(pass_.reorders_floats for pass_, _ in self.steps)
+        try:
+            map_args = self._map_args if maps else None
+            return verify(self.before, self.after, map_args=map_args, reorders_floats=reorders, **limits)
+        except InputError as error:
+            raise InputError(f"{self.place}: {error}") from None
+
+    def save(self, args: tuple[Value, ...], message: str, folder: Path) -> Path:
+        """Writes a counterexample as a case file, on which `ircheck check` fails."""
+        comments = (f"counterexample: {message}".splitlines()[0],)
+        if self.steps:
+            replay = {"passes": [pass_.name for pass_, _ in self.steps]}
+            text = format_case_file(CaseFile(self.before, (Case(args),), replay, comments))
+        else:
+            comments += ("This is the transformed program. What it should give is what the source gives.",)
+            text = format_case_file(CaseFile(self.after, (Case(args),), {}, comments))
+            expected = Case(args, interpret(self.before, args).result(), rtol=0, atol=0)
+            # A value that holds a function or a ref cannot be written down.
+            with suppress(InputError):
+                text = format_case_file(CaseFile(self.after, (expected,), {}, comments))
+        path = folder / "findings" / file_name_for("counterexample", text)
+        write_whole(path, text)
+        return path
+
+    def _map_args(self, _: Module, args: Sequence[Value]) -> Sequence[Value]:
+        for pass_, module in self.steps:
+            if pass_.map_args:
+                args = tuple(map(as_value, pass_.map_args(module, args)))
+        return args
