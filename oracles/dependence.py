@@ -84,7 +84,8 @@ class Tracer:
             if type(expr) is n.Block:
                 for index, binding in enumerate(expr.bindings, 1):
                     env[binding.var] = self._visit(binding.value, mark << index, env, here, active)
-                expr, use = expr.result, mark << (len(expr.bindings) + 1)
+                use = mark << (len(expr.bindings) + 1)
+                expr = expr.result
             elif type(expr) is n.If:
                 test, marks = self._visit(expr.condition, mark << 1, env, here, active)
                 self._turns.setdefault(expr, []).append(bool(test))
