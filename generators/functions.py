@@ -235,6 +235,8 @@ def fused_call(context: Context, type_: Type, depth: int) -> n.Expr | None:
         for param in params:
             context.declare(param)
         group = elementwise(context, type_, 1) or body(context, type_, 0)
+        if choose.chance(0.3):
+            group = glue.mix(context, group, glue.mix(context, params[0], params[0]))
         if params[-1] is not params[0]:
             group = glue.mix(context, group, params[-1])
     attrs = Attrs(Composite="generated.group") if choose.chance(0.3) else Attrs(Primitive=1)

@@ -70,7 +70,7 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (3, statements.match_cast_statement, "named_dim"),
     (5, generics.sized_statement, "named_dim"),
     (6, operators.dataflow_statement, "dataflow"),
-    (2, functions.fused_statement, "attributes closure"),
+    (4, functions.fused_statement, "attributes closure"),
     (4, branches.trap_statement, "trap if"),
 )
 

@@ -111,6 +111,10 @@ def _supply(context: Context, wanted: Wanted, seed: n.Expr, depth: int, broadcas
     if isinstance(values, np.ndarray):
         context.fuel -= 1
         return n.Constant(values)
+    if values == "any" and type(seed) is n.Var and seed.type == type_ and choose.chance(0.15):
+        # One tensor as two operands, as in `x * x`.
+        context.fuel -= 1
+        return seed
     if is_static(type_):
         live = any(source.type == type_ for source in context.visible())
         if choose.chance((0.8 if live else 0.25) * (1 if values == "any" else 0.5)):
