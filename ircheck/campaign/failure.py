@@ -3,7 +3,7 @@
 import sysconfig
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -12,6 +12,7 @@ from ircheck.campaign.routes import Route
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run
 from ircheck.ir.values import Value
+from ircheck.ops.evaluate import OperatorFault
 from ircheck.oracles.compare import ending
 from ircheck.text import format_value
 
@@ -30,7 +31,10 @@ _LIBRARIES = (
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Suspect:
-    """One step of an examination: who does it, on what, and the shortest route that does it again."""
+    """One step of an examination: who does it, on what, and the shortest route that does it again.
+
+    Where the input matters, it is the last that went wrong.
+    """
 
     name: str
     route: Route
@@ -67,4 +71,7 @@ def crash(suspect: Suspect, error: BaseException) -> Failure:
     frames = [each for each in own if each not in stack[-_SHOWN_FRAMES:]] + stack[-_SHOWN_FRAMES:]
     places = [f"  {Path(each.filename).name}:{each.lineno} in {each.name}: {each.line}" for each in frames]
     name = type(error).__name__
+    if isinstance(error, OperatorFault):
+        # A pass that folds constants runs the interpreter's references, and is not to blame for them.
+        suspect = replace(suspect, name="interp")
     return Failure(suspect, "crash", "\n".join([f"{name}: {str(error)[:_SHOWN_CHARACTERS]}", *places]), name)

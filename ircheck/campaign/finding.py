@@ -100,7 +100,7 @@ def _answers(lab: Lab, failure: Failure, limits: Limits) -> dict[str, str]:
     if answers and (suspect.name in PASSES or suspect.name in TARGETS):
         for engine in ENGINES:
             if engine not in answers and f"after {engine}" not in answers:
-                answers[engine] = lab.answer(engine, suspect.module, suspect.inputs[0], limits)
+                answers[engine] = lab.answer(engine, suspect.module, suspect.inputs[-1], limits)
     return answers
 
 

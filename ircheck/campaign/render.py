@@ -15,7 +15,7 @@ _MISSED_PAIRS = 6
 def finding_text(finding: Finding) -> str:
     example = finding.example
     times = f", {finding.count} times" if finding.count > 1 else ""
-    inputs = {"input": example.inputs[0] or "none"} if example.inputs else {}
+    inputs = {"input": example.inputs[-1] or "none"} if example.inputs else {}
     return "\n".join(
         [
             f"{finding.signature}{times}",

@@ -32,7 +32,10 @@ def plant(mutant: Mutant) -> None:
     for function in gc.get_referrers(vars(module)):
         if isinstance(function, FunctionType):
             code = function.__code__
-            function.__code__ = changed.get(code) or placed.get(_place(code), code)
+            new = changed.get(code) or placed.get(_place(code), code)
+            if new.co_freevars != code.co_freevars:
+                raise InputError(f"{mutant.name} changes what the live closure {code.co_qualname} captures")
+            function.__code__ = new
     _forget_caches()
 
 
