@@ -72,8 +72,7 @@ def verify(
     with suppress(InputError):
         samples = generate_inputs(SeededChoices("verify"), before, _SAMPLES)
     for args in samples:
-        # So small a budget cannot tell a slow result from an endless one.
-        if (found := pair.replay(args, _SAMPLE_BUDGET)) and found.kind != "diverges":
+        if found := pair.replay(args, _SAMPLE_BUDGET):
             return Verification("counterexample", found.message, args)
     return _widen(pair, samples, bounds, Search(solver_steps), symbolic_steps)
 

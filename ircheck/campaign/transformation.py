@@ -1,7 +1,6 @@
 """A module and what it became, from two files or by some passes: what `ircheck verify` is asked about."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -68,11 +67,8 @@ class Transformation:
             text = format_case_file(CaseFile(self.before, (Case(args),), replay, comments))
         else:
             comments += ("This is the transformed program. What it should give is what the source gives.",)
-            text = format_case_file(CaseFile(self.after, (Case(args),), {}, comments))
             expected = Case(args, interpret(self.before, args).result(), rtol=0, atol=0)
-            # A value that holds a function or a ref cannot be written down.
-            with suppress(InputError):
-                text = format_case_file(CaseFile(self.after, (expected,), {}, comments))
+            text = format_case_file(CaseFile(self.after, (expected,), {}, comments))
         path = folder / "findings" / file_name_for("counterexample", text)
         write_whole(path, text)
         return path

@@ -25,6 +25,8 @@ from ircheck.oracles.symbolic.values import (
 
 # An `if` or a `match`, and the number of one of its arms.
 Arm: TypeAlias = tuple[n.If | n.Match, int]
+# Recursion that no input decides is followed much further, and to its end if every input goes that way.
+_UNFORKED_DEPTH = 1 / 128
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,7 +73,7 @@ class _Machine:
         self.arms: dict[Arm, list[Term]] = {}
         self.open_forks = 0
         # For each active function: the forks that were open at its last entry, and its depth.
-        self.active: dict[n.Function, tuple[int, int]] = {}
+        self.active: dict[n.Function, tuple[int, float]] = {}
 
     def fork(self, cases: Cases, run: Callable[[Any], Symbolic]) -> Symbolic:
         """Runs each possible case, and joins them. An input that is in none of them traps."""
@@ -114,9 +116,8 @@ class _Machine:
 
     def call(self, closure: Closure, args: Sequence[Symbolic]) -> Symbolic:
         function = closure.function
-        # Recursion that no input decides costs steps, but no depth.
-        outer = forks, depth = self.active.get(function, (-1, -1))
-        depth += self.open_forks > forks
+        outer = forks, depth = self.active.get(function, (-1, -1.0))
+        depth += 1 if self.open_forks > forks else _UNFORKED_DEPTH if self.open_forks else 0
         if depth > self.recursion:
             self.give_up("recursion")
         scope = Scope(closure.scope)

@@ -23,7 +23,7 @@ from ircheck.oracles.symbolic.values import Dense, Symbolic, lift
 
 # Inexact operators whose reference rounds just as their `compute` does. Of the others' float results a proof
 # may assume only that equal operands give equal ones.
-ROUND_AS_COMPUTED = frozenset({"sum", "prod", "mean", "variance", "cumsum", "nn.batch_norm"})
+ROUND_AS_COMPUTED = frozenset({"sum", "prod", "mean", "variance", "nn.batch_norm"})
 # A size that depends on data is followed through all its values, if it has no more than these.
 _FEW_SIZES = 32
 

@@ -1,5 +1,6 @@
 """Looks for an input that makes a condition true: by guessing, and with z3."""
 
+import itertools
 import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +17,8 @@ from ircheck.oracles.symbolic.terms import Term
 
 _GUESSES = 8
 _FLOAT_GUESSES = 4
+# A small condition gets more guesses, up to so many, and up to so many terms in all.
+_MOST_GUESSES, _GUESSED_TERMS = 200, 5_000
 # Reading a term into z3 costs about this many of the steps that it counts.
 _STEPS_FOR_EACH_TERM = 50
 
@@ -35,18 +38,14 @@ class Search:
                 return model
         terms = terms_under(condition)
         details = sorted(each for each in {Detail.SUMS, *map(detail_of, terms)} if each <= most)
-        guessed = likely
+        guesses = _guesses({}, max(_GUESSES, min(_MOST_GUESSES, _GUESSED_TERMS // len(terms))))
         for at, detail in enumerate(details):
             answer = self._ask(terms, detail, self.steps_left // (len(details) - at))
             if answer == z3.unsat:
                 return None
-            for model in _near(answer) if isinstance(answer, dict) else ():
+            for model in itertools.chain(_near(answer) if isinstance(answer, dict) else (), guesses):
                 if model.number(condition):
                     return model
-            for model in _guesses({}, 0 if guessed else _GUESSES):
-                if model.number(condition):
-                    return model
-            guessed = True
         if isinstance(answer, dict):
             raise Undecided("it depends on what an uninterpreted function, such as exp or nn.dense, gives")
         raise Undecided("the solver ran out of steps")

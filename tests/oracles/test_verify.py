@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from support.optimizes import module_of
+from support.transformations import BOUNDED, DYNAMIC, FLOAT, INT, INTS, LIST, PROVED, WRONG, modules
+
+import ircheck
+from ircheck.generators import DEFAULT, program_at
+from ircheck.interpreter import interpret
+from ircheck.ir.runs import Budget, Returned
+from ircheck.oracles import verify as verifying
+from ircheck.oracles.compare import run_difference
+from ircheck.oracles.verify import Bounds, verify
+from ircheck.passes import PASSES
+
+BUDGET = Budget(steps=1_000)
+
+
+@pytest.fixture
+def no_samples(monkeypatch):
+    """So that no lucky input hides a wrong proof."""
+    monkeypatch.setattr(verifying, "_SAMPLES", 0)
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_a_wrong_transformation_gives_an_input_that_shows_it(name, no_samples):
+    before, after = modules(*WRONG[name])
+    result = verify(before, after, symbolic_steps=20_000)
+    assert result.verdict == "counterexample", result.reason
+    expected = interpret(before, result.args, BUDGET)
+    assert isinstance(expected.outcome, Returned)
+    assert run_difference(expected, interpret(after, result.args, BUDGET))
+
+
+@pytest.mark.parametrize("name", PROVED)
+def test_a_right_transformation_is_proved(name):
+    result = ircheck.verify(*modules(*PROVED[name]))
+    assert result.verdict == "proved", result.reason
+
+
+@pytest.mark.parametrize("name", BOUNDED)
+def test_recursion_lists_and_dynamic_sizes_are_only_bounded(name):
+    result = verify(*modules(*BOUNDED[name]))
+    assert (result.verdict, result.bounds) == ("bounded", Bounds()), result.reason
+
+
+@pytest.mark.parametrize(
+    ("params", "measure", "bound"),
+    [
+        (INT, "%x + 0 * @triangle(%x)", "recursion"),
+        (LIST, "@length(%l)", "data"),
+        (DYNAMIC, "@size(%v)", "size"),
+    ],
+)
+def test_each_bound_covers_just_what_it_says(params, measure, bound, no_samples):
+    pair = modules(params, measure, f"minimum({measure}, 4)")
+    narrow = verify(*pair, bounds=Bounds(**{bound: 4}))
+    assert narrow.verdict == "bounded"
+    assert "up to 4" in narrow.reason
+    assert verify(*pair, bounds=Bounds(**{bound: 5})).verdict == "counterexample"
+
+
+@pytest.mark.parametrize(
+    ("params", "body"),
+    [
+        (INT, "%x / 0"),
+        (INT, "%x / (%x * 2 - %x - %x)"),
+        (INT, "if (%x > 100) { @triangle(%x) } else { 1 / 0 }"),
+        (DYNAMIC, "sum(reshape(%v, newshape=[100]))"),
+    ],
+)
+def test_nothing_is_proved_of_a_source_that_never_returns_within_the_bounds(params, body, no_samples):
+    result = verify(*modules(params, body, "7"))
+    assert result.verdict == "unknown"
+    assert "no input" in result.reason
+
+
+def test_a_loop_that_no_input_ends_uses_up_the_steps():
+    result = verify(*modules(INT, "@spin(1)", "0"), symbolic_steps=50_000)
+    assert (result.verdict, result.reason) == ("unknown", "symbolic evaluation ran out of steps")
+
+
+def test_running_out_of_steps_leaves_the_narrower_bounds_that_were_covered():
+    pair = modules("%v: Tensor[(?, ?, ?), int32]", "sum(%v)", "sum(%v)")
+    result = verify(*pair, symbolic_steps=10_000)
+    assert (result.verdict, result.bounds.size) == ("bounded", 2)
+    assert "sizes up to 2; with wider bounds" in result.reason
+
+
+def test_with_no_solver_steps_a_hard_question_stays_open():
+    assert verify(*modules(*PROVED["floor a half"]), solver_steps=0).reason == "the solver ran out of steps"
+
+
+def test_what_a_transcendental_function_gives_is_not_known():
+    result = verify(*modules(FLOAT, "exp(%x) < 0f", "False"))
+    assert result.verdict == "unknown"
+    assert "uninterpreted" in result.reason
+
+
+def test_a_counterexample_that_does_not_replay_is_unknown(monkeypatch, no_samples):
+    monkeypatch.setattr(verifying, "check_refinement", lambda *_: None)
+    result = verify(*modules(*WRONG["one integer is special"]))
+    assert (result.verdict, result.args) == ("unknown", None)
+
+
+def test_functions_are_not_taken_to_be_equal():
+    pair = modules(INT, "fn () { %x }", "fn () { 0 }")
+    assert verify(*pair).verdict == "unknown"
+    assert verify(*modules("%f: fn () -> int32", "%f()", "%f()")).verdict == "unknown"
+
+
+def test_rounding_is_no_counterexample_for_a_pass_that_reorders_floats():
+    assert verify(*modules(*WRONG["divide by a reciprocal"]), reorders_floats=True).verdict == "unknown"
+    assert verify(*modules(FLOAT, "%x / 3f", "%x * 3f"), reorders_floats=True).verdict == "counterexample"
+
+
+def test_arguments_that_map_args_moves_are_followed():
+    before = module_of("def @main(%x: int32, %y: int32, %z: int32, num_input=1) { %x + %y - %z }")
+    bundle = PASSES["bundle-params"]
+    assert verify(before, bundle(before), map_args=bundle.map_args).verdict == "proved"
+    rare = modules(INTS, "%x", "if (%y == 8675309) { 0 } else { %y }")
+    assert verify(*rare, map_args=lambda _, args: args[::-1]).args[0] == 8675309
+
+
+@pytest.mark.parametrize(
+    "map_args",
+    [
+        lambda _, args: [args[0] + np.int32(0)],
+        lambda _, args: [np.int32(0) if args[0] == 8675309 else args[0]],
+        lambda _, args: [args[0] * np.int32(0) if isinstance(args[0], np.ndarray) else args[0]],
+    ],
+)
+def test_map_args_that_computes_gives_no_proof(map_args):
+    assert verify(*modules(INT, "%x * 0", "%x * 0"), map_args=map_args).verdict == "unknown"
+
+
+def test_modules_of_different_types_are_refused():
+    with pytest.raises(ircheck.InputError, match="had the type"):
+        verify(*modules(INT, "%x", "%x > 0"))
+
+
+def test_pe_and_dce_are_verified_on_most_generated_programs():
+    verdicts = []
+    for index in range(20):
+        before = program_at(0, index, DEFAULT).module
+        verdicts.append(verify(before, PASSES["dce"](PASSES["pe"](before)), solver_steps=500_000).verdict)
+    assert "counterexample" not in verdicts
+    assert verdicts.count("unknown") <= 4
