@@ -80,6 +80,8 @@ class Tracer:
                 return value, marks | use | path
             mark = self.marks.get(expr) or self._mark(expr)
             path |= mark
+            if type(expr) is n.Constant:
+                return expr.value, path
             here = control | path
             if type(expr) is n.Block:
                 for index, binding in enumerate(expr.bindings, 1):
@@ -99,10 +101,13 @@ class Tracer:
                 path |= marks
                 expr, use = expr.clauses[index].body, mark << (index + 2)
             else:
-                parts = () if type(expr) is n.Function else children(expr)
-                operands = [
-                    self._visit(part, mark << at, env, here, active) for at, part in enumerate(parts, 1)
-                ]
+                operands = []
+                for part in () if type(expr) is n.Function else children(expr):
+                    mark <<= 1
+                    operands.append(self._visit(part, mark, env, here, active))
+                if type(expr) is n.OpCall:
+                    value, marks = self._apply(expr, operands, here)
+                    return value, marks | path
                 if type(expr) is not n.Call:
                     value, marks = self._combine(expr, operands, env, here)
                     return value, marks | path
@@ -123,10 +128,6 @@ class Tracer:
 
     def _combine(self, expr: n.Expr, operands: list[Marked], env: Environment, control: int) -> Marked:
         match expr:
-            case n.OpCall():
-                return self._apply(expr, operands, control)
-            case n.Constant():
-                return expr.value, 0
             case n.Tuple():
                 return operands, 0
             case n.Construct():

@@ -18,7 +18,7 @@ from ircheck.generators import program_at
 
 # A batch is this share of the programs before it, so that an early finding is not kept waiting.
 _BATCH_SHARE = 1 / 8
-_LARGEST_BATCH = 24
+_LARGEST_BATCH = 16
 
 
 def run_trials(

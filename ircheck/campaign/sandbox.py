@@ -160,6 +160,8 @@ class Sandbox:
                     sys.stdout.flush()
                     spent = time.process_time()
                     connection.send((*reply, spent, spent > _YOUNG_CPU_SECONDS and _peak_kib() > largest))
+                    del function, args, reply
+                    gc.collect(1)
         finally:
             os._exit(1)
 
@@ -180,6 +182,6 @@ def _detach() -> None:
 
 
 def _settle_collector() -> None:
-    """Programs are trees that die young, so the cycle collector has little to find."""
+    """Young cycles are collected while they are in the CPU's cache, and the rest after each call."""
     gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
+    gc.set_threshold(1_500, 500, 10)

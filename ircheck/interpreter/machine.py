@@ -120,7 +120,7 @@ class _Machine:
                 value: Value = self.evaluate(last, env)
                 self.stack.pop()
                 return value
-            args = [self.evaluate(arg, env) for arg in last.args]
+            args = self.evaluate_all(last.args, env)
             closure = self.evaluate(last.callee, env)
             self.stack.pop()
 
@@ -160,15 +160,16 @@ class _Machine:
 
     def evaluate(self, expr: n.Expr, env: Environment) -> Any:
         """The checker has settled what kind of value each expression gives."""
+        # The commonest nodes come before the `match`, whose class patterns are slow.
+        if type(expr) is n.Var:
+            return env[expr]
+        if type(expr) is n.OpCall:
+            return self.apply(expr, self.evaluate_all(expr.args, env))
+        if type(expr) is n.Constant:
+            return expr.value
         match expr:
-            case n.Var():
-                return env[expr]
-            case n.OpCall():
-                return self.apply(expr, [self.evaluate(arg, env) for arg in expr.args])
-            case n.Constant():
-                return expr.value
             case n.Call():
-                args = [self.evaluate(arg, env) for arg in expr.args]
+                args = self.evaluate_all(expr.args, env)
                 try:
                     return self.call(self.evaluate(expr.callee, env), args)
                 except BudgetExhausted as exhausted:
@@ -176,7 +177,7 @@ class _Machine:
                     raise exhausted.with_traceback(None) from None
             case n.Tuple():
                 self.charge(_OBJECT_BYTES)
-                return tuple([self.evaluate(field, env) for field in expr.fields])
+                return tuple(self.evaluate_all(expr.fields, env))
             case n.Projection():
                 return self.evaluate(expr.value, env)[expr.index]
             case n.RefRead():
@@ -190,7 +191,7 @@ class _Machine:
                 return Cell(self.evaluate(expr.value, env))
             case n.Construct():
                 self.charge(_OBJECT_BYTES)
-                return Data(expr.constructor.name, tuple([self.evaluate(arg, env) for arg in expr.args]))
+                return Data(expr.constructor.name, tuple(self.evaluate_all(expr.args, env)))
             case n.Cast():
                 value = self.evaluate(expr.value, env)
                 check_shapes([value], [expr.type], expr.binds, env)
@@ -205,6 +206,12 @@ class _Machine:
                 return Closure(maker, None, expr.constructor.name, self)
             case _:
                 return self.evaluate(self.tail_of(expr, env), env)
+
+    def evaluate_all(self, exprs: Sequence[n.Expr], env: Environment) -> list[Any]:
+        values = []
+        for expr in exprs:
+            values.append(env[expr] if type(expr) is n.Var else self.evaluate(expr, env))
+        return values
 
     def closure(self, function: n.Function, env: Environment, name: str) -> Closure:
         self.charge(_OBJECT_BYTES)

@@ -2,41 +2,31 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import assert_never
+from operator import attrgetter
+from typing import Any, assert_never
 
 from ircheck.ir import nodes as n
 from ircheck.ir.types import Type
 
+# A table, since this is the hottest dispatch of all and `match` tries one class after another.
+_CHILDREN: dict[type, Callable[[Any], tuple[n.Expr, ...]]] = {
+    **dict.fromkeys((n.Var, n.Constant, n.Global, n.ConstructorRef), lambda _: ()),
+    **dict.fromkeys((n.OpCall, n.Construct), attrgetter("args")),
+    **dict.fromkeys((n.Projection, n.Cast, n.RefNew), lambda expr: (expr.value,)),
+    n.Call: lambda expr: (*expr.args, expr.callee),
+    n.Block: lambda expr: (*[binding.value for binding in expr.bindings], expr.result),
+    n.Tuple: attrgetter("fields"),
+    n.Function: lambda expr: (expr.body,),
+    n.If: attrgetter("condition", "then", "otherwise"),
+    n.Match: lambda expr: (expr.subject, *[clause.body for clause in expr.clauses]),
+    n.RefRead: lambda expr: (expr.ref,),
+    n.RefWrite: attrgetter("value", "ref"),
+}
+
 
 def children(expr: n.Expr) -> tuple[n.Expr, ...]:
     """The direct subexpressions, in evaluation order."""
-    match expr:
-        case n.Var() | n.Constant():
-            return ()
-        case n.OpCall() | n.Construct():
-            return expr.args
-        case n.Call():
-            return (*expr.args, expr.callee)
-        case n.Block():
-            return (*[binding.value for binding in expr.bindings], expr.result)
-        case n.Tuple():
-            return expr.fields
-        case n.Projection() | n.Cast() | n.RefNew():
-            return (expr.value,)
-        case n.Function():
-            return (expr.body,)
-        case n.If():
-            return (expr.condition, expr.then, expr.otherwise)
-        case n.Match():
-            return (expr.subject, *[clause.body for clause in expr.clauses])
-        case n.RefRead():
-            return (expr.ref,)
-        case n.RefWrite():
-            return (expr.value, expr.ref)
-        case n.Global() | n.ConstructorRef():
-            return ()
-        case _:
-            assert_never(expr)
+    return _CHILDREN[type(expr)](expr)
 
 
 def map_children(expr: n.Expr, change: Callable[[n.Expr], n.Expr]) -> n.Expr:

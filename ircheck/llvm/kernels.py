@@ -12,6 +12,7 @@ from ircheck.llvm.domain import NativeDomain
 from ircheck.llvm.elementwise import Operand, plan, write_loop
 from ircheck.llvm.emit import Code, Unit
 from ircheck.llvm.jit import Library
+from ircheck.llvm.marshal import address_of
 from ircheck.llvm.runtime import MAX_MAPPED, pointer, routine
 from ircheck.ops.declaration import Operator
 from ircheck.ops.kernel import run_kernel
@@ -78,18 +79,20 @@ class Kernels:
             assert isinstance(result, TensorType)
             operands = tuple([Operand(each.dtype, min(len(each.shape), 1)) for each in types])
             handle = self._handle((operator, attrs, operands, self.level), result.dtype)
-            return code.call(routine("map"), [handle, *words, *[0] * (MAX_MAPPED - len(words))])
+            return code.call(routine("map"), [address_of(handle), *words, *[0] * (MAX_MAPPED - len(words))])
         operands = tuple([Operand(each.dtype, len(each.shape)) for each in types])
         handle = self._handle((operator, attrs, operands, self.level), None)
-        return code.call(code.value(f"load ptr, ptr {pointer(handle)}"), words)
+        if handle[0]:
+            return code.call(pointer(handle[0]), words)
+        return code.call(code.value(f"load ptr, ptr {pointer(address_of(handle))}"), words)
 
-    def _handle(self, key: _Key, mapped_dtype: str | None) -> int:
+    def _handle(self, key: _Key, mapped_dtype: str | None) -> _Handle:
         handle = self.cache.handles.get(key)
         if handle is None:
             if key not in self._missing:
                 self._missing[key] = self._write(key, mapped_dtype)
             handle = self._missing[key][0]
-        return handle.buffer_info()[0]
+        return handle
 
     def _write(self, key: _Key, mapped_dtype: str | None) -> tuple[_Handle, bytes]:
         operator, attrs, operands, level = key

@@ -8,7 +8,7 @@ import pytest
 from support.lockstep import assert_in_lockstep
 
 from ircheck.ir import array
-from ircheck.llvm import compile_module, forget_compiled, jit, llvm_seconds, scalars
+from ircheck.llvm import compile_module, compiled_together, forget_compiled, jit, llvm_seconds, scalars
 from ircheck.text import parse
 
 SUBTRACT = "def @main(%x: Tensor[(?), float32]) { %x - 1f }"
@@ -85,3 +85,11 @@ def test_code_and_arenas_are_freed():
 
     before = churn(50)
     assert churn(500) - before < 1 << 20
+
+
+def test_modules_compiled_together_run_apart_and_outlive_each_other():
+    with compiled_together():
+        subtract, factorial = compile_module(parse(SUBTRACT)), compile_module(parse(FACTORIAL))
+    assert subtract([array([5], "float32")]).result().tolist() == [4]
+    del subtract
+    assert factorial([array(5, "int64")]).result() == 120
