@@ -34,7 +34,7 @@ class Rule:
 
 
 def _module(body: Callable[..., Any], params: dict[str, Any], returns: Type | None) -> Module:
-    with b.module() as built, b.function("main", params, returns) as main:
+    with b.module(max_nesting=16) as built, b.function("main", params, returns) as main:
         b.ret(body(*main.params))
     return built.module
 

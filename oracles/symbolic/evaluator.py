@@ -126,9 +126,10 @@ class _Machine:
             self.check_shapes(tuple(args), TupleType(function.type.params), function.dim_params, scope)
         self.active[function] = (self.open_forks, depth)
         try:
-            return self.evaluate(function.body, scope)
+            result: Symbolic = self.evaluate(function.body, scope)
         finally:
             self.active[function] = outer
+        return result
 
     def check_shapes(self, value: Symbolic, type_: Type, binds: Sequence[DimVar], scope: Scope) -> None:
         self.path = self.guards.both(self.path, shapes_fit(value, type_, binds, scope, self.guards))

@@ -12,7 +12,15 @@ from ircheck.ops.accuracy import FORMATS
 from ircheck.oracles.symbolic.arithmetic import RANGES, Number, number
 from ircheck.oracles.symbolic.limits import Undecided
 from ircheck.oracles.symbolic.model import Model
-from ircheck.oracles.symbolic.smt import Detail, detail_of, from_bits, name_of, script, terms_under
+from ircheck.oracles.symbolic.smt import (
+    Detail,
+    circuit_steps,
+    detail_of,
+    from_bits,
+    name_of,
+    script,
+    terms_under,
+)
 from ircheck.oracles.symbolic.terms import Term
 
 _GUESSES = 8
@@ -54,11 +62,12 @@ class Search:
         self, terms: Sequence[Term], detail: Detail, steps: int
     ) -> dict[Term, Number] | z3.CheckSatResult:
         reading = _STEPS_FOR_EACH_TERM * len(terms)
-        if steps <= reading:
+        # z3 counts little of the work of building a circuit, so one that is too large is never begun.
+        if steps <= reading + circuit_steps(terms, detail):
             return z3.unknown
         # In a context of its own, an answer does not depend on what was asked before.
         context = z3.Context()
-        solver = z3.SimpleSolver(ctx=context) if detail is Detail.SUMS else z3.Solver(ctx=context)
+        solver = z3.Solver(ctx=context) if detail is Detail.FLOATS else z3.SimpleSolver(ctx=context)
         solver.set("rlimit", min(steps - reading, 2**32 - 1))
         solver.from_string(script(terms, detail))
         verdict = solver.check()

@@ -51,6 +51,11 @@ _ON_FLOATS = {
     "min": f"(ite (or (fp.isNaN {{0}}) {_FIRST_IS_LESS}) {{0}} {{1}})",
     "max": f"(ite (or (fp.isNaN {{0}}) {_FIRST_IS_GREATER}) {{0}} {{1}})",
 } | {op: f"(fp.{op} RNE {{0}} {{1}})" for op in ("add", "sub", "mul", "div")}
+# Steps for each pair of bits.
+_INTEGER_CIRCUITS = {"mul": 5, "div": 15, "rem": 15}
+_FLOAT_CIRCUITS = {"div": 400, "sqrt": 200, "mul": 50} | dict.fromkeys(
+    ("add", "sub", "cast", "floor", "ceil", "trunc", "round"), 15
+)
 
 
 def terms_under(root: Term) -> list[Term]:
@@ -69,6 +74,17 @@ def detail_of(term: Term) -> Detail:
         return Detail.SUMS if term.op == "call" else Detail.FLOATS
     product = term.op == "mul" and all(arg.op != "constant" for arg in term.args)
     return Detail.PRODUCTS if product or term.op in ("div", "rem") else Detail.SUMS
+
+
+def circuit_steps(terms: Sequence[Term], detail: Detail) -> int:
+    """Roughly what it takes z3 to turn the terms into gates."""
+    steps = 0
+    for term in terms:
+        if Detail.SUMS < detail_of(term) <= detail:
+            width = max(_width(term.dtype), _width(term.args[0].dtype))
+            factors = _FLOAT_CIRCUITS if detail_of(term) is Detail.FLOATS else _INTEGER_CIRCUITS
+            steps += factors.get(term.op, 0) * width * width
+    return steps
 
 
 def name_of(term: Term) -> str:

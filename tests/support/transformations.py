@@ -6,9 +6,13 @@ DEFINITIONS = """
 type List[A] { Cons(A, List[A]), Nil }
 type Shape { Dot, Line(int32), Box(int32, int32) }
 def @length(%l: List[int32]) -> int32 { match (%l) { Cons(_, %t) => 1 + @length(%t), Nil => 0 } }
-def @count(%l: List[int32], %n: int32) -> int32 { match (%l) { Cons(_, %t) => @count(%t, %n + 1), Nil => %n } }
+def @count(%l: List[int32], %n: int32) -> int32 {
+  match (%l) { Cons(_, %t) => @count(%t, %n + 1), Nil => %n }
+}
 def @sum(%l: List[int32]) -> int32 { match (%l) { Cons(%h, %t) => %h + @sum(%t), Nil => 0 } }
-def @total(%l: List[int32], %s: int32) -> int32 { match (%l) { Cons(%h, %t) => @total(%t, %s + %h), Nil => %s } }
+def @total(%l: List[int32], %s: int32) -> int32 {
+  match (%l) { Cons(%h, %t) => @total(%t, %s + %h), Nil => %s }
+}
 def @map[A, B](%f: fn (A) -> B, %l: List[A]) -> List[B] {
   match (%l) { Cons(%h, %t) => Cons(%f(%h), @map(%f, %t)), Nil => Nil }
 }

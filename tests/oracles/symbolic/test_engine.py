@@ -1,4 +1,4 @@
-"""The symbolic evaluator as an engine: given numbers for its variables, it must agree with the interpreter."""
+"""The symbolic evaluator as an engine: with numbers for its variables, it must agree with the interpreter."""
 
 import random
 

@@ -11,7 +11,7 @@ from ircheck.ir.dtypes import DTYPES, FLOATS, INTEGERS
 from ircheck.ops.accuracy import FORMATS
 from ircheck.oracles.symbolic import smt
 from ircheck.oracles.symbolic.arithmetic import RANGES, calculate, number, result_range
-from ircheck.oracles.symbolic.limits import SOLVER_STEPS, Undecided, Work
+from ircheck.oracles.symbolic.limits import Undecided, Work
 from ircheck.oracles.symbolic.search import Search
 from ircheck.oracles.symbolic.terms import Terms
 
@@ -53,7 +53,7 @@ def z3_agrees(dtype):
         folded = terms.constant(calculate(op, operands, dtype, result), result)
         wrong.append(terms.unary("not", terms.make("same", "bool", (unfolded, folded))))
     condition = terms.any_of(wrong)
-    answer = Search(10 * SOLVER_STEPS)._ask(smt.terms_under(condition), smt.Detail.FLOATS, SOLVER_STEPS)
+    answer = Search(10**10)._ask(smt.terms_under(condition), smt.Detail.FLOATS, 10**10)
     return str(answer) == "unsat"
 
 
