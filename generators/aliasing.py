@@ -4,6 +4,7 @@ from ircheck.generators import glue
 from ircheck.generators.branches import condition
 from ircheck.generators.context import Context
 from ircheck.generators.datatypes import tensor_type
+from ircheck.generators.twins import nudged
 from ircheck.generators.values import after, follow, literal, without_functions
 from ircheck.ir import nodes as n
 from ircheck.ir.types import FuncType, RefType, TensorType
@@ -41,7 +42,7 @@ def target_race(context: Context, depth: int) -> bool:
     if "closure" in context.features and context.choose.chance(0.5):
         with without_functions(context):
             old: n.Expr = literal(context, FuncType((content,), content), 0)
-            new: n.Expr = literal(context, FuncType((content,), content), 0)
+            new = nudged(context, literal(context, FuncType((content,), content), 0))
     else:
         old, new = _cell_of(context, content), _cell_of(context, content)
     slot = context.bind(n.RefNew(old), "r")

@@ -18,8 +18,7 @@ def _effect(context: Context, depth: int) -> n.Expr:
     choose = context.choose
     form = choose.one_of(("write", "write", "debug", "call", "if", "if"))
     if form == "if" and form in context.features and depth > 0:
-        context.fuel -= 2
-        return n.If(condition(context, 0), *choose.shuffled([_effect(context, depth - 1), n.Tuple(())]))
+        return _under_test(context, _effect(context, depth - 1))
     made = None
     if form == "call" and (calls := [each for each in context.visible() if each.steps[-1:] == (CALL,)]):
         made = follow(context, context.pick(calls), 0)
@@ -29,6 +28,11 @@ def _effect(context: Context, depth: int) -> n.Expr:
         made = debugged(context, control_type(context), 0)
     made = made or write(context, 0) or n.Tuple(())
     return made if type_of(made) == UNIT else after(made, n.Tuple(()))
+
+
+def _under_test(context: Context, effect: n.Expr) -> n.Expr:
+    context.fuel -= 2
+    return n.If(condition(context, 0), *context.choose.shuffled([effect, n.Tuple(())]))
 
 
 def unused_statement(context: Context, depth: int) -> bool:
@@ -59,11 +63,10 @@ def _operand(context: Context, depth: int = 0) -> n.Expr:
     """A scalar with an effect: a block, a `debug` call, or a bare call of a closure."""
     choose, scalar = context.choose, control_type(context)
     value = glue.constant(context, scalar) if choose.chance(0.6) else context.expr(scalar, -1)
-    form = choose.one_of(("block", "block", "closure", "closure", "debug", "debug"))
-    if form == "debug" and form in context.features and glue.allows(context, "debug", scalar.dtype):
+    if "debug" in context.features and glue.allows(context, "debug", scalar.dtype) and choose.chance(0.45):
         return call("debug", value)
     made = after(_effect(context, depth), value)
-    if form == "closure" and form in context.features:
+    if "closure" in context.features and choose.chance(0.5):
         return n.Call(context.hidden(n.Function((), made, scalar), "f"), ())
     return made
 
@@ -78,13 +81,16 @@ def _keep_or_discard(context: Context, value: n.Expr) -> None:
 def _in_operands(context: Context) -> None:
     first = _operand(context)
     second = (
-        _operand(context) if context.choose.chance(0.6) else glue.constant(context, control_type(context))
+        _operand(context) if context.choose.chance(0.45) else glue.constant(context, control_type(context))
     )
     _keep_or_discard(context, glue.mix(context, first, second))
 
 
 def _in_branch(context: Context) -> None:
-    context.discard(n.If(condition(context, 0), *context.choose.shuffled([_effect(context, 2), n.Tuple(())])))
+    made = _effect(context, 0)
+    for _ in range(context.choose.one_of((1, 2, 2, 3))):
+        made = _under_test(context, made)
+    context.discard(made)
 
 
 def _in_clause(context: Context) -> None:
@@ -99,15 +105,22 @@ def _in_clause(context: Context) -> None:
 
 def _in_fields(context: Context) -> None:
     pair = n.Tuple((_operand(context), _operand(context)))
-    if context.choose.chance(0.3):
+    form = context.choose.one_of(("unused", "projected", "repacked", "repacked"))
+    if form == "unused":
         context.discard(pair)
+    elif form == "projected":
+        context.bind(n.Projection(pair, context.choose.below(2)))
     else:
-        whole = context.hidden(pair, "v") if context.choose.chance(0.5) else pair
-        context.bind(n.Projection(whole, context.choose.below(2)))
+        whole = context.hidden(pair, "v")
+        order = context.choose.one_of(((0, 1), (1, 0), (1, 0), (0, 0), (1, 1)))
+        context.fuel -= 5
+        context.bind(n.Tuple(tuple([n.Projection(whole, index) for index in order])))
 
 
 def _in_dead_cell(context: Context) -> None:
-    start = _operand(context) if context.choose.chance(0.4) else glue.constant(context, control_type(context))
+    start = (
+        _operand(context) if context.choose.chance(0.65) else glue.constant(context, control_type(context))
+    )
     cell = context.hidden(n.RefNew(start), "r")
     context.discard(n.RefWrite(cell, _operand(context)))
 
@@ -134,9 +147,13 @@ _HIDING_PLACES = (
     (_in_operands, None),
     (_in_operands, None),
     (_in_branch, "if"),
+    (_in_branch, "if"),
+    (_in_clause, "match"),
     (_in_clause, "match"),
     (_in_fields, "tuple"),
     (_in_fields, "tuple"),
+    (_in_fields, "tuple"),
+    (_in_dead_cell, "ref"),
     (_in_dead_cell, "ref"),
     (_in_callee, "closure"),
     (_in_arguments, "closure"),

@@ -105,6 +105,11 @@ def _by_global(context: Context, inner: _Carrier) -> _Carrier:
     return _Carrier(inner.type, inner.make, lambda value: n.Call(use_of(name), (value,)))
 
 
+def _by_inner_function(context: Context, inner: _Carrier) -> _Carrier:
+    context.fuel -= 2
+    return _Carrier(inner.type, inner.make, lambda value: n.Call(n.Function((), inner.use(value), UNIT), ()))
+
+
 def _by_chosen_function(context: Context, carrier: _Carrier) -> Callable[[n.Expr], n.Expr]:
     (used,), unused = parameters(context, [carrier.type]), parameters(context, [carrier.type])
     functions = n.Function((used,), carrier.use(used), UNIT), n.Function(unused, n.Tuple(()), UNIT)
@@ -135,10 +140,21 @@ _LINKS = (
     (_in_closure, "closure"),
     (_in_closure, "closure"),
     (_in_tuple, "tuple"),
+    (_in_tuple, "tuple"),
     (_in_data, "match"),
+    (_in_cell, "ref"),
     (_in_cell, "ref"),
     (_by_global, "global"),
     (_chosen, "if"),
+)
+
+
+_SHORT_WAYS = (
+    ((_in_closure, "closure"),),
+    ((_by_global, "global"), (_in_closure, "closure")),
+    ((_by_global, "global"), (_in_closure, "closure")),
+    ((_in_tuple, "tuple"),),
+    ((_in_cell, "ref"),),
 )
 
 
@@ -163,6 +179,8 @@ def escape_statement(context: Context, depth: int) -> bool:
     choose, scalar = context.choose, control_type(context)
     cell = context.hidden(n.RefNew(context.expr(scalar, 0)), "r")
     carrier = _bare(context, cell)
+    if "closure" in context.features and choose.chance(0.25):
+        carrier = _by_inner_function(context, carrier)
     if "global" in context.features and _spellable(context, carrier) and choose.chance(0.3):
         carrier = _by_global(context, carrier)
     if "closure" in context.features and choose.chance(0.55):
@@ -172,15 +190,30 @@ def escape_statement(context: Context, depth: int) -> bool:
         if feature in context.features and (link is _in_closure or _spellable(context, carrier)):
             context.fuel -= 3
             carrier = link(context, carrier)
-    if choose.chance(0.25):
-        # In plain sight, but twice: the second use is not the first once more.
-        named = context.hidden(carrier.make(True), "a")
-        for _ in range(2):
-            context.discard(carrier.use(named))
-    else:
-        _write_unseen(context, cell, carrier)
+    _write_unseen(context, cell, carrier)
     context.dynamic_uses += 1
     context.bind(n.RefRead(cell))
+    return True
+
+
+def reread_statement(context: Context, depth: int) -> bool:
+    """The way is short and in plain sight, but what stands twice around or in it is not the same twice."""
+    choose = context.choose
+    cell = context.hidden(n.RefNew(context.expr(control_type(context), -1)), "r")
+    carrier = _bare(context, cell)
+    for link, feature in choose.one_of(_SHORT_WAYS):
+        if feature in context.features and (link is _in_closure or _spellable(context, carrier)):
+            context.fuel -= 3
+            carrier = link(context, carrier)
+    named = context.hidden(carrier.make(True), "a")
+    context.bind(n.RefRead(cell))
+    if "if" in context.features and choose.chance(0.35):
+        context.discard(_either(context, carrier.use(named), n.Tuple(())))
+    else:
+        for _ in range(2):
+            context.discard(carrier.use(named))
+    context.bind(n.RefRead(cell))
+    context.fuel -= 6
     return True
 
 

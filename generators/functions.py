@@ -9,17 +9,17 @@ from ircheck.generators.context import EFFECTFUL_FEATURES, Context, Source
 from ircheck.generators.datatypes import (
     control_type,
     data_type,
+    erase_names,
     function_type,
     parameter_type,
     result_type,
     some_type,
     tensor_type,
 )
-from ircheck.generators.operators import elementwise, operator_statement
+from ircheck.generators.operators import apply, operator_statement
 from ircheck.generators.twins import one_nudged
 from ircheck.generators.values import (
     after,
-    body,
     follow,
     invoke,
     literal,
@@ -31,7 +31,8 @@ from ircheck.generators.values import (
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dims import DimVar
-from ircheck.ir.typeof import type_of
+from ircheck.ir.dtypes import FLOATS
+from ircheck.ir.typeof import cast_to, type_of
 from ircheck.ir.types import (
     DataType,
     FuncType,
@@ -124,20 +125,24 @@ def function_statement(context: Context, depth: int) -> bool:
 
 
 def pure_statement(context: Context, depth: int) -> bool:
-    """A pure function, perhaps under a second name, and a dataflow block that calls it."""
-    is_global = choose_global(context)
-    if is_global is None:
+    """A pure function, perhaps under a second name, and a dataflow block or pure closure that calls it."""
+    callers = [each for each in ("dataflow", "closure") if each in context.features]
+    if not callers or choose_global(context) is None:
         return False
+    is_global = "global" in context.features and (context.choose.chance(0.7) or "closure" not in callers)
     type_ = tensor_type(context, is_global)
     with inside(context, is_global, True):
-        function = literal(context, FuncType((type_,), type_), depth - 1)
+        function = literal(context, FuncType((type_,), type_), 0)
     callee = follow(context, publish(context, replace(function, pure=True), is_global), 0)
-    if "closure" in context.features and context.choose.chance(0.6):
+    if "closure" in context.features and context.choose.chance(0.8):
         callee = context.hidden(callee, "f")
     with context.restricted(context.effect_free, *EFFECTFUL_FEATURES, "if", "match", pure=True):
-        made = invoke(context, callee, 1)
-    context.bind(made)
-    context.bindings[-1] = replace(context.bindings[-1], flow=n.Flow.OUTPUT)
+        made = invoke(context, callee, 0)
+    if context.choose.one_of(callers) == "closure":
+        context.bind(n.Call(n.Function((), made, type_, pure=True), ()))
+    else:
+        context.bind(made)
+        context.bindings[-1] = replace(context.bindings[-1], flow=n.Flow.OUTPUT)
     return True
 
 
@@ -225,24 +230,39 @@ def constructor_statement(context: Context, depth: int) -> bool:
     return True
 
 
-def fused_call(context: Context, type_: Type, depth: int) -> n.Expr | None:
-    """A call of a closed group of operators that a back end owns."""
-    if not isinstance(type_, TensorType):
-        return None
+def fused_statement(context: Context, depth: int) -> bool:
+    """A call of a closed group of elementwise operators that a back end owns."""
     choose = context.choose
+    source = shaped_source(context) if choose.chance(0.8) else None
+    seed = follow(context, source, 0) if source else context.expr(tensor_type(context, closed=True), 0)
+    type_ = erase_names(glue.tensor_of(seed))
     params = parameters(context, [type_, TensorType((), type_.dtype)][: choose.between(1, 2)])
     with context.restricted(lambda _: False, *sorted(context.features - {"dynamic_shape"}), pure=True):
         for param in params:
             context.declare(param)
-        group = elementwise(context, type_, 1) or body(context, type_, 0)
+        group = _chain(context, params[0])
         if choose.chance(0.3):
             group = glue.mix(context, group, glue.mix(context, params[0], params[0]))
         if params[-1] is not params[0]:
             group = glue.mix(context, group, params[-1])
     attrs = Attrs(Composite="generated.group") if choose.chance(0.3) else Attrs(Primitive=1)
-    return invoke(context, n.Function(params, group, type_, attrs=attrs), depth + 1)
+    args = [cast_to(seed, type_), *[context.expr(param.type, depth - 2) for param in params[1:]]]
+    context.bind(n.Call(n.Function(params, group, type_of(group), attrs=attrs), tuple(args)))
+    return True
 
 
-def fused_statement(context: Context, depth: int) -> bool:
-    made = fused_call(context, tensor_type(context, closed=True), depth - 1)
-    return made is not None and bool(context.bind(made))
+def _chain(context: Context, value: n.Expr) -> n.Expr:
+    """Exact and inexact operators in any order, since a back end treats the two kinds differently."""
+    choose = context.choose
+    floats = [each for each in FLOATS if each in context.palette.dtypes]
+    if floats and glue.tensor_of(value).dtype not in floats and choose.chance(0.5):
+        value = glue.to_dtype(context, value, choose.one_of(floats)) or value
+    for _ in range(choose.between(2, 3)):
+        dtype = glue.tensor_of(value).dtype
+        operators = [
+            each for each in context.palette.favourite_operators if each.scalar and dtype in each.dtypes
+        ]
+        inexact = [each for each in operators if each.error] if choose.chance(0.4) else []
+        if operators:
+            value = apply(context, choose.one_of(inexact or operators), value, -1) or value
+    return value

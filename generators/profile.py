@@ -77,13 +77,13 @@ class Palette:
 
 
 # The share of swarm programs that keep each feature. Those that others build on are dropped least.
-_KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.4, "device": 0.35, "trap": 0.35}
+_KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.5, "device": 0.35, "trap": 0.35}
 _USUALLY_KEPT = 0.75
-# How often an operator is drawn, if not twice. Those that passes rewrite come more often.
+# Operators that passes rewrite are drawn more often.
 _WEIGHTS = {
-    **dict.fromkeys(("nn.batch_norm", "nn.layer_norm", "nn.dropout"), 7),
+    **dict.fromkeys(("nn.batch_norm", "nn.layer_norm", "nn.dropout"), 8),
     **dict.fromkeys(("qnn.quantize", "qnn.dequantize"), 9),
-    **dict.fromkeys(("nn.conv2d", "where", "concatenate", "reshape", "strided_slice", "take", "split"), 4),
+    **dict.fromkeys(("nn.conv2d", "concatenate", "reshape", "strided_slice", "take", "split"), 6),
 }
 # Drawing a float more often than not keeps the many float-only operators in reach.
 _DTYPE_POOL = ("float32", "float32", *FLOATS, *FLOATS, *SIGNED, *UNSIGNED, "bool")
@@ -135,8 +135,13 @@ def _inventory(
         operator = OPERATORS[name]
         accepts[name] = tuple([dtype for dtype in operator.dtypes if dtype in dtypes])
         if accepts[name] and not operator.transparent:
-            families.setdefault(operator.family, []).extend([operator] * _WEIGHTS.get(name, 2))
+            families.setdefault(operator.family, []).extend([operator] * _weight(operator))
     return dtypes, accepts, list(families.values())
+
+
+def _weight(operator: Operator) -> int:
+    """Each attribute is one more thing for a kernel to get wrong."""
+    return _WEIGHTS.get(operator.name, 1 if operator.scalar else 1 + min(len(operator.attributes), 3))
 
 
 def _features_without(*names: str) -> frozenset[str]:

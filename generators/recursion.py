@@ -182,17 +182,23 @@ def recursion_statement(context: Context, depth: int) -> bool:
     state = [result] if result != UNIT and choose.chance(0.75 if driver.types else 0.3) else []
     if choose.chance(0.35):
         state.append(parameter_type(context, 1, is_global, pure))
+    elif "closure" in context.features and not pure and choose.chance(0.2):
+        state.append(FuncType((), control_type(context)))
     watched = None if is_global or pure else _watched_cell(context)
+    # A loop that only reads leaves an optimizer free to remember what the cell holds.
+    without = ("recursion", "ref") if watched and choose.chance(0.7) else ("recursion",)
     signature = FuncType((*driver.types, *state), result)
     names = [new_name(context, signature, is_global) for _ in range(1 + (is_global and choose.chance(0.3)))]
     for index, name in enumerate(names):
         own, free = parameters(context, driver.types), parameters(context, state)
-        with inside(context, is_global, pure), context.restricted(lambda _: True, "recursion"):
+        with inside(context, is_global, pure), context.restricted(lambda _: True, *without):
             made = driver.body(Round(context, names[index - 1], free, result, min(depth - 1, 1)), own)
             if watched and isinstance(result, TensorType):
                 made = _read_first(context, watched, made)
         define(context, name, n.Function((*own, *free), made, result, pure=pure))
     _call_from_outside(context, names[0], driver, state, depth - 1)
+    if watched:
+        context.bind(n.RefRead(watched))
     return True
 
 
@@ -224,7 +230,7 @@ def _call_from_outside(
         context.dynamic_uses += 1
         context.bind(n.Call(use_of(name), args))
 
-    twice = bool(driver.types) and context.choose.chance(0.3)
+    twice = bool(driver.types) and context.choose.chance(0.7 if FuncType in map(type, state) else 0.25)
     own = driver.start()
     free = tuple(
         [

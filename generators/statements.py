@@ -7,18 +7,20 @@ from ircheck.generators.datatypes import (
     control_type,
     define_type,
     erase_names,
+    is_static,
     new_tensor_type,
     ref_type,
     some_type,
     tensor_type,
 )
 from ircheck.generators.functions import name_sizes, shaped_source
-from ircheck.generators.operators import elementwise
-from ircheck.generators.values import after, follow, write
+from ircheck.generators.operators import apply, elementwise
+from ircheck.generators.values import after, follow, introduce, literal, write
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
 from ircheck.ir.typeof import cast_to
 from ircheck.ir.types import UNIT, DataType, FuncType, TensorType, TupleType, Type
+from ircheck.ops import OPERATORS
 
 
 def let_statement(context: Context, depth: int) -> bool:
@@ -122,7 +124,30 @@ def match_cast_statement(context: Context, depth: int) -> bool:
     value = follow(context, source, 0)
     type_, names = name_sizes(context, glue.tensor_of(value))
     context.bind(n.Cast(value, type_, names))
+    choose = context.choose
+    if "closure" in context.features and not context.pure and choose.chance(0.5):
+        context.bind(literal(context, FuncType((), type_), 0), "f")
+    if "trap" in context.features and choose.chance(0.6):
+        # Another tensor is claimed to have those sizes.
+        context.bind(n.Cast(introduce(context, erase_names(type_), 0), type_))
     return True
+
+
+def size_statement(context: Context, depth: int) -> bool:
+    """Asks for sizes that only the run knows."""
+    unknown = [
+        each for each in context.tensors() if isinstance(each.type, TensorType) and not is_static(each.type)
+    ]
+    name = context.choose.one_of(("shape_of", "ndarray_size"))
+    if not unknown:
+        return False
+    source = context.pick(unknown)
+    pending, tensor = source.pending, follow(context, source, 0)
+    source.pending = pending
+    if not glue.allows(context, name, glue.tensor_of(tensor).dtype):
+        return False
+    made = apply(context, OPERATORS[name], tensor, 0)
+    return made is not None and bool(context.bind(made))
 
 
 def after_write(context: Context, type_: Type, depth: int) -> n.Expr | None:

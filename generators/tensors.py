@@ -15,8 +15,10 @@ import numpy as np
 from ircheck.choices import Choices
 from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, NUMPY_DTYPE, Array, array
 
-Flavour: TypeAlias = Literal["plain", "edges", "nonzero", "positive"]
+Flavour: TypeAlias = Literal["plain", "edges", "far", "nonzero", "positive"]
 _POOL_SIZE = 256
+# Around where `exp` overflows or underflows, in one float dtype or another.
+_FAR = (-1000, 1000, -120, 120, -800, 20)
 _RANKS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4)
 _SIZES = (2, 2, 2, 3, 3, 3, 4, 1, 1, 5)
 
@@ -33,6 +35,10 @@ def draw_shape(choose: Choices, may_be_empty: bool = False) -> tuple[int, ...]:
 def draw_tensor(choose: Choices, shape: tuple[int, ...], dtype: str, flavour: Flavour | None = None) -> Array:
     pool = _pool(dtype, flavour or ("edges" if choose.chance(0.12) else "plain"))
     return _window(choose, pool, shape)
+
+
+def all_edges(choose: Choices, dtype: str) -> Array:
+    return np.roll(np.array(_edges(dtype), NUMPY_DTYPE[dtype]), choose.below(_POOL_SIZE))
 
 
 def draw_in_range(choose: Choices, shape: tuple[int, ...], dtype: str, low: int, high: int) -> Array:
@@ -57,6 +63,8 @@ def _pool(dtype: str, flavour: Flavour) -> Array:
     while len(numbers) < 2 * _POOL_SIZE:
         at_edge = flavour == "edges" and source() < 0.5
         number = edges[int(source() * len(edges))] if at_edge else _ordinary(source, dtype)
+        if flavour == "far":
+            number += _FAR[len(numbers) * len(_FAR) // _POOL_SIZE % len(_FAR)]
         if flavour == "positive":
             number = abs(number)
         if number or flavour in ("plain", "edges"):

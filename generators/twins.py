@@ -6,7 +6,7 @@ import numpy as np
 
 from ircheck.generators import glue
 from ircheck.generators.context import Context
-from ircheck.generators.datatypes import data_type
+from ircheck.generators.datatypes import control_type, data_type
 from ircheck.generators.operators import apply, debugged, operator_call
 from ircheck.generators.values import construct, follow
 from ircheck.ir import nodes as n
@@ -14,10 +14,11 @@ from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dtypes import FLOATS, array, dtype_of
 from ircheck.ir.traverse import walk
 from ircheck.ir.typeof import type_of
-from ircheck.ir.types import DataType, free_names
+from ircheck.ir.types import DataType, TensorType, free_names
 from ircheck.ops import OPERATORS, call
 
 _LARGEST = 20
+_TWINS = (*["operator"] * 5, "operands", "operands", "zero", "match", "match", "match", "ref", "debug")
 _REPEATABLE = (n.OpCall, n.Call, n.RefRead, n.RefNew, n.Construct, n.Tuple, n.Projection)
 
 
@@ -31,12 +32,17 @@ def repeat_statement(context: Context, depth: int) -> bool:
 
 
 def twin_statement(context: Context, depth: int) -> bool:
-    """Two values in a row that differ in an attribute, a constructor or the sign of a zero, if at all."""
+    """Two values in a row that differ in an attribute, an order, a constructor or a sign, if at all."""
     choose = context.choose
-    form = choose.one_of(("operator", "operator", "operator", "operator", "zero", "match", "match", "debug"))
+    form = choose.one_of(_TWINS)
     made: n.Expr | None = None
     if form == "operator":
         made = operator_call(context, 0)
+    elif form == "operands" and (tensors := context.tensors()):
+        left = follow(context, context.pick(tensors), 0)
+        made = glue.mix(context, left, glue.constant(context, control_type(context), "nonzero"))
+    elif form == "ref" and form in context.features:
+        return _twin_cells(context)
     elif form == "zero" and (tensors := context.tensors()):
         made = _times_zero(context, follow(context, context.pick(tensors), 0))
     elif form == "match" and form in context.features and (type_ := data_type(context, 0)):
@@ -47,6 +53,15 @@ def twin_statement(context: Context, depth: int) -> bool:
         return False
     context.bind(made)
     _repeat(context, made, 0.9)
+    return True
+
+
+def _twin_cells(context: Context) -> bool:
+    scalar = control_type(context)
+    start = context.expr(scalar, -1)
+    cells = [context.bind(n.RefNew(fresh_copy(start)), "r").root for _ in range(2)]
+    context.fuel -= 8
+    context.discard(n.RefWrite(context.choose.one_of(cells), glue.constant(context, scalar)))
     return True
 
 
@@ -88,10 +103,17 @@ def _varied_call(context: Context, value: n.OpCall) -> n.Expr | None:
             word in value.op for word in ("divide", "mod", "shift")
         )
         if safe:
-            if isinstance(right, n.Constant) and not (right.value.any() and context.choose.chance(0.6)):
+            if isinstance(right, n.Constant) and not (right.value.any() and context.choose.chance(0.75)):
                 return call(value.op, left, nudged(context, right))
             return call(value.op, right, left)
-    return apply(context, operator, args[operator.lead], 0)
+    # Most alike is a call of the same type, with other attributes.
+    fuel = context.fuel
+    for _ in range(3 if operator.attributes and len(args) == 1 else 1):
+        context.fuel = fuel
+        made = apply(context, operator, args[operator.lead], 0)
+        if isinstance(made, n.OpCall) and made.type == value.type and made.attrs != value.attrs:
+            break
+    return made
 
 
 def _takes_anything(context: Context, call: n.Call) -> bool:
@@ -108,6 +130,9 @@ def nudged(context: Context, expr: n.Expr) -> n.Expr:
         return _nudged_constant(context, expr)
     if isinstance(expr, n.Tuple) and expr.fields:
         return n.Tuple(one_nudged(context, expr.fields))
+    if isinstance(expr, n.Function) and isinstance(expr.result_type, TensorType):
+        offset = glue.constant(context, control_type(context), "nonzero")
+        return replace(expr, body=glue.mix(context, expr.body, offset))
     type_ = type_of(expr)
     if isinstance(expr, n.Construct) and isinstance(type_, DataType):
         own = expr.constructor

@@ -11,7 +11,9 @@ PE_AND_DCE = ("pe", "dce")
 SIDE_CHECK_SHARE = 0.01
 OPTIMIZED_SHARE = 0.01
 COMPILED_PIPELINE_SHARE = 0.1
-_LONGEST_PIPELINE = 5
+_PIPELINE_LENGTHS = (2, 6)
+# A pass that looks for rare patterns has to see more programs than one that rewrites them all.
+_WEIGHTS = {"dce": 5, "cse": 4, "canonicalize": 3, "fold": 3, "inline": 3, "lambda-lift": 2, "eta": 2}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,8 @@ def draw_routes(choose: Choices, passes: tuple[str, ...], target: str | None) ->
     if passes or target:
         return chosen_routes(passes, target)
     side_checks = choose.chance(SIDE_CHECK_SHARE)
-    pipeline = tuple([choose.one_of(list(PASSES)) for _ in range(choose.between(1, _LONGEST_PIPELINE))])
+    weighted = [(_WEIGHTS.get(name, 1), name) for name in PASSES]
+    pipeline = tuple([choose.weighted(weighted) for _ in range(choose.between(*_PIPELINE_LENGTHS))])
     # Only fused programs reach the code for fused loops.
     fused = any(name.startswith("fuse") for name in pipeline)
     compiled = choose.chance(COMPILED_PIPELINE_SHARE) or fused

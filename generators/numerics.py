@@ -1,0 +1,36 @@
+"""Operators on the numbers that kernels get wrong: the edges of a dtype, and floats far from zero."""
+
+from ircheck.generators.context import Context
+from ircheck.generators.operators import apply
+from ircheck.generators.tensors import all_edges, draw_shape, draw_tensor
+from ircheck.ir import nodes as n
+from ircheck.ir.dtypes import FLOATS
+
+
+def edge_statement(context: Context, depth: int) -> bool:
+    """Several elementwise operators, each on every edge of one dtype."""
+    choose, palette = context.choose, context.palette
+    dtype = choose.one_of(palette.favourite_dtypes)
+    operators = [each for each in palette.favourite_operators if each.scalar and dtype in each.dtypes]
+    if not operators or dtype == "bool":
+        return False
+    edges = context.hidden(n.Constant(all_edges(choose, dtype)), "c")
+    for _ in range(choose.between(3, 5)):
+        if made := apply(context, choose.one_of(operators), edges, -1):
+            context.bind(made)
+    return True
+
+
+def far_statement(context: Context, depth: int) -> bool:
+    """Inexact operators on large floats of one sign, where a naive formula overflows or cancels."""
+    choose, palette = context.choose, context.palette
+    floats = [each for each in FLOATS if each in palette.dtypes]
+    operators = [each for each in palette.favourite_operators if each.error]
+    if not floats or not operators:
+        return False
+    dtype = choose.one_of(floats)
+    far = context.hidden(n.Constant(draw_tensor(choose, draw_shape(choose), dtype, "far")), "c")
+    for operator in [choose.one_of(operators) for _ in range(3)]:
+        if dtype in operator.dtypes and (made := apply(context, operator, far, -1)):
+            context.bind(made)
+    return True
