@@ -10,6 +10,7 @@ from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.failure import Failure, Inputs, Suspect, answer_of, crash
 from ircheck.campaign.routes import Route
 from ircheck.campaign.tally import Tally
+from ircheck.campaign.validation import WORTH_IN_CALLS, more_inputs, validate
 from ircheck.inference import infer
 from ircheck.interpreter import interpret
 from ircheck.ir.equality import structurally_equal
@@ -68,6 +69,8 @@ class Examiner:
         self.compare_targets()
 
     def transform(self, source: Stage, routes: Sequence[Route]) -> None:
+        if any(route.validate for route in routes):
+            self._add_inputs(source)
         if any(route.side_checks for route in routes):
             self.tally.mark("programs", "side_checked")
             self._side_checks(source)
@@ -85,6 +88,8 @@ class Examiner:
         for route, stages in self._taken:
             if route.passes or not route.targets:
                 self._refinement(stages, Route(route.passes))
+            for before, after in itertools.pairwise(stages if route.validate else ()):
+                self._validate(before, after)
 
     def compile(self) -> None:
         for route, (*_, stage) in self._taken:
@@ -165,6 +170,29 @@ class Examiner:
             return made
         return module if structurally_equal(module, made) else made
 
+    def _add_inputs(self, source: Stage) -> None:
+        suspect = Suspect("verifier", Route(validate=True), source.module, source.inputs)
+        with self.step("z3", suspect, WORTH_IN_CALLS):
+            extra = Stage(source.module, more_inputs(source.module, source.inputs))
+        self.tally.add("programs", "solver_inputs", len(extra.inputs))
+        source.runs = [each.run for stage in (source, extra) for each in self.references(stage)]
+        source.inputs += extra.inputs
+
+    def _validate(self, before: Stage, after: Stage) -> None:
+        pass_ = after.made_by
+        assert pass_
+        suspect = Suspect("verifier", Route((pass_.name,), validate=True), before.module, before.inputs)
+        with self.step("z3", suspect, WORTH_IN_CALLS):
+            verdict, args = validate(pass_, before.module, after.module)
+        if args is None:
+            return self.tally.add("verdicts", verdict)
+        mapped = tuple(map(as_value, pass_.map_args(before.module, args))) if pass_.map_args else args
+        before, after = Stage(before.module, (args,)), Stage(after.module, (mapped,), pass_)
+        # It counts only if it shows within this run's own budget, since the finding has to replay.
+        verdicts = self._compare(before, after)
+        self.tally.add("verdicts", verdict if isinstance(verdicts[0], Disagree) else "unknown")
+        return self._blame_pass(before, after, verdicts)
+
     def _side_checks(self, stage: Stage) -> None:
         for name, oracle in (("printer", round_trip_difference), ("builder", rebuild_difference)):
             suspect = Suspect(name, Route(side_checks=True), stage.module, stage.inputs)
@@ -206,8 +234,9 @@ class Examiner:
         [name] = route.targets
         target, alone = self.catalog.find_target(name), Route(targets=(name,))
         verdicts = []
-        for reference in self.references(stage):
-            suspect = Suspect(name, alone, stage.module, (reference.args,))
+        for count, reference in enumerate(self.references(stage), 1):
+            # The earlier runs may have left something behind.
+            suspect = Suspect(name, alone, stage.module, stage.inputs[:count])
             with self.step("run targets and compare", suspect, 3 * (reference.run.steps or 0)):
                 verdicts.append(verdict := check_target(reference, target, executable))
             if isinstance(verdict, Disagree):

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.lab import Lab
@@ -28,6 +28,7 @@ class Hunt:
 
 
 def hunt(mutant: Mutant, settings: Settings, cpu_seconds: float, reduce: bool = True) -> Hunt:
+    settings = replace(settings, validate=settings.validate or mutant.solver_only)
     start, programs = time.process_time(), 0
     with Lab(Catalog(), mutant) as lab:
 

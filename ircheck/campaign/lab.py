@@ -114,7 +114,9 @@ def _examine(
     except Failed as failed:
         return Examination(failed.failure, examiner.tally)
     inside.allow(0)
-    return Examination(first_unexpected(module, cases, [*runs, *examiner.agreed]), examiner.tally)
+    # Inputs that z3 added come after the cases, and have no recorded result.
+    runs += [(route, at, run) for route, at, run in examiner.agreed if at < len(cases)]
+    return Examination(first_unexpected(module, cases, runs), examiner.tally)
 
 
 def _answer(inside: Inside, engine: str, module: Module, args: Sequence[Value], limits: Limits) -> str:

@@ -50,8 +50,8 @@ def run_trials(
 
 
 def _batches(settings: Settings, indices: Iterator[int]) -> Iterator[list[int]]:
-    # A user's pass or target may take seconds on each program.
-    largest = 1 if settings.passes or settings.target else _LARGEST_BATCH
+    # A user's pass or target, or z3, may take seconds on each program.
+    largest = 1 if settings.passes or settings.target or settings.validate else _LARGEST_BATCH
     taken = 0
     while batch := list(itertools.islice(indices, min(largest, 1 + int(taken * _BATCH_SHARE)))):
         taken += len(batch)

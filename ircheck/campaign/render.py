@@ -52,6 +52,10 @@ def summary_text(summary: Summary) -> str:
         "pe and dce": data["pe_removed"] is not None
         and f"remove {data['pe_removed']:.0%} of calls, matches and ref operations; "
         f"the size budget stops {data['pe_out_of_budget']:.1%}",
+        "z3 verdicts": data["verdicts"]
+        and f"{_shares(data['verdicts'])}, of {data['validations']:,} changes",
+        "z3 inputs": data["solver_inputs"]
+        and f"{data['solver_inputs']:,} for branches that the others missed",
         "operators": _pairs(len(summary.tally.table("pairs")), data["missed_pairs"]),
         "inconclusive": f"{summary.per_program('inconclusive'):.1%} of programs"
         + (f"; single comparisons: {reasons}" if reasons else ""),

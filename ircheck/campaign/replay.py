@@ -11,7 +11,7 @@ from ircheck.campaign.finding import make_example
 from ircheck.campaign.lab import DEFAULT_TIMEOUT, Lab, Limits
 from ircheck.campaign.mutants import find_mutant
 from ircheck.campaign.replay_line import Replay
-from ircheck.campaign.routes import EVERY_ENGINE, Route
+from ircheck.campaign.routes import EVERY_ENGINE, Route, validated
 from ircheck.campaign.shrink import shrink
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, generate_inputs
@@ -69,7 +69,9 @@ class Replayer:
         extra: Sequence[Route] = (),
         steps: int | None = None,
         timeout: float | None = None,
+        validate: bool = False,
     ) -> None:
+        self._validate = validate
         self._catalog = catalog
         self._extra = extra
         self._steps = steps
@@ -101,7 +103,9 @@ class Replayer:
         roomy = DEFAULT_TIMEOUT + count_nodes(file.module) // _NODES_PER_SECOND
         limits = Limits(budget, self._timeout or replay.timeout or roomy)
         routes = list(dict.fromkeys([replay.route, *self._extra, *EVERY_ENGINE]))
-        return Loaded(file, cases_of(file, path), routes, limits, lab)
+        return Loaded(
+            file, cases_of(file, path), validated(routes) if self._validate else routes, limits, lab
+        )
 
     def _require_known(self, route: Route) -> None:
         try:

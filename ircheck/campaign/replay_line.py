@@ -12,6 +12,7 @@ _KEYS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "passes": (list, "a list of names"),
     "target": (str, "a name"),
     "side_checks": (bool, "true or false"),
+    "validate": (bool, "true or false"),
     "mutant": (str, "a name"),
     "steps": (int, "a positive integer"),
     "memory": (int, "a positive integer"),
@@ -32,6 +33,7 @@ class Replay:
             "passes": list(self.route.passes),
             "target": next(iter(self.route.targets), None),
             "side_checks": self.route.side_checks,
+            "validate": self.route.validate,
             "mutant": self.mutant,
             "steps": self.steps,
             "memory": self.memory,
@@ -48,7 +50,8 @@ class Replay:
             if not isinstance(value, _KEYS[key][0]) or not _sensible(value):
                 raise InputError(f'"{key}" must be {_KEYS[key][1]}')
         passes, target = tuple(given.pop("passes", ())), given.pop("target", None)
-        return Replay(Route(passes, (target,) if target else (), given.pop("side_checks", False)), **given)
+        checks = given.pop("side_checks", False), given.pop("validate", False)
+        return Replay(Route(passes, (target,) if target else (), *checks), **given)
 
 
 def _sensible(value: object) -> bool:

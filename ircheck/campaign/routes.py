@@ -1,12 +1,15 @@
 """The ways that a program is taken through passes and targets."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ircheck.choices import Choices
 from ircheck.passes import PASSES
 from ircheck.targets.engines import OPTIMIZING_ENGINES
 
 PE_AND_DCE = ("pe", "dce")
+# Rewriting arithmetic is what goes wrong on rare inputs alone, so z3 sees it on every program.
+SOLVER_PASSES = ("simplify",)
 # The shares of programs that get each costly check.
 SIDE_CHECK_SHARE = 0.01
 OPTIMIZED_SHARE = 0.01
@@ -21,11 +24,13 @@ class Route:
     """Applies the passes in turn, then runs the result on each target.
 
     With `side_checks`, each new module is also printed and parsed, and rebuilt through the builder.
+    With `validate`, z3 checks each pass, and adds inputs for the branches that the others missed.
     """
 
     passes: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     side_checks: bool = False
+    validate: bool = False
 
 
 EVERY_ENGINE = (Route(targets=("llvm",)), Route(PE_AND_DCE, ("llvm",)))
@@ -49,6 +54,10 @@ def draw_routes(choose: Choices, passes: tuple[str, ...], target: str | None) ->
         Route(route.passes, levels if at == optimized else route.targets, side_checks)
         for at, route in enumerate(routes)
     )
+
+
+def validated(routes: Sequence[Route]) -> tuple[Route, ...]:
+    return tuple([replace(route, validate=True) for route in routes])
 
 
 def chosen_routes(passes: tuple[str, ...], target: str | None) -> tuple[Route, ...]:

@@ -34,6 +34,7 @@ class Settings:
     profile: Profile = DEFAULT
     limits: Limits = dataclasses.field(default_factory=Limits)
     mutant: str | None = None
+    validate: bool = False
 
     def indices(self, done: int = 0) -> Iterator[int]:
         mine, shards = self.shard

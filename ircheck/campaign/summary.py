@@ -12,6 +12,7 @@ from ircheck.campaign.triage import merge_into
 from ircheck.ir.errors import InputError
 
 FORMAT = 1
+_VERDICTS = ("proved", "bounded", "counterexample", "unknown")
 
 
 @dataclass(slots=True)
@@ -58,6 +59,7 @@ class Summary:
     def to_json(self) -> dict[str, Any]:
         tally, programs = self.tally, max(self.programs, 1)
         source, residual = tally.get("overhead", "source"), tally.get("overhead", "residual")
+        validations = sum(tally.table("verdicts").values())
         pe_runs = tally.get("pass_runs", "pe")
         return {
             "format": FORMAT,
@@ -80,6 +82,11 @@ class Summary:
             },
             "pe_removed": 1 - residual / source if source else None,
             "pe_out_of_budget": tally.get("programs", "pe_out_of_budget") / pe_runs if pe_runs else None,
+            "validations": validations,
+            "verdicts": {
+                name: tally.get("verdicts", name) / validations for name in _VERDICTS if validations
+            },
+            "solver_inputs": tally.get("programs", "solver_inputs"),
             "missed_pairs": [pair for pair, count in tally.table("pairs").items() if not count],
             "stage_seconds": tally.table("seconds"),
             "findings": [_finding_to_json(finding) for finding in self.findings],

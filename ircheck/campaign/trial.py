@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ircheck.campaign.examine import Examiner, Failed, Stage
 from ircheck.campaign.failure import Failure, Suspect
 from ircheck.campaign.lab import Examination, new_examiner
-from ircheck.campaign.routes import PE_AND_DCE, Route, draw_routes
+from ircheck.campaign.routes import PE_AND_DCE, SOLVER_PASSES, Route, draw_routes, validated
 from ircheck.campaign.sandbox import Inside
 from ircheck.campaign.settings import Settings
 from ircheck.choices import SeededChoices
@@ -75,7 +75,11 @@ class _Trial:
     def transform(self) -> None:
         settings = self._settings
         choose = SeededChoices(f"routes {settings.seed} {self._index}")
-        self.examiner.transform(self._source, draw_routes(choose, settings.passes, settings.target))
+        routes = draw_routes(choose, settings.passes, settings.target)
+        if settings.validate:
+            ours = () if settings.passes or settings.target else (Route(SOLVER_PASSES),)
+            routes = validated((*ours, *routes))
+        self.examiner.transform(self._source, routes)
 
     def compare_passes(self) -> None:
         self.examiner.compare_passes()

@@ -15,6 +15,7 @@ def check(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Case files, or folders of them.")],
     passes: options.Passes = None,
     target: options.TargetName = None,
+    validate: options.Validate = False,
     steps: options.Steps = None,
     timeout: options.Timeout = None,
     json: options.Json = False,
@@ -28,7 +29,7 @@ def check(
     catalog, chosen_passes, chosen_target = options.choose(passes, target)
     files = case_files(paths)
     listed: dict[str, list[dict[str, str]]] = {"passed": [], "failed": [], "refused": [], "inconclusive": []}
-    with Replayer(catalog, chosen_routes(chosen_passes, chosen_target), steps, timeout) as replayer:
+    with Replayer(catalog, chosen_routes(chosen_passes, chosen_target), steps, timeout, validate) as replayer:
         for path in files:
             try:
                 outcome = replay(replayer.load(path))

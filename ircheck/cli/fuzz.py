@@ -40,6 +40,7 @@ def fuzz(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with this campaign, if it was stopped.")
     ] = False,
+    validate: options.Validate = False,
     timeout: options.Timeout = None,
     known: Known = None,
     out: Out = Path("reports"),
@@ -69,6 +70,7 @@ def fuzz(
         profile=fitted_to(shaped, catalog, chosen_target),
         limits=Limits(timeout=timeout or DEFAULT_TIMEOUT),
         mutant=mutant,
+        validate=validate,
     )
     summary = new_summary(settings)
     if resume:

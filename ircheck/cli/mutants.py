@@ -17,6 +17,7 @@ def mutants(
     time: Annotated[float, option("CPU-seconds for each mutant. Default: 60.", "S", 0.01)] = 60,
     seed: Annotated[int, option("Decides every program. Default: 0.", "N")] = 0,
     jobs: options.Jobs = None,
+    validate: options.Validate = False,
     list_: Annotated[bool, typer.Option("--list", help="Describe the mutants.")] = False,
     json: options.Json = False,
 ) -> None:
@@ -34,9 +35,9 @@ def mutants(
         if json:
             return options.print_json({"mutants": [dataclasses.asdict(each) for each in chosen]})
         return print(*[f"{each.name:<{width}}{each.mistake}" for each in chosen], sep="\n")
-    hunts = []
+    hunts, settings = [], Settings(seed, validate=validate)
     with ProcessPoolExecutor(options.workers(jobs), multiprocessing.get_context("fork")) as pool:
-        for each in pool.map(functools.partial(hunt, settings=Settings(seed), cpu_seconds=time), chosen):
+        for each in pool.map(functools.partial(hunt, settings=settings, cpu_seconds=time), chosen):
             hunts.append(each)
             found = f"killed  {each.nodes:>4} nodes  {each.symptom}" if each.killed else "SURVIVED"
             line = f"{each.name:<{width}}{each.cpu_seconds:6.1f} s  {found}"

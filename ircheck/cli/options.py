@@ -22,6 +22,7 @@ def option(description: str, metavar: str, least: float | None = None) -> Any:
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Validate = Annotated[bool, typer.Option("--validate", help="Also verify each pass with z3.")]
 Passes = Annotated[
     list[str] | None, option("Passes, in order: ours by name, yours as pkg.mod:fn or file.py:fn.", "A,B")
 ]

@@ -39,9 +39,10 @@ class Fuzzer:
         profile: str | Profile | None = None,
         timeout: float | None = None,
         known: str | Path | None = None,
+        validate: bool = False,
     ) -> None:
         """Fails the test on a new finding. pytest's options beat these, and these beat `[tool.ircheck]`."""
-        given = {"seed": seed, "profile": profile, "timeout": timeout, "known": known}
+        given = {"seed": seed, "profile": profile, "timeout": timeout, "known": known, "validate": validate}
         try:
             campaign = self._campaign(passes, target, self._settle(programs, time, given))
             summary = campaign.run()
@@ -85,6 +86,7 @@ class Fuzzer:
             target=target_name,
             profile=fitted_to(choose_profile(chosen.get("profile", "default"), *shape), catalog, target_name),
             limits=Limits(timeout=chosen.get("timeout", DEFAULT_TIMEOUT)),
+            validate=chosen["validate"],
         )
         known = read_known(Path(chosen["known"]) if "known" in chosen else None)
         folder = out_folder(self._item.config)

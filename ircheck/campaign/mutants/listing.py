@@ -23,6 +23,8 @@ class Mutant:
     culprits: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     shown_by: tuple[str, ...] = ()
+    # Random inputs miss it, so it is hunted with validation.
+    solver_only: bool = False
 
 
 @functools.cache

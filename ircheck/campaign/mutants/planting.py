@@ -59,9 +59,9 @@ def _functions(source: str, file: str) -> dict[tuple[str, int], CodeType]:
 
 def _forget_caches() -> None:
     forget_compiled()
-    # An operator's shape rule may be what changed.
+    # An operator's shape rule, or the simplifier's table, may be what changed.
     for name, module in list(sys.modules.items()):
-        if name.startswith("ircheck.ops."):
+        if name.startswith(("ircheck.ops.", "ircheck.passes.simplify")):
             for held in vars(module).values():
                 if hasattr(held, "cache_clear"):
                     held.cache_clear()
