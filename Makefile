@@ -17,7 +17,7 @@ lint: .venv/installed
 	rm -rf build
 	$(BIN)/pip install --quiet --no-deps --target build/typed .
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p ircheck
-	cd build/typed && ../../$(BIN)/lint-imports --config ../../pyproject.toml
+	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,8 +1,6 @@
 """How time and peak memory grow when a program gets ten times as many bindings. Exits 1 above the limit.
 
-Both sizes are timed in one run, in CPU time, with Python's cycle collector on. Its full collections are rare
-and walk the whole heap, so a single small program escapes them. The small size is therefore timed ten times
-in a row with the results kept, which allocates as much as the large one does.
+Both sizes are timed in one run, in CPU time, with Python's cycle collector on.
 
 Memory is measured apart, since tracing is slow, and counts Python's allocations but not LLVM's.
 """
@@ -61,11 +59,11 @@ def stages(bindings):
     }
 
 
-def cpu_seconds(work, repeat):
+def cpu_seconds(work):
     gc.collect()
     start = time.process_time()
-    results = [work() for _ in range(repeat)]
-    return (time.process_time() - start) / len(results)
+    work()
+    return time.process_time() - start
 
 
 def peak_bytes(work):
@@ -83,7 +81,7 @@ def main(bindings, rounds, names):
     worst = 0
     for name in names or small:
         small[name]()  # Fills the caches.
-        timings = [(cpu_seconds(small[name], GROWTH), cpu_seconds(large[name], 1)) for _ in range(rounds)]
+        timings = [(cpu_seconds(small[name]), cpu_seconds(large[name])) for _ in range(rounds)]
         seconds = [min(each) for each in zip(*timings, strict=True)]
         peaks = peak_bytes(small[name]), peak_bytes(large[name])
         slower, larger = seconds[1] / seconds[0], peaks[1] / peaks[0]

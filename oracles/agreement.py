@@ -89,10 +89,8 @@ def _compare(reference: Reference, actual: Run, rerun: Callable[[Budget], Run]) 
         if actual.outcome == Exhausted("memory"):
             return Inconclusive("only the result runs out of memory")
         if isinstance(actual.outcome, Exhausted):
-            message = (
-                f"it diverges: the source ends at step {reference.run.steps}, and this not by {budget.steps}"
-            )
-            return Disagree(actual, message, "diverges")
+            steps = f"the source ends at step {reference.run.steps}, and this not by step {budget.steps}"
+            return Disagree(actual, f"it diverges: {steps}", "diverges")
     message = run_difference(reference.run, actual)
     return Disagree(actual, message) if message else Agree(actual)
 

@@ -102,10 +102,14 @@ def _find(
 ) -> Subject:
     if name in known:
         return known[name]
-    installed = {each.name: each.value for each in importlib.metadata.entry_points(group=f"ircheck.{group}")}
+    installed: dict[str, str] = _entry_points(group)
     if name not in installed:
         raise unknown_name(kind, name, [*known, *installed])
     return register(replace(convert(load_object(installed[name]), name), name=name))
+
+
+def _entry_points(group: str) -> dict[str, str]:
+    return {each.name: each.value for each in importlib.metadata.entry_points(group=f"ircheck.{group}")}
 
 
 def _as_pass(given: Any, name: str) -> Pass:

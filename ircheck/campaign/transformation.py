@@ -61,7 +61,7 @@ class Transformation:
 
     def save(self, args: tuple[Value, ...], message: str, folder: Path) -> Path:
         """Writes a counterexample as a case file, on which `ircheck check` fails."""
-        comments = (f"counterexample: {message}".splitlines()[0],)
+        comments: tuple[str, ...] = (f"counterexample: {message}".splitlines()[0],)
         if self.steps:
             replay = {"passes": [pass_.name for pass_, _ in self.steps]}
             text = format_case_file(CaseFile(self.before, (Case(args),), replay, comments))

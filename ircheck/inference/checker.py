@@ -13,7 +13,7 @@ from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, DimVar
 from ircheck.ir.dtypes import DTYPE_NAME
 from ircheck.ir.errors import CheckError
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import (
     CONDITION,
@@ -35,7 +35,7 @@ from ircheck.ops.calls import type_call
 MISPLACED_MATCH_CAST = "a match_cast that names a new dimension must be the value of a let"
 
 
-@deep_stack()
+@tree_work()
 def check(module: n.Module) -> None:
     """Raises CheckError at the first fault."""
     check_typedefs(module.types)
@@ -192,8 +192,9 @@ class _Checker:
 
     def function(self, function: n.Function) -> Type:
         depth = len(self.scope)
-        for name in (*function.type_params, *function.dim_params, *function.params):
-            self.bind(name)
+        for names in (function.type_params, function.dim_params, function.params):
+            for name in names:
+                self.bind(name)
         signature = function.type
         self.written(*signature.params, signature.result)
         check_dims_stand_alone(function.dim_params, signature.params)

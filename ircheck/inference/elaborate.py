@@ -12,7 +12,7 @@ from ircheck.inference.solve import Solver
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, DimVar
 from ircheck.ir.errors import CheckError
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import map_children
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import (
@@ -30,7 +30,7 @@ from ircheck.ir.types import (
 from ircheck.ops.calls import type_call
 
 
-@deep_stack()
+@tree_work()
 def infer(module: n.Module) -> n.Module:
     """The checked module that `module` stands for, or a CheckError whose trail is of `module`'s own nodes."""
     origins: dict[object, object] = {}

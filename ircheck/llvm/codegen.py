@@ -7,7 +7,7 @@ from typing import assert_never
 
 from ircheck.ir import nodes as n
 from ircheck.ir.runs import external_name
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
 from ircheck.llvm.casts import check_named_sizes, check_shapes
@@ -26,7 +26,7 @@ from ircheck.ops.calls import operand_types
 _PENDING = state_field("pending")
 
 
-@deep_stack()
+@tree_work()
 def write_program(module: n.Module, linker: Linker) -> Program:
     """Writes `@main` and all that it can reach."""
     program = Program(module, linker)

@@ -1,7 +1,7 @@
 """A-normal form: every operand is an atom, and no binding holds a block."""
 
 from ircheck.ir import nodes as n
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import children
 from ircheck.ops import OPERATORS
 from ircheck.passes.editing import (
@@ -17,7 +17,7 @@ from ircheck.passes.editing import (
 )
 
 
-@deep_stack()
+@tree_work()
 def to_a_normal_form(module: n.Module) -> n.Module:
     """Names every intermediate value, in evaluation order.
 

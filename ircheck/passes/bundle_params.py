@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ircheck.ir import nodes as n
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import walk
 from ircheck.ir.types import TupleType, Type
 from ircheck.ir.values import Value
@@ -15,7 +15,7 @@ from ircheck.passes.eta import wrapper
 _Item = TypeVar("_Item")
 
 
-@deep_stack()
+@tree_work()
 def bundle_model_params(module: n.Module, *, name: str = "model_params") -> n.Module:
     """A global with the attribute `num_input` takes all its later parameters as one tuple, called `name`.
 

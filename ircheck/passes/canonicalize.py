@@ -1,14 +1,14 @@
 """Binding canonicalization: removes the bindings and tuples that only pass a value along."""
 
 from ircheck.ir import nodes as n
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import free_vars, map_children
 from ircheck.ir.typeof import cast_to
 from ircheck.ir.types import TupleType
 from ircheck.passes.editing import ATOMS, map_bodies, rename, settled, splice
 
 
-@deep_stack()
+@tree_work()
 def canonicalize_bindings(module: n.Module) -> n.Module:
     """Folds aliases, fields of known tuples, repacked tuples, casts there and back, and `let %x = e; %x`.
 

@@ -6,7 +6,7 @@ from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_function
 from ircheck.ir.dims import ANY
 from ircheck.ir.errors import InputError
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import free_vars
 from ircheck.ir.typeof import cast_to, type_of
 from ircheck.ir.types import (
@@ -25,7 +25,7 @@ from ircheck.passes.editing import bind, is_pure_callee, settled, splice
 from ircheck.passes.inline import expand_call, is_hidden
 
 
-@deep_stack()
+@tree_work()
 def compose(first: n.Function, second: n.Function) -> n.Function:
     """The function that gives `second(first(...))`. It shares no binder with either.
 
@@ -90,7 +90,7 @@ def _castable(have: Type, want: Type) -> bool:
     return same_type(have, want)
 
 
-@deep_stack()
+@tree_work()
 def recompose(module: n.Module) -> n.Module:
     """Cuts the block of each global into two functions, and composes them again."""
     functions = {name: _recompose(each, module) for name, each in module.functions.items()}

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_function
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 
 
-@deep_stack()
+@tree_work()
 def copy_functions(module: n.Module) -> n.Module:
     """Gives every function fresh variables, type parameters and dimensions."""
     return replace(module, functions={name: fresh_function(each) for name, each in module.functions.items()})

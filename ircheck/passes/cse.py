@@ -3,14 +3,14 @@
 from collections.abc import Hashable
 
 from ircheck.ir import nodes as n
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import map_children
 from ircheck.ops import OPERATORS
 from ircheck.passes.anf import normalize
 from ircheck.passes.editing import is_pure_callee, map_bodies, rename, settled
 
 
-@deep_stack()
+@tree_work()
 def eliminate_common_subexpressions(module: n.Module, *, calls_only: bool = False) -> n.Module:
     """Reuses a value that has surely been computed already. Nothing is moved, and no effect is merged.
 

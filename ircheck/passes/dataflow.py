@@ -3,14 +3,14 @@
 import itertools
 
 from ircheck.ir import nodes as n
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import free_vars
 from ircheck.ops import OPERATORS
 from ircheck.passes.anf import normalize
 from ircheck.passes.editing import bind, descend, is_pure_callee, map_bodies, with_body
 
 
-@deep_stack()
+@tree_work()
 def convert_to_dataflow(module: n.Module, *, min_size: int = 2) -> n.Module:
     """Makes a dataflow block of each run of `min_size` or more steps with no effect and no branch.
 

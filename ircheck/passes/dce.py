@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ircheck.ir import nodes as n
 from ircheck.ir.names import unknown_name
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import children, map_children
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import UNIT
@@ -14,7 +14,7 @@ from ircheck.passes.liveness import Liveness, entry_points
 _NOTHING = n.Tuple(())
 
 
-@deep_stack()
+@tree_work()
 def eliminate_dead_code(module: n.Module, entries: Iterable[str] | None = None) -> n.Module:
     """Keeps only what the results and observable effects of the `entries` need.
 

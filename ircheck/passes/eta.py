@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_function
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import FuncType, Type
 from ircheck.passes.editing import descend, map_bodies, with_children
@@ -12,7 +12,7 @@ from ircheck.passes.editing import descend, map_bodies, with_children
 Apply = Callable[[tuple[n.Expr, ...], tuple[Type, ...]], n.Expr]
 
 
-@deep_stack()
+@tree_work()
 def eta_expand(module: n.Module, *, constructors: bool = True, functions: bool = True) -> n.Module:
     """Wraps `constructors` and global `functions`, wherever they are not called at once."""
 

@@ -6,7 +6,7 @@ from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
 from ircheck.ir.dtypes import Array, array
 from ircheck.ir.runs import BudgetExhausted, Trap
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import cast_to
 from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS
@@ -20,7 +20,7 @@ _WORD_BYTES = 8
 Known = Array | tuple["Known", ...]
 
 
-@deep_stack()
+@tree_work()
 def fold_constants(module: n.Module, *, max_bytes: int = 4096, max_total_bytes: int = 1 << 20) -> n.Module:
     """Runs operator calls on constants, and takes the branch that a constant condition picks.
 

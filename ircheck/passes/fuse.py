@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import map_children, walk
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
@@ -20,7 +20,7 @@ _PRIMITIVE = Attrs(Primitive=1)
 _HEAVY_FAMILIES = ("linear_algebra", "convolution", "pooling", "nn")
 
 
-@deep_stack()
+@tree_work()
 def fuse_operators(module: n.Module, *, lift_constants: bool = True, max_size: int = 32) -> n.Module:
     """Groups two to `max_size` calls of one block, of which only the last is used outside the group.
 

@@ -8,14 +8,14 @@ from ircheck.inference.casts import hidden_names
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dims import DimVar
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import children, walk
 from ircheck.ir.typeof import cast_to, signature_of
 from ircheck.ir.types import TupleType, Type, free_names, inner_types, substitute
 from ircheck.passes.editing import bind, descend, settled, splice, with_body
 
 
-@deep_stack()
+@tree_work()
 def inline_functions(module: n.Module, *, max_size: int = 64, max_growth: int = 10_000) -> n.Module:
     """Replaces calls of globals and let-bound functions of up to `max_size` nodes by their bodies.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import DimVar
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import free_vars, map_children, walk
 from ircheck.ir.types import FuncType, Type
 from ircheck.passes.closing import Captures, Closed, captures_of, free_type_names, witnesses
@@ -17,7 +17,7 @@ from ircheck.passes.eta import wrapper
 _MAX_PASSED_ON = 16
 
 
-@deep_stack()
+@tree_work()
 def lift_lambdas(module: n.Module) -> n.Module:
     """Calls go straight to the new global; a use as a value becomes a closure that only forwards to it.
 

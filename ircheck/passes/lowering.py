@@ -7,7 +7,7 @@ import numpy as np
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dtypes import array
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import cast_to, type_of
 from ircheck.ir.types import TensorType
 from ircheck.ops import call
@@ -31,7 +31,7 @@ def legalize_qnn(module: n.Module) -> n.Module:
     return _lower(module, {"qnn.quantize": _quantize, "qnn.dequantize": _dequantize})
 
 
-@deep_stack()
+@tree_work()
 def _lower(module: n.Module, definitions: Mapping[str, _Definition]) -> n.Module:
     def visit(expr: n.Expr) -> n.Expr:
         if type(expr) is n.Var:

@@ -4,7 +4,7 @@ import functools
 
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import walk
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
@@ -13,7 +13,7 @@ from ircheck.passes.editing import descend, map_bodies
 from ircheck.passes.rules import Rule, algebraic_rules
 
 
-@deep_stack()
+@tree_work()
 def simplify_algebra(module: n.Module) -> n.Module:
     """Rewrites each operator call, innermost first, by the first rule that fits it."""
 

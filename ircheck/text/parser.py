@@ -9,7 +9,7 @@ from lark import Token
 from ircheck.inference import infer
 from ircheck.ir.errors import CheckError, InputError
 from ircheck.ir.nodes import Module
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.text.limits import MAX_IMPORT_DEPTH
 from ircheck.text.metadata import DEVICE, read_metadata
 from ircheck.text.names import DTYPE_SPELLINGS, unspell
@@ -40,7 +40,7 @@ def prelude() -> Module:
     return parse_file(_PRELUDE)
 
 
-@deep_stack()
+@tree_work()
 def parse_source(source: Source) -> Module:
     loader = _Loader()
     loader.load(source)

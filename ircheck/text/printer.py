@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Sequence
 
 from ircheck.ir import nodes as n
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import walk
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import UNIT, DataType, FuncType, Type, free_names
@@ -27,7 +27,7 @@ _SHORT = 40
 _MAX_INDENT = 40
 
 
-@deep_stack()
+@tree_work()
 def to_text(module: n.Module, inline_constants: bool = False) -> str:
     """With `inline_constants`, tensors and devices stand where they are used, in a form that TVM lacks."""
     constants = ConstantWriter(module.devices, inline_constants)

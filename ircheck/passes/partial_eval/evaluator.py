@@ -9,7 +9,7 @@ from ircheck import ir
 from ircheck.inference import settle_claims
 from ircheck.ir import DimVar, Expr, Function, Module, Type, TypeVar, Var, type_of
 from ircheck.ir.equality import structurally_equal
-from ircheck.ir.stack import deep_stack
+from ircheck.ir.stack import tree_work
 from ircheck.ir.types import Substitution, substitute
 from ircheck.passes.liveness import entry_points
 from ircheck.passes.partial_eval import limits
@@ -25,7 +25,7 @@ from ircheck.passes.partial_eval.trace import Trace
 from ircheck.passes.partial_eval.values import Application, Closure, Compound, Frame, Partial
 
 
-@deep_stack(limits.PYTHON_FRAMES)
+@tree_work(limits.PYTHON_FRAMES)
 def partial_evaluate(module: Module, trace: Trace | None = None) -> Module:
     """Computes now what does not depend on the inputs. It leaves dead code for `eliminate_dead_code`.
 
