@@ -1,8 +1,8 @@
 """The share of random mechanical mutations of the passes and the LLVM engine that a short campaign kills.
 
-The draw is uniform over all sites (see mutations.py). To be cheap, a mutation in a pass is hunted only on the
-routes that run its file, each for as many programs as the default campaign gives that pass. This leaves out
-what earlier passes of a pipeline would feed it, so confirm a survivor with --default-campaign.
+The draw is uniform over all sites (see mutations.py). To be cheap, the default campaign is recorded once, and
+each mutation repeats only the steps that run its file. A later step never sees what a mutated pass made, so
+the real campaign (--default-campaign) may kill a little more.
 
 Survivors are labelled in mechanical_labels.toml, by a language model that reads them. One with no label
 counts as changing behaviour. A mutant that cannot be planted, or whose killer also fails without it, is an
@@ -28,19 +28,25 @@ from pathlib import Path
 
 from mutations import mutations_of
 
+from ircheck.campaign.catalog import Catalog
+from ircheck.campaign.examine import Examiner, Failed, Stage
 from ircheck.campaign.hunt import hunt
-from ircheck.campaign.lab import Limits
-from ircheck.campaign.routes import PE_AND_DCE, draw_routes
+from ircheck.campaign.lab import Lab, Limits, new_examiner
+from ircheck.campaign.routes import Route, draw_routes
+from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
 from ircheck.choices import SeededChoices
+from ircheck.generators import program_at
+from ircheck.ir.equality import structurally_equal
 from ircheck.ir.errors import InputError
+from ircheck.ir.stack import deep_stack
 from ircheck.passes import PASSES
 
 PACKAGES = ("ircheck.passes", "ircheck.llvm")
 LABELS_FILE = Path(__file__).with_name("mechanical_labels.toml")
 HARMLESS = ("equivalent", "only-optimizes-less", "only-speed", "outside-campaigns")
 HARMFUL = "changes-behaviour"
-# Many mutants loop for ever, and each hang is waited for twice.
+# Many mutants loop for ever.
 LIMITS = Limits(timeout=2.0)
 
 
@@ -80,54 +86,98 @@ def runs_code_of(pass_, module):
 
 
 @functools.cache
-def programs_for_each_pass(seed, programs):
-    choose, counts = SeededChoices(f"shares {seed}"), Counter()
-    for _ in range(programs):
-        counts.update({name for route in draw_routes(choose, (), None) for name in route.passes})
-    return counts
+@deep_stack()
+def recorded(settings):
+    """For each program of the campaign, its steps: a stage, one pass or engine, and what a pass made."""
+    programs = []
+    for index in settings.indices():
+        program = program_at(settings.seed, index, settings.profile)
+        source, steps = Stage(program.module, program.inputs), []
+        examiner = Examiner(Catalog(), LIMITS.budget, lambda *_: None)
+        for route in draw_routes(SeededChoices(f"routes {settings.seed} {index}"), (), None):
+            stage = source
+            for name in route.passes:
+                examiner.transform(stage, [Route((name,))])
+                before, stage = stage, examiner.last_stages[name,]
+                steps.append((before, Route((name,)), stage.module))
+            if route.targets:
+                examiner.references(stage)
+                steps.append((stage, Route(targets=route.targets), None))
+        programs.append(steps)
+    # Or a mutant would find the work of its function done already.
+    for module in modules():
+        for held in vars(importlib.import_module(module)).values():
+            if hasattr(held, "cache_clear"):
+                held.cache_clear()
+    return programs
 
 
-def campaigns_for(module, default):
-    """The parts of the default campaign that run the module."""
-    users = [name for name, each in PASSES.items() if runs_code_of(each, module)]
-    if not users or (set(users) - set(PE_AND_DCE) and set(users) & set(PE_AND_DCE)):
-        return [default]
-    if set(users) <= set(PE_AND_DCE):
-        return [replace(default, passes=PE_AND_DCE)]
-    counts, campaigns, start = programs_for_each_pass(default.seed, default.programs), [], 0
-    for name in users:
-        campaigns.append(replace(default, passes=(name,), start=start, programs=start + counts[name]))
-        start += counts[name]
-    return campaigns
+def repeat_steps(inside, settings, module, indices):
+    """The first failure. Each program's number is noted first, in case the process dies."""
+    users = {(name,) for name, each in PASSES.items() if runs_code_of(each, module)} or {()}
+    for index in indices:
+        inside.note(index)
+        for stage, route, usual in recorded(settings)[index]:
+            if route.passes not in users:
+                continue
+            examiner = new_examiner(inside, LIMITS, noting=False)
+            try:
+                examiner.transform(stage, [route])
+                if usual is None or not is_usual(examiner.last_stages[route.passes], usual):
+                    examiner.compare_passes()
+                    examiner.compile()
+                    examiner.compare_targets()
+            except Failed as failed:
+                return index, failed.failure.symptom
+    return None
 
 
-def judge(id_, default, narrowed):
+def is_usual(stage, usual):
+    maps_args = stage.made_by and stage.made_by.map_args
+    return not maps_args and structurally_equal(stage.module, usual)
+
+
+def kill_in_record(mutant, settings, indices):
+    """The number of the program that kills it and the symptom, if any; and the CPU-seconds spent."""
+    with Lab(Catalog(), mutant) as lab:
+        found = lab.call(repeat_steps, settings, mutant.module, indices)
+        if isinstance(found, Death):
+            if found.note is None:
+                raise RuntimeError(f"a worker died with {found} before it began")
+            found = found.note, "hang" if found.hung else "abort"
+        return found, lab.sandbox.cpu_seconds
+
+
+def kill_in_campaign(mutant, settings, indices):
+    found = hunt(
+        mutant, replace(settings, start=indices.start, programs=indices.stop), math.inf, reduce=False
+    )
+    return (indices.start + found.programs - 1, found.symptom) if found.killed else None, found.cpu_seconds
+
+
+def judge(id_, settings, method):
     mutation = all_mutations()[id_]
     row = {"id": id_, "place": mutation.place, "line": mutation.line, "change": mutation.change}
     row |= {"outcome": "survived", "executed": False, "cpu_seconds": 0.0}
 
-    def kill(mutant, settings):
-        """The number of the program that kills it, if any."""
-        found = hunt(mutant, settings, math.inf, reduce=False)
-        row["cpu_seconds"] += found.cpu_seconds
-        return settings.start + found.programs - 1 if found.killed else None, found.symptom
+    def kill(mutant, start, stop=settings.programs):
+        found, seconds = method(mutant, settings, range(start, stop))
+        row["cpu_seconds"] += seconds
+        return found
 
     try:
-        for settings in campaigns_for(mutation.module, default) if narrowed else [default]:
-            # Until a program executes the site, the mutant is the original.
-            first, _ = kill(mutation.tripwire(), settings)
-            if first is None:
-                continue
-            row["executed"] = True
-            killer, symptom = kill(mutation.mutant(), replace(settings, start=first))
-            if killer is None:
-                continue
-            if kill(mutation.control(), replace(settings, start=killer, programs=killer + 1))[0] is not None:
-                return row | {"outcome": "error", "detail": f"program {killer} fails without the mutation"}
-            return row | {"outcome": "killed", "detail": symptom, "program": killer}
+        # Until a program executes the site, the mutant is the original.
+        if not (first := kill(mutation.tripwire(), 0)):
+            return row
+        row["executed"] = True
+        if not (found := kill(mutation.mutant(), first[0])):
+            return row
+        killer, symptom = found
+        if kill(mutation.control(), killer, killer + 1):
+            return row | {"outcome": "error", "detail": f"program {killer} fails without the mutation"}
     except (InputError, RuntimeError) as error:
         return row | {"outcome": "error", "detail": str(error).strip().splitlines()[-1]}
-    return row
+    return row | {"outcome": "killed", "detail": symptom, "program": killer}
 
 
 def read_labels():
@@ -157,8 +207,12 @@ def run(options):
     if unknown := [id_ for id_ in options.ids if id_ not in all_mutations()]:
         sys.exit(f"no such mutation: {', '.join(unknown)}")
     ids = options.ids or draw(options.count, options.seed)
-    default = Settings(options.seed, options.programs, limits=LIMITS)
-    work = functools.partial(judge, default=default, narrowed=not options.default_campaign)
+    settings = Settings(options.seed, options.programs, limits=LIMITS)
+    method = kill_in_campaign if options.default_campaign else kill_in_record
+    if method is kill_in_record:
+        # Before any fork, so that all share it.
+        recorded(settings)
+    work = functools.partial(judge, settings=settings, method=method)
     report = {"seed": options.seed, "programs": options.programs, "sites": len(all_mutations()), "rows": []}
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
         for number, row in enumerate(pool.map(work, ids), 1):
@@ -179,7 +233,7 @@ if __name__ == "__main__":
     parser.add_argument("--programs", type=int, default=1_000, help="the length of the campaign")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--default-campaign", action="store_true", help="hunt on every route")
+    parser.add_argument("--default-campaign", action="store_true", help="run the whole campaign for each")
     parser.add_argument("--json", type=Path, help="write the results here as they come")
     parser.add_argument("--stored", type=Path, help="show such a file with today's labels, and run nothing")
     options, labels = parser.parse_args(), read_labels()

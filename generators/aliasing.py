@@ -58,6 +58,8 @@ def target_race(context: Context, depth: int) -> bool:
         held = context.bind(n.RefRead(slot.root), "a")
         if isinstance(held.type, RefType):
             context.discard(n.RefWrite(held.root, context.expr(content, 0)))
+        else:
+            context.bind(follow(context, held.family[1], 0))
         return True
     operand = after(change, context.expr(content, 0))
     if isinstance(old, n.Function):

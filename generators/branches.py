@@ -80,7 +80,7 @@ def subject(context: Context, depth: int) -> n.Expr | None:
             # Only a let can spell out the type arguments, which TVM may not be able to infer.
             var = context.new_var("d", type_)
             value = n.block([n.Binding(var, value)], var)
-    if "tuple" in context.features and choose.chance(0.2):
+    if "tuple" in context.features and choose.chance(0.35):
         other = follow(context, context.pick(at_hand), 0) if at_hand and choose.chance(0.5) else None
         return n.Tuple(tuple(choose.shuffled([value, other or context.expr(some_type(context), depth)])))
     return value

@@ -98,14 +98,14 @@ def _in_clause(context: Context) -> None:
     if type_ is not None:
         chosen = context.choose.one_of(context.types[type_.name].constructors)
         pattern = n.ConstructorPattern(chosen, tuple([n.Wildcard() for _ in chosen.fields]))
-        bodies = context.choose.shuffled([_operand(context), glue.constant(context, control_type(context))])
+        bodies = _operand(context), _operand(context)
         clauses = (n.Clause(pattern, bodies[0]), n.Clause(n.Wildcard(), bodies[1]))
         _keep_or_discard(context, n.Match(data_value(context, type_, 0), clauses))
 
 
 def _in_fields(context: Context) -> None:
     pair = n.Tuple((_operand(context), _operand(context)))
-    form = context.choose.one_of(("unused", "projected", "repacked", "repacked"))
+    form = context.choose.one_of(("unused", "projected", "projected", "repacked", "repacked"))
     if form == "unused":
         context.discard(pair)
     elif form == "projected":
@@ -156,6 +156,7 @@ _HIDING_PLACES = (
     (_in_dead_cell, "ref"),
     (_in_dead_cell, "ref"),
     (_in_callee, "closure"),
+    (_in_arguments, "closure"),
     (_in_arguments, "closure"),
 )
 

@@ -36,6 +36,11 @@ def _bare(context: Context, cell: n.Var) -> _Carrier:
     def use(ref: n.Expr) -> n.Expr:
         context.fuel -= 2
         value = glue.constant(context, scalar, "nonzero")
+        if context.choose.chance(0.2):
+            alias = context.new_var("a", cell.type)
+            return n.block(
+                [n.Binding(alias, ref)], n.RefWrite(alias, glue.mix(context, n.RefRead(alias), value))
+            )
         if isinstance(ref, n.Var) and context.choose.chance(0.7):
             value = glue.mix(context, n.RefRead(ref), value)
         return n.RefWrite(ref, value)

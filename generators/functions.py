@@ -31,7 +31,6 @@ from ircheck.generators.values import (
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dims import DimVar
-from ircheck.ir.dtypes import FLOATS
 from ircheck.ir.typeof import cast_to, type_of
 from ircheck.ir.types import (
     DataType,
@@ -254,15 +253,16 @@ def fused_statement(context: Context, depth: int) -> bool:
 def _chain(context: Context, value: n.Expr) -> n.Expr:
     """Exact and inexact operators in any order, since a back end treats the two kinds differently."""
     choose = context.choose
-    floats = [each for each in FLOATS if each in context.palette.dtypes]
-    if floats and glue.tensor_of(value).dtype not in floats and choose.chance(0.5):
+    # Narrower floats round most inexactness away.
+    floats = [each for each in ("float32", "float64") if each in context.palette.dtypes]
+    if floats and glue.tensor_of(value).dtype not in floats and choose.chance(0.7):
         value = glue.to_dtype(context, value, choose.one_of(floats)) or value
     for _ in range(choose.between(2, 3)):
         dtype = glue.tensor_of(value).dtype
         operators = [
             each for each in context.palette.favourite_operators if each.scalar and dtype in each.dtypes
         ]
-        inexact = [each for each in operators if each.error] if choose.chance(0.4) else []
+        inexact = [each for each in operators if each.error] if choose.chance(0.5) else []
         if operators:
             value = apply(context, choose.one_of(inexact or operators), value, -1) or value
     return value

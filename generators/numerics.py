@@ -5,6 +5,7 @@ from ircheck.generators.operators import apply
 from ircheck.generators.tensors import all_edges, draw_shape, draw_tensor
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS
+from ircheck.ops import Operator, call
 
 
 def edge_statement(context: Context, depth: int) -> bool:
@@ -16,9 +17,19 @@ def edge_statement(context: Context, depth: int) -> bool:
         return False
     edges = context.hidden(n.Constant(all_edges(choose, dtype)), "c")
     for _ in range(choose.between(3, 5)):
-        if made := apply(context, choose.one_of(operators), edges, -1):
+        operator = choose.one_of(operators)
+        if _takes_any_pair(context, operator, dtype) and choose.chance(0.7):
+            context.fuel -= 3
+            context.bind(call(operator.name, edges, n.Constant(all_edges(choose, dtype))))
+        elif made := apply(context, operator, edges, -1):
             context.bind(made)
     return True
+
+
+def _takes_any_pair(context: Context, operator: Operator, dtype: str) -> bool:
+    """Edges may leave an operator's usual range, as traps do. But an integer division would always trap."""
+    divides = dtype not in FLOATS and ("divide" in operator.name or "mod" in operator.name)
+    return "trap" in context.features and operator.family == "binary" and not divides
 
 
 def far_statement(context: Context, depth: int) -> bool:

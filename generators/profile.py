@@ -79,11 +79,12 @@ class Palette:
 # The share of swarm programs that keep each feature. Those that others build on are dropped least.
 _KEPT = {"if": 0.95, "tuple": 0.95, "dataflow": 0.4, "debug": 0.5, "device": 0.35, "trap": 0.35}
 _USUALLY_KEPT = 0.75
-# Operators that passes rewrite are drawn more often.
+# Operators that passes rewrite, or that have many cases, are drawn more often.
 _WEIGHTS = {
     **dict.fromkeys(("nn.batch_norm", "nn.layer_norm", "nn.dropout"), 8),
     **dict.fromkeys(("qnn.quantize", "qnn.dequantize"), 9),
-    **dict.fromkeys(("nn.conv2d", "concatenate", "reshape", "strided_slice", "take", "split"), 6),
+    **dict.fromkeys(("nn.conv2d", "concatenate", "reshape", "split"), 5),
+    **dict.fromkeys(("strided_slice", "take"), 9),
 }
 # Drawing a float more often than not keeps the many float-only operators in reach.
 _DTYPE_POOL = ("float32", "float32", *FLOATS, *FLOATS, *SIGNED, *UNSIGNED, "bool")

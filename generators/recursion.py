@@ -204,11 +204,10 @@ def recursion_statement(context: Context, depth: int) -> bool:
 
 def _watched_cell(context: Context) -> n.Var | None:
     """At times a cell whose content only the run knows."""
-    if not {"ref", "if"} <= context.features or not context.choose.chance(0.2):
+    if not {"ref", "if"} <= context.features or not context.choose.chance(0.25):
         return None
     scalar = control_type(context)
-    cell = context.bind(n.RefNew(context.expr(scalar, -1)), "r").root
-    assert isinstance(cell, n.Var)
+    cell = context.hidden(n.RefNew(context.expr(scalar, -1)), "r")
     context.discard(n.If(condition(context, 0), n.RefWrite(cell, context.expr(scalar, -1)), n.Tuple(())))
     return cell
 

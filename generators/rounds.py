@@ -34,7 +34,7 @@ class Round:
     ) -> n.Expr:
         """Recurses with the driver's arguments from `steps`: the first always, the rest in some forms."""
         context = self.context
-        form = context.choose.one_of(("tail", "inner", "tail", "inner", "inner", "either", "both", "unused"))
+        form = context.choose.one_of(("tail", "inner", "tail", "inner", "unused", "either", "both", "unused"))
         with context.block() as bindings:
             if before:
                 context.discard(before)

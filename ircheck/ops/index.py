@@ -292,6 +292,7 @@ _RANGES = (
     (0, -1, 1),
     (-2, _TO_THE_END, 1),
     (0, _TO_THE_END, 2),
+    (0, _TO_THE_END, 3),
     (-1, -_TO_THE_END, -1),
     (_TO_THE_END, 0, -2),
     (1, 1, 1),
