@@ -27,7 +27,7 @@ __all__ = ["VERDICTS", "Bounds", "Verification", "verify"]
 VERDICTS = ("proved", "bounded", "counterexample", "unknown")
 MapArgs: TypeAlias = Callable[[Module, Sequence[Value]], Sequence[Value]]
 
-_SAMPLES = 3
+_SAMPLES = 6
 # Narrow bounds go first: they give small counterexamples, and a verdict to fall back on.
 _NARROWER = (2, 4)
 _SAMPLE_BUDGET = Budget(steps=2_000, memory=1 << 24)

@@ -24,7 +24,7 @@ class Inputs:
     def __init__(self, module: Module, bounds: Bounds, guards: Guards) -> None:
         self._module, self._bounds, self._guards = module, bounds, guards
         self.cut: set[str] = set()
-        self._known: dict[tuple[str, Type], tuple[Term, Any]] = {}
+        self._known: dict[str, dict[tuple[Type, int], tuple[Term, Any]]] = {}
         main = module.main
         self._named: dict[DimVar, Cases] = {
             name: self._any_size(f"size{at}") for at, name in enumerate(main.dim_params)
@@ -45,14 +45,15 @@ class Inputs:
     ) -> tuple[Term, tuple[Any, ...]]:
         """A value has one constructor, so all of them can share their first field of a type, and so on."""
         valid, values = self._guards.true, []
+        known = self._known.setdefault(place, {})
         seen: Counter[Type] = Counter()
         for type_ in types:
             seen[type_] += 1
-            key = (f"{place}.{seen[type_]}", type_)
-            if key not in self._known:
-                self._known[key] = self._value(type_, f"{key[0]}:{type_}", inside)
-            valid = self._guards.both(valid, self._known[key][0])
-            values.append(self._known[key][1])
+            key = (type_, seen[type_])
+            if key not in known:
+                known[key] = self._value(type_, f"{place}.{len(known)}", inside)
+            valid = self._guards.both(valid, known[key][0])
+            values.append(known[key][1])
         return valid, tuple(values)
 
     def _value(self, type_: Type, place: str, inside: tuple[str, ...]) -> tuple[Term, Symbolic]:

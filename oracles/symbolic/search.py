@@ -69,6 +69,8 @@ class Search:
         context = z3.Context()
         solver = z3.Solver(ctx=context) if detail is Detail.FLOATS else z3.SimpleSolver(ctx=context)
         solver.set("rlimit", min(steps - reading, 2**32 - 1))
+        # Left to itself, z3 would swallow Ctrl-C and answer "unknown".
+        solver.set("ctrl_c", False)
         solver.from_string(script(terms, detail))
         verdict = solver.check()
         spent = (

@@ -4,8 +4,10 @@ from support.optimizes import module_of
 from support.transformations import BOUNDED, DYNAMIC, FLOAT, INT, INTS, LIST, PROVED, WRONG, modules
 
 import ircheck
+from ircheck import builder as b
 from ircheck.generators import DEFAULT, program_at
 from ircheck.interpreter import interpret
+from ircheck.ir.dims import DimVar
 from ircheck.ir.runs import Budget, Returned
 from ircheck.oracles import verify as verifying
 from ircheck.oracles.compare import run_difference
@@ -131,6 +133,17 @@ def test_arguments_that_map_args_moves_are_followed():
 )
 def test_map_args_that_computes_gives_no_proof(map_args):
     assert verify(*modules(INT, "%x * 0", "%x * 0"), map_args=map_args).verdict == "unknown"
+
+
+def test_two_dimensions_with_one_name_belong_to_two_tensors(no_samples):
+    def module(returned):
+        params = {name: b.tensor("int32", DimVar("n")) for name in "vw"}
+        with b.module() as built, b.function("main", params) as main:
+            first = [b.op.take(param, 0) for param in main.params]
+            b.ret(first[returned])
+        return built.module
+
+    assert verify(module(0), module(1)).verdict == "counterexample"
 
 
 def test_modules_of_different_types_are_refused():
