@@ -29,7 +29,9 @@ def edge_statement(context: Context, depth: int) -> bool:
 def _takes_any_pair(context: Context, operator: Operator, dtype: str) -> bool:
     """Edges may leave an operator's usual range, as traps do. But an integer division would always trap."""
     divides = dtype not in FLOATS and ("divide" in operator.name or "mod" in operator.name)
-    return "trap" in context.features and operator.family == "binary" and not divides
+    # A comparison gives bool.
+    allowed = "trap" in context.features and "bool" in context.palette.dtypes
+    return allowed and operator.family == "binary" and not divides
 
 
 def far_statement(context: Context, depth: int) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from support.command import TESTS
 
 from ircheck.campaign.hunt import hunt
-from ircheck.campaign.mutants import Mutant, all_mutants, find_mutant
+from ircheck.campaign.mutants import Mutant, all_mutants, find_mutant, plant
 from ircheck.campaign.settings import Settings
 from ircheck.ir.errors import InputError
 
@@ -42,3 +42,13 @@ def test_a_mutant_that_does_not_fit_is_an_error_and_no_kill():
     stale = Mutant("stale", "", "ircheck.passes.dce", "no such text", "")
     with pytest.raises(InputError, match="stands 0 times"):
         hunt(stale, Settings(seed=0, programs=1), cpu_seconds=float("inf"))
+
+
+def test_a_file_edited_after_its_import_is_an_error_and_no_survivor(tmp_path, monkeypatch):
+    path = tmp_path / "edited_later.py"
+    path.write_text("def answer():\n    return 1\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("edited_later")
+    path.write_text(f"# One line more.\n{path.read_text()}")
+    with pytest.raises(InputError, match="no live function"):
+        plant(Mutant("late", "", "edited_later", "return 1", "return 2"))

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 from support.generated import BUDGET, assert_active
 
+from ircheck.campaign.hunt import hunt
+from ircheck.campaign.mutants import find_mutant
+from ircheck.campaign.settings import Settings
 from ircheck.generators import DEFAULT, PROFILES, Profile, program_at
 from ircheck.inference import check
 from ircheck.interpreter import interpret
@@ -73,6 +76,15 @@ def test_every_pass_has_something_to_do(programs):
             if changed[name] < wanted:
                 changed[name] += each(program.module) is not program.module
     assert dict(changed) == dict.fromkeys(PASSES, wanted)
+
+
+@pytest.mark.parametrize(
+    "name", ["pe-take-back-keeps-store", "cse-purity-is-shallow", "dce-outer-test-dropped"]
+)
+def test_programs_expose_bugs_that_need_several_features(name):
+    mutant = find_mutant(name)
+    settings = Settings(seed=0, programs=1000, passes=mutant.culprits[:1])
+    assert hunt(mutant, settings, float("inf"), reduce=False).killed
 
 
 def test_some_names_are_shadowed(programs):

@@ -28,6 +28,7 @@ def plant(mutant: Mutant) -> None:
         raise InputError(f"{mutant.name} changes no function of {mutant.module}")
     # pytest compiles a plugin's assertions its own way, so a named function is also known by its place.
     placed = {_place(old): new for old, new in changed.items() if old.co_name != "<lambda>"}
+    planted = False
     # The referrers of a module's globals include every function that it defined.
     for function in gc.get_referrers(vars(module)):
         if isinstance(function, FunctionType):
@@ -35,7 +36,10 @@ def plant(mutant: Mutant) -> None:
             new = changed.get(code) or placed.get(_place(code), code)
             if new.co_freevars != code.co_freevars:
                 raise InputError(f"{mutant.name} changes what the live closure {code.co_qualname} captures")
+            planted |= new is not code
             function.__code__ = new
+    if not planted:
+        raise InputError(f"{mutant.name} changes no live function: was {file} edited after its import?")
     _forget_caches()
 
 
