@@ -1,7 +1,7 @@
 """CPU time to kill a mutant with plain generation, with swarm, and with swarm plus each kind of feedback.
 
 A hunt runs the mutant's own pass alone, as `ircheck fuzz --passes` does, in a new worker. The clock starts
-once the mutant is planted. Each mutant and round has a seed of its own, which the four arms share.
+once the mutant is planted. Each mutant and round has a seed of its own, which the arms share.
 
 An arm's cost for a mutant is all the time spent on it, censored hunts included, divided by the kills (by one
 if there was none, which flatters that arm). Ratios are geometric means over mutants, and intervals come from
@@ -33,9 +33,10 @@ from ircheck.generators import DEFAULT, program_at
 from ircheck.oracles.activity import measure_activity
 from ircheck.text import Case
 
-ARMS = ("plain", "swarm", "branches", "pairs")
+GENERATORS = ("plain", "swarm")
+SIGNALS = ("branches", "pairs")
 BASELINE = "swarm"
-# Those that took the most programs in earlier hunts, on other seeds.
+# Those that took the most programs in earlier hunts, with swarm and on other seeds.
 HARD = (
     "anf-hoists-clause-call",
     "canonicalize-repeats-call-in-tuple",
@@ -64,7 +65,7 @@ class TracingExaminer(Examiner):
 def trials(arm, seed, pass_name, watch=lambda suspect, calls: None):
     """Yields each program that passes, with the behaviours that it reached. Raises Failed."""
     profile = replace(DEFAULT, swarm=arm != "plain")
-    feedback = Feedback(seed, profile) if arm in ("branches", "pairs") else None
+    feedback = Feedback(seed, profile) if arm in SIGNALS else None
     for index in itertools.count():
         program = feedback.program(index) if feedback else program_at(seed, index, profile)
         # A campaign measures every program, so the pairs come at no cost.
@@ -124,11 +125,12 @@ def run(options):
     # Workers inherit the caches that this fills.
     list(itertools.islice(trials("plain", options.seed, "pe"), 30))
     rows, names = [], sample(options.count, options.seed)
+    arms = GENERATORS if options.no_feedback else GENERATORS + SIGNALS
     with Lab(Catalog()) as control:
         for round_, name in itertools.product(range(options.rounds), names):
             seed = number_for(f"{options.seed} {name} {round_}")
-            rows += [hunt(all_mutants()[name], arm, seed, options.cap, control) for arm in ARMS]
-            print(round_, name, *[f"{row['seconds']:.2f}" for row in rows[-len(ARMS) :]], file=sys.stderr)
+            rows += [hunt(all_mutants()[name], arm, seed, options.cap, control) for arm in arms]
+            print(round_, name, *[f"{row['seconds']:.2f}" for row in rows[-len(arms) :]], file=sys.stderr)
             if options.json:
                 options.json.write_text(json.dumps(rows), "utf-8")
     return rows
@@ -160,15 +162,17 @@ def ratio(rows, names, arm, unit):
 
 def show(rows):
     names = list(dict.fromkeys(row["mutant"] for row in rows))
-    print("| mutant: CPU-seconds per kill (censored hunts) |", " | ".join(ARMS), "|\n" + "|---" * 5 + "|")
+    arms = list(dict.fromkeys(row["arm"] for row in rows))
+    print("| mutant: CPU-seconds per kill (censored hunts) |", " | ".join(arms), "|")
+    print("|---" * (1 + len(arms)) + "|")
     for name in names:
-        hunts = [where(rows, mutant=name, arm=arm) for arm in ARMS]
+        hunts = [where(rows, mutant=name, arm=arm) for arm in arms]
         cells = [f"{cost(each, 'seconds'):.2f} ({len(where(each, outcome='censored'))})" for each in hunts]
         print(f"| {name} |", " | ".join(cells), "|")
     print(f"\n| mutants | arm | killed | ms per program | CPU / {BASELINE} | programs / {BASELINE} |")
     print("|---" * 6 + "|")
     hard, drawn = [name for name in names if name in HARD], [name for name in names if name not in HARD]
-    for (label, group), arm in itertools.product((("all", names), ("hard", hard), ("drawn", drawn)), ARMS):
+    for (label, group), arm in itertools.product((("all", names), ("hard", hard), ("drawn", drawn)), arms):
         if hunts := [row for row in where(rows, arm=arm) if row["mutant"] in group]:
             pace = 1000 * cost(hunts, "seconds") / cost(hunts, "programs")
             ratios = [ratio(rows, group, arm, unit) for unit in ("seconds", "programs")]
@@ -186,6 +190,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=4, help="how many seeds for each mutant")
     parser.add_argument("--cap", type=float, default=4.0, help="CPU-seconds after which a hunt is censored")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--no-feedback", action="store_true", help="compare only plain and swarm")
     parser.add_argument("--json", type=Path, help="write the results here as they come")
     parser.add_argument("--stored", type=Path, help="show such a file, and run nothing")
     options = parser.parse_args()
