@@ -39,7 +39,7 @@ def operand_race(context: Context, depth: int) -> bool:
 def target_race(context: Context, depth: int) -> bool:
     """An operand changes which function is called, or which cell is written."""
     content = tensor_type(context)
-    if "closure" in context.features and context.choose.chance(0.5):
+    if "closure" in context.features and context.choose.chance(0.7):
         with without_functions(context):
             old: n.Expr = literal(context, FuncType((content,), content), 0)
             new = nudged(context, literal(context, FuncType((content,), content), 0))
@@ -53,7 +53,7 @@ def target_race(context: Context, depth: int) -> bool:
     if "if" in context.features and context.choose.chance(0.3):
         change = n.If(condition(context, 0), change, n.Tuple(()))
     context.fuel -= 8
-    if context.choose.chance(0.45):
+    if context.choose.chance(0.55):
         context.discard(change)
         held = context.bind(n.RefRead(slot.root), "a")
         if isinstance(held.type, RefType):

@@ -1,5 +1,6 @@
 """Functions that do not recurse: closures, globals, and those with attributes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -235,12 +236,12 @@ def fused_statement(context: Context, depth: int) -> bool:
     source = shaped_source(context) if choose.chance(0.8) else None
     seed = follow(context, source, 0) if source else context.expr(tensor_type(context, closed=True), 0)
     type_ = erase_names(glue.tensor_of(seed))
-    params = parameters(context, [type_, TensorType((), type_.dtype)][: choose.between(1, 2)])
+    params = parameters(context, [type_, TensorType((), type_.dtype)][: choose.one_of((1, 2, 2))])
     with context.restricted(lambda _: False, *sorted(context.features - {"dynamic_shape"}), pure=True):
         for param in params:
             context.declare(param)
         group = _chain(context, params[0])
-        if choose.chance(0.3):
+        if choose.chance(0.4):
             group = glue.mix(context, group, glue.mix(context, params[0], params[0]))
         if params[-1] is not params[0]:
             group = glue.mix(context, group, params[-1])
@@ -257,12 +258,17 @@ def _chain(context: Context, value: n.Expr) -> n.Expr:
     floats = [each for each in ("float32", "float64") if each in context.palette.dtypes]
     if floats and glue.tensor_of(value).dtype not in floats and choose.chance(0.7):
         value = glue.to_dtype(context, value, choose.one_of(floats)) or value
+    given = glue.tensor_of(value)
+    if math.prod([dim if type(dim) is int else 3 for dim in given.shape]) <= 8:
+        # Few elements seldom show a rounding error, so the loop stretches them.
+        column = TensorType((8, *[1 for _ in given.shape]), given.dtype)
+        value = glue.combine(context, value, glue.constant(context, column)) or value
     for _ in range(choose.between(2, 3)):
         dtype = glue.tensor_of(value).dtype
         operators = [
             each for each in context.palette.favourite_operators if each.scalar and dtype in each.dtypes
         ]
-        inexact = [each for each in operators if each.error] if choose.chance(0.5) else []
+        inexact = [each for each in operators if each.error] if choose.chance(0.7) else []
         if operators:
             value = apply(context, choose.one_of(inexact or operators), value, -1) or value
     return value

@@ -16,22 +16,24 @@ def edge_statement(context: Context, depth: int) -> bool:
     if not operators or dtype == "bool":
         return False
     edges = context.hidden(n.Constant(all_edges(choose, dtype)), "c")
+    # Two edges may leave an operator's usual range, as traps do; and a comparison gives bool.
+    any_pair = "trap" in context.features and "bool" in palette.dtypes
     for _ in range(choose.between(3, 5)):
         operator = choose.one_of(operators)
-        if _takes_any_pair(context, operator, dtype) and choose.chance(0.7):
+        if any_pair and operator.family == "binary" and choose.chance(0.7):
             context.fuel -= 3
-            context.bind(call(operator.name, edges, n.Constant(all_edges(choose, dtype))))
+            context.bind(call(operator.name, edges, _other_edges(context, operator, dtype)))
         elif made := apply(context, operator, edges, -1):
             context.bind(made)
     return True
 
 
-def _takes_any_pair(context: Context, operator: Operator, dtype: str) -> bool:
-    """Edges may leave an operator's usual range, as traps do. But an integer division would always trap."""
-    divides = dtype not in FLOATS and ("divide" in operator.name or "mod" in operator.name)
-    # A comparison gives bool.
-    allowed = "trap" in context.features and "bool" in context.palette.dtypes
-    return allowed and operator.family == "binary" and not divides
+def _other_edges(context: Context, operator: Operator, dtype: str) -> n.Constant:
+    edges = all_edges(context.choose, dtype)
+    if dtype not in FLOATS and ("divide" in operator.name or "mod" in operator.name):
+        # A zero would always trap, so all its bits are set.
+        edges[edges == 0] = ~edges.dtype.type(0)
+    return n.Constant(edges)
 
 
 def far_statement(context: Context, depth: int) -> bool:

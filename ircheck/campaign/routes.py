@@ -16,7 +16,12 @@ OPTIMIZED_SHARE = 0.01
 COMPILED_PIPELINE_SHARE = 0.1
 _PIPELINE_LENGTHS = (2, 6)
 # A pass that looks for rare patterns has to see more programs than one that rewrites them all.
-_WEIGHTS = {"dce": 5, "cse": 4, "canonicalize": 4, "fold": 4, "inline": 4, "lambda-lift": 3, "eta": 2}
+_WEIGHTS = {
+    "dce": 5,
+    **dict.fromkeys(("cse", "canonicalize", "fold", "inline"), 4),
+    "lambda-lift": 3,
+    **dict.fromkeys(("eta", "bundle-params"), 2),
+}
 
 
 @dataclass(frozen=True, slots=True)
