@@ -18,6 +18,7 @@ from ircheck.ops.elementwise import one_dtype
 from ircheck.ops.layout import Lanes, along, need_vector_along
 from ircheck.ops.seeds import any_axis, ranked
 from ircheck.ops.shapes import ShapeChecks
+from ircheck.ops.statistical import sum_rows
 
 _ARGUMENTS = ("x", "gamma", "beta", "mean", "var")
 _OPTIONS = (
@@ -126,13 +127,15 @@ declare(
 
 
 def _mean(x: Array, axis: int) -> Array:
-    return np.asarray(x.sum(axis, keepdims=True) / x.shape[axis])
+    """It adds in the order of `mean`, which inference simplification puts in its place."""
+    return np.expand_dims(sum_rows(np.moveaxis(x, axis, -1)) / x.shape[axis], axis)
 
 
 def _layer_norm(operands: Arrays, attrs: Attrs) -> Array:
     x, axis = widened(operands[0]), attrs["axis"]
     centred = x - _mean(x, axis)
-    return _normalized(centred, _mean(np.square(centred), axis), operands, attrs).astype(operands[0].dtype)
+    result = _normalized(centred, _mean(np.square(centred), axis), operands, attrs)
+    return convert(result, dtype_of(operands[0]))
 
 
 def _compute_layer_norm(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shape: Index) -> Tensor:

@@ -32,7 +32,7 @@ PASSES: dict[str, Pass] = {
         Pass("dce", eliminate_dead_code, "Removes unused bindings, calls, refs and globals"),
         Pass("anf", to_a_normal_form, "Names every intermediate value (A-normal form)"),
         Pass("eta", eta_expand, "Wraps constructors and globals that are used as values in functions"),
-        Pass("simplify-inference", simplify_inference, "Spells out batch norm and dropout"),
+        Pass("simplify-inference", simplify_inference, "Spells out batch norm, layer norm and dropout"),
         Pass("legalize-qnn", legalize_qnn, "Spells out the quantized operators"),
         Pass("fold", fold_constants, "Runs operators on constants, and takes constant branches"),
         Pass("simplify", simplify_algebra, "Applies algebraic rules that z3 has proved"),

@@ -19,11 +19,10 @@ _Definition = Callable[[Sequence[n.Expr], Attrs], n.Expr]
 
 
 def simplify_inference(module: n.Module) -> n.Module:
-    """Replaces `nn.batch_norm` and `nn.dropout` by what they compute in inference.
-
-    `nn.layer_norm` stays: it may add in any order, so no other operator surely rounds as it does.
-    """
-    return _lower(module, {"nn.batch_norm": _batch_norm, "nn.dropout": _dropout})
+    """Replaces `nn.batch_norm`, `nn.layer_norm` and `nn.dropout` by what they compute in inference."""
+    return _lower(
+        module, {"nn.batch_norm": _batch_norm, "nn.layer_norm": _layer_norm, "nn.dropout": _dropout}
+    )
 
 
 def legalize_qnn(module: n.Module) -> n.Module:
@@ -51,14 +50,29 @@ def _lower(module: n.Module, definitions: Mapping[str, _Definition]) -> n.Module
 
 def _batch_norm(operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
     x, _, _, mean, variance = operands
-    gamma, beta, centre, spread = [_along(vector, x, attrs) for vector in operands[1:]]
-    epsilon = n.Constant(convert(array(attrs["epsilon"], "float64"), _tensor(x).dtype))
-    result = call("divide", call("subtract", x, centre), call("sqrt", call("add", spread, epsilon)))
+    centred = call("subtract", x, _along(mean, x, attrs))
+    return n.Tuple((_normalized(centred, _along(variance, x, attrs), operands, attrs), mean, variance))
+
+
+def _layer_norm(operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
+    """In float64, as the operator's reference is. In x's own dtype the result would round differently."""
+    x, lanes = operands[0], {"axis": (attrs["axis"],), "keepdims": True}
+    bindings: list[n.Binding] = []
+    wide = x if _tensor(x).dtype == "float64" else bind(bindings, _as(x, "float64"))
+    mean = bind(bindings, call("mean", wide, **lanes))
+    result = _normalized(call("subtract", wide, mean), call("variance", wide, mean, **lanes), operands, attrs)
+    return n.block(bindings, _as(result, _tensor(x).dtype))
+
+
+def _normalized(centred: n.Expr, variance: n.Expr, operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:
+    """Each step is in the dtype of `centred`."""
+    x, dtype = operands[0], _tensor(centred).dtype
+    gamma, beta = [_as(_along(vector, x, attrs), dtype) for vector in operands[1:3]]
+    epsilon = convert(convert(array(attrs["epsilon"], "float64"), _tensor(x).dtype), dtype)
+    result = call("divide", centred, call("sqrt", call("add", variance, n.Constant(epsilon))))
     if attrs["scale"]:
         result = call("multiply", result, gamma)
-    if attrs["center"]:
-        result = call("add", result, beta)
-    return n.Tuple((result, mean, variance))
+    return call("add", result, beta) if attrs["center"] else result
 
 
 def _dropout(operands: Sequence[n.Expr], attrs: Attrs) -> n.Expr:

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 from support.operator_calls import draw_call
-from support.optimizes import assert_optimizes, assert_unchanged, optimize
+from support.optimizes import assert_optimizes, optimize
 
 from ircheck.choices import SeededChoices
 from ircheck.inference import check
@@ -10,10 +11,12 @@ from ircheck.ir.typeof import type_of
 from ircheck.ops import OPERATORS
 from ircheck.oracles.compare import difference
 from ircheck.passes import PASSES
+from ircheck.text import parse
 
 VECTOR = "Tensor[(2), float32]"
 LOWERED_BY = {
     "nn.batch_norm": "simplify-inference",
+    "nn.layer_norm": "simplify-inference",
     "nn.dropout": "simplify-inference",
     "qnn.quantize": "legalize-qnn",
     "qnn.dequantize": "legalize-qnn",
@@ -65,10 +68,31 @@ def test_result_keeps_an_unknown_size_that_a_vector_would_settle():
     assert lowered.main.body.op == "cast"
 
 
-def test_layer_norm_stays_because_it_would_round_differently():
-    assert_unchanged(
-        f"def @main(%x: {VECTOR}) {{ nn.layer_norm(%x, %x, %x) }}", passes=["simplify-inference"]
+def test_layer_norm_becomes_a_mean_and_a_variance_in_float64():
+    main = f"def @main(%x: {VECTOR}, %g: {VECTOR})"
+    assert_optimizes(
+        before=main + "{ nn.layer_norm(%x, %g, %g, epsilon=0.5f, center=False) }",
+        after=main
+        + """{
+            let %wide = cast(%x, dtype="float64");
+            let %mean = mean(%wide, axis=[-1], keepdims=True);
+            cast(
+                (%wide - %mean) / sqrt(variance(%wide, %mean, axis=[-1], keepdims=True) + 0.5f64)
+                    * cast(%g, dtype="float64"),
+                dtype="float32",
+            )
+        }""",
+        passes=["simplify-inference"],
     )
+
+
+def test_layer_norm_of_long_lanes_keeps_every_bit():
+    module = parse("""
+        def @main(%x: Tensor[(?, ?), float64], %g: Tensor[(?), float64]) { nn.layer_norm(%x, %g, %g) }
+    """)
+    x = np.random.default_rng(0).normal(size=(3, 300))
+    lowered = PASSES["simplify-inference"](module)
+    assert difference(interpret(module, [x, x[0]]).result(), interpret(lowered, [x, x[0]]).result()) is None
 
 
 @pytest.mark.parametrize("name", LOWERED_BY)
