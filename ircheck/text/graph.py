@@ -107,17 +107,18 @@ class _Placer:
         return (yield expr.result, region)
 
     def convert_children(self, expr: n.Expr, region: _Region) -> _Conversion:
-        parts: list[n.Expr] = []
+        parts = list(children(expr))
         kept = []
-        for index, child in enumerate(children(expr)):
+        # TVM goes through an `if` backwards, so what a branch shares runs before the condition.
+        for index in reversed(range(len(parts))) if isinstance(expr, n.If) else range(len(parts)):
             inner = self.regions.get((expr, index), region)
-            part = yield child, inner
+            part = yield parts[index], inner
             if inner is not region:
                 part = n.block([each for each in inner.bindings if each], part)
             elif not isinstance(part, n.Var | n.Constant | n.Global | n.Function):
                 kept.append((index, len(region.bindings), region.bound))
                 region.bindings.append(None)
-            parts.append(part)
+            parts[index] = part
         for index, position, bound in kept:
             if region.bound > bound:
                 var = n.Var("operand")

@@ -19,10 +19,15 @@ COUNTER = """let %r = ref(0);
         pytest.param("let %f = fn () { %0 }; (%f(), %f())", "(1, 2)", id="a closure runs its own each time"),
         pytest.param("let %f = fn () { %0 }; (%f(), %f(), %0)", "(1, 1, 1)", id="unless it is shared"),
         pytest.param(
-            "if (%tick() == 1) { if (False) { %0 } else { ref_read(%r) } } else { %0 }",
-            "2",
-            id="one in both arms runs after the condition, reached or not",
+            "if (%tick() == 2) { if (False) { %0 } else { ref_read(%r) * 10 } } else { %0 }",
+            "20",
+            id="one in both arms runs before the condition, reached or not",
         ),
+        pytest.param("(if (%tick() == 2) { %0 } else { 0 }, %0)", "(1, 1)", id="so does one used later"),
+        pytest.param(
+            "%1 = %tick(); if (True) { (%0, %1) } else { (%1, %0) }", "(2, 1)", id="else goes first"
+        ),
+        pytest.param("match (%tick()) { _ => %0, _ => %0 }", "2", id="but a match's subject goes before"),
         pytest.param("match (%x) { _ => ref_read(%r), _ => %0 }", "0", id="a clause is a branch"),
         pytest.param("(fn () { %0 }, %0).0()", "1", id="a closure operand"),
         pytest.param(
