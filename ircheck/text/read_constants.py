@@ -11,7 +11,7 @@ from ircheck.ir.dtypes import Array
 from ircheck.ir.errors import CheckError
 from ircheck.text.literals import make_tensor, read_number, scalar
 from ircheck.text.metadata import DEVICE, READERS
-from ircheck.text.names import unspell
+from ircheck.text.names import DTYPE_SPELLINGS, unspell
 from ircheck.text.reading import Reading
 from ircheck.text.syntax import Syntax, first_token
 
@@ -45,7 +45,8 @@ def read_attributes(reading: Reading, attributes: list[Syntax]) -> dict[str, Any
         token, value = attribute.children
         if (name := unspell(token)) in values:
             raise reading.source.error(token, f"the attribute {name} is given twice")
-        values[name] = read_value(reading, value)
+        found = read_value(reading, value)
+        values[name] = DTYPE_SPELLINGS.get(found, found) if name in ("dtype", "out_dtype") else found
     return values
 
 

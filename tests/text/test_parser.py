@@ -43,6 +43,7 @@ def test_an_error_shows_its_place_and_a_hint_and_survives_pickling():
         ),
         ("/* a /* nested // */ comment */ %x // to the end\n", "7"),
         ("((1, (2, 3)),).0.1.1", "3"),
+        ('(cast(%x, dtype="float"), ones(shape=[], dtype="int"))', "(7f, 1)"),
         ("let %f = add; %f(%x, %x)", "14"),
         ("let %dense/bias = 2; %dense/bias", "2"),
         ("let %x = 1; %x", "1"),
