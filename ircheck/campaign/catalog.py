@@ -41,7 +41,7 @@ class Catalog:
 
     passes: dict[str, Pass] = field(default_factory=dict)
     targets: dict[str, Target] = field(default_factory=dict)
-    # For each chosen name that can be loaded again, what to give `--passes` or `--target`.
+    # For each chosen name, what to give `--passes` or `--target`. One that no module holds has a placeholder.
     sources: dict[str, str] = field(default_factory=dict)
     _origins: dict[str, object] = field(default_factory=dict)
 
@@ -64,7 +64,8 @@ class Catalog:
         given = load_object(chosen) if isinstance(chosen, str) else chosen
         if builtin := next((each for each in PASSES.values() if given in (each, each.transform)), None):
             return builtin.name
-        return self._adopt(self.passes, _as_pass(given, _name_of(given)), given, chosen)
+        source = chosen if isinstance(chosen, str) else _source_of(given)
+        return self._adopt(self.passes, _as_pass(given, _name_of(given, source)), given, source)
 
     def choose_target(self, chosen: TargetLike) -> str:
         if isinstance(chosen, str) and ":" not in chosen:
@@ -72,17 +73,17 @@ class Catalog:
         given = load_object(chosen) if isinstance(chosen, str) else chosen
         if isinstance(given, Target) and TARGETS.get(given.name) is given:
             return given.name
-        return self._adopt(self.targets, _as_target(given, _name_of(given)), given, chosen)
+        source = chosen if isinstance(chosen, str) else _source_of(given)
+        return self._adopt(self.targets, _as_target(given, _name_of(given, source)), given, source)
 
-    def _adopt(self, chosen: dict[str, Subject], subject: Subject, given: object, origin: object) -> str:
+    def _adopt(self, chosen: dict[str, Subject], subject: Subject, given: object, source: str | None) -> str:
         _refuse_builtin(subject.name)
         name = subject.name
         # Two lambdas, say, have one name.
         while self._origins.setdefault(name, given) is not given:
-            name += "'"
+            name += "_"
         chosen[name] = replace(subject, name=name)
-        if source := origin if isinstance(origin, str) else _source_of(origin):
-            self.sources[name] = source
+        self.sources[name] = source or f"YOUR_FILE.py:{name}"
         return name
 
 
@@ -126,9 +127,11 @@ def _as_target(given: Any, name: str) -> Target:
     return Target.from_function(name, given)
 
 
-def _name_of(given: object) -> str:
-    """A function's bare name, which is the same however it was imported."""
-    name: str = getattr(given, "__name__", type(given).__name__)
+def _name_of(given: object, source: str | None) -> str:
+    """A function's bare name; for a lambda, a partial or an object, the name that its module holds it by."""
+    name: str = getattr(given, "__name__", "")
+    if not name.isidentifier():
+        name = source.rpartition(":")[2] if source else "unnamed"
     return f"user-{name}" if name in PASSES or name in TARGETS else name
 
 
@@ -136,7 +139,8 @@ def _source_of(given: object) -> str | None:
     """`FILE.py:NAME` or `MODULE:NAME`, if a module holds the object under a name."""
     function = given.transform if isinstance(given, Pass) else given
     home = inspect.getmodule(function) if inspect.isfunction(function) else None
-    for module in [home] if home else list(sys.modules.values()):
+    # A Pass, or what a factory made, may be held by another module than its function's.
+    for module in [*([home] if home else []), *sys.modules.values()]:
         names = [name for name, held in getattr(module, "__dict__", {}).items() if held is given]
         if names and (file := getattr(module, "__file__", None)):
             packaged = Path(file).with_name("__init__.py").exists()
@@ -148,7 +152,7 @@ def load_object(source: str) -> Any:
     place, _, attribute = source.rpartition(":")
     try:
         return getattr(_import_file(Path(place)) if place.endswith(".py") else _import(place), attribute)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot load {source}: {type(error).__name__}: {error}") from error
 
 

@@ -8,13 +8,14 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.names import unknown_name
 
 _NUMBERS = ("time", "timeout")
-_INTEGERS = ("programs", "seed", "jobs", "size")
+_INTEGERS = ("programs", "jobs", "size")
 _NAMES = ("target", "profile")
 _PATHS = ("out", "known")
 _LISTS = ("passes", "operators", "dtypes", "features")
 _EXPECTED = {
-    **dict.fromkeys(_NUMBERS, "a number"),
-    **dict.fromkeys(_INTEGERS, "an integer"),
+    **dict.fromkeys(_NUMBERS, "a positive number"),
+    **dict.fromkeys(_INTEGERS, "a positive integer"),
+    "seed": "an integer",
     **dict.fromkeys(_NAMES + _PATHS, "a string"),
     **dict.fromkeys(_LISTS, "a list of strings"),
 }
@@ -28,7 +29,10 @@ def read_config(start: Path | None = None) -> dict[str, Any]:
     if file is None:
         return {}
     try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool", {}).get("ircheck", {})
+        tools = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("tool")
+        table = tools.get("ircheck", {}) if isinstance(tools, dict) else {}
+        if not isinstance(table, dict):
+            raise InputError("tool.ircheck must be a table")
         for key, value in table.items():
             if key not in _EXPECTED:
                 raise unknown_name("setting of [tool.ircheck]", key, _EXPECTED)
@@ -39,7 +43,10 @@ def read_config(start: Path | None = None) -> dict[str, Any]:
     return {key: file.parent / value if key in _PATHS else value for key, value in table.items()}
 
 
-def _fits(key: str, value: object) -> bool:
+def _fits(key: str, value: Any) -> bool:
     if key in _LISTS:
         return isinstance(value, list) and all(isinstance(each, str) for each in value)
-    return type(value) in ((int, float) if key in _NUMBERS else (int,) if key in _INTEGERS else (str,))
+    if key in _NAMES + _PATHS:
+        return isinstance(value, str)
+    number = type(value) is int or (type(value) is float and key in _NUMBERS)
+    return number and (key == "seed" or 0 < value < 2**62)

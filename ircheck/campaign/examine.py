@@ -3,28 +3,30 @@
 import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 
 from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.failure import Failure, Inputs, Suspect, answer_of, crash
+from ircheck.campaign.foreign import NotAModule, apply_foreign, compile_foreign, private_copy
 from ircheck.campaign.routes import Route
 from ircheck.campaign.tally import Tally
 from ircheck.campaign.validation import WORTH_IN_CALLS, more_inputs, validate
-from ircheck.inference import infer
 from ircheck.interpreter import interpret
 from ircheck.ir.equality import structurally_equal
-from ircheck.ir.errors import CheckError, InputError
+from ircheck.ir.errors import InputError
 from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Budget, Run
 from ircheck.oracles.agreement import PATIENCE, Reference, check_refinement, check_target
+from ircheck.oracles.compare import difference
 from ircheck.oracles.fuel_trace import check_trace
 from ircheck.oracles.invariants import ill_formed, round_trip_difference, type_change
 from ircheck.oracles.rebuild import rebuild_difference
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.passes import PASSES, Pass
 from ircheck.passes.partial_eval import Trace, partial_evaluate
+from ircheck.targets import TARGETS
 from ircheck.targets.interface import Executable
 
 
@@ -97,7 +99,9 @@ class Examiner:
                 target = self.catalog.find_target(name)
                 suspect = Suspect(name, Route(targets=(name,)), stage.module, stage.inputs)
                 with self.step(f"compile for {name}", suspect):
-                    self._compiled.append((Route(route.passes, (name,)), stage, target.compile(stage.module)))
+                    ours = name in TARGETS
+                    compiled = target.compile(stage.module) if ours else compile_foreign(target, stage.module)
+                self._compiled.append((Route(route.passes, (name,)), stage, compiled))
 
     def compare_targets(self) -> None:
         for route, stage, executable in self._compiled:
@@ -109,9 +113,10 @@ class Examiner:
         start = time.thread_time()
         try:
             yield
-        except Failed:
+        except (Failed, KeyboardInterrupt):
             raise
-        except (Exception, SystemExit) as error:
+        # `sys.exit` and `pytest.fail` raise no Exception.
+        except BaseException as error:
             raise Failed(crash(suspect, error)) from None
         finally:
             self.tally.add("seconds", activity, time.thread_time() - start)
@@ -136,14 +141,15 @@ class Examiner:
             after = self._transform(pass_, suspect)
             inputs = before.inputs
             if pass_.map_args:
-                inputs = tuple(tuple(map(as_value, pass_.map_args(module, args))) for args in inputs)
+                given = inputs if name in PASSES else private_copy(inputs)
+                inputs = tuple(tuple(map(as_value, pass_.map_args(module, args))) for args in given)
         if after is module and not pass_.map_args:
             return None
         with self.step("well-formedness", suspect):
             message = ill_formed(after) or (_misfit(after, inputs) if pass_.map_args else None)
             if message := message or (None if pass_.map_args else type_change(module, after)):
                 raise Failed(Failure(suspect, "ill-formed", message, after=after))
-            if after is module and _same_objects(inputs, before.inputs):
+            if after is module and not difference(before.inputs, inputs):
                 return None
         self.tally.mark("pass_changes", name)
         return Stage(after, inputs, pass_)
@@ -160,15 +166,12 @@ class Examiner:
             return after
         if pass_.name in PASSES:
             return pass_(module)
-        # A user's pass may edit the mappings in place, or leave types and casts to inference.
-        made = pass_(replace(module, functions=dict(module.functions), types=dict(module.types)))
-        if not isinstance(made, Module):
-            raise Failed(Failure(suspect, "ill-formed", f"it returned {type(made).__name__}, not a Module"))
-        if ill_formed(made):
-            with suppress(CheckError):
-                made = infer(made)
-            return made
-        return module if structurally_equal(module, made) else made
+        try:
+            made = apply_foreign(pass_, module)
+        except NotAModule as error:
+            raise Failed(Failure(suspect, "ill-formed", str(error))) from None
+        # Equality up to renaming would not notice a variable that is bound twice.
+        return module if structurally_equal(module, made) and not ill_formed(made) else made
 
     def _add_inputs(self, source: Stage) -> None:
         suspect = Suspect("verifier", Route(validate=True), source.module, source.inputs)
@@ -248,6 +251,7 @@ class Examiner:
         for position, verdict in enumerate(verdicts):
             if isinstance(verdict, Agree):
                 self.tally.add("comparisons", "agree")
+                self.tally.mark("targets_agreed", *route.targets)
                 self.agreed.append((route, position, verdict.actual))
             elif isinstance(verdict, Inconclusive):
                 self.tally.add("inconclusive", verdict.reason)
@@ -262,7 +266,3 @@ def _misfit(module: Module, inputs: Inputs) -> str | None:
     except InputError as error:
         return f"map_args gave arguments that do not fit: {error}"
     return None
-
-
-def _same_objects(left: Inputs, right: Inputs) -> bool:
-    return [list(map(id, args)) for args in left] == [list(map(id, args)) for args in right]

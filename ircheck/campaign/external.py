@@ -20,6 +20,8 @@ from ircheck.text import Case, CaseFile, format_case_file, read_case_file
 def reduce_with_command(path: Path, command: str, timeout: float) -> str:
     """The text of a smaller file on which `command PATH` still exits 0. It keeps at most one case."""
     file = read_case_file(path)
+    if "main" not in file.module.functions:
+        raise InputError(f"{path}: it needs a @main to be reduced")
     recorded = any(case.expect is not None or case.trap for case in file.cases)
 
     def text_of(module: Module, args: tuple[Value, ...] | None) -> str:

@@ -11,7 +11,7 @@ from ircheck.campaign.failure import Failure, Suspect, answer_of
 from ircheck.campaign.mutants import Mutant, plant
 from ircheck.campaign.recorded import first_unexpected
 from ircheck.campaign.routes import Route
-from ircheck.campaign.sandbox import Death, Inside, Sandbox
+from ircheck.campaign.sandbox import WALL_FACTOR, Death, Inside, Sandbox
 from ircheck.campaign.tally import Tally
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import NO_HOOKS, Budget
@@ -88,9 +88,9 @@ def killed_from_outside(death: Death) -> bool:
 
 def blame_death(suspect: Suspect, death: Death, limits: Limits) -> Failure:
     if death.hung:
-        return Failure(
-            suspect, "hang", f"it did not finish within the timeout of {limits.timeout:g} CPU-seconds"
-        )
+        waited = -death.status == signal.SIGALRM
+        limit = f"{limits.timeout * WALL_FACTOR:g} seconds" if waited else f"{limits.timeout:g} CPU-seconds"
+        return Failure(suspect, "hang", f"it did not finish within the timeout of {limit}")
     return Failure(suspect, "abort", f"the process died with {death}")
 
 

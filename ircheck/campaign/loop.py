@@ -17,7 +17,7 @@ from ircheck.campaign.pool import run_trials
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.store import new_name, save_finding, save_summary
 from ircheck.campaign.summary import Summary
-from ircheck.campaign.triage import triage
+from ircheck.campaign.triage import finding_of, triage
 from ircheck.oracles.activity import ACTIVITY_FEATURES, accepted_pairs
 
 _SAVE_EVERY = 5.0
@@ -86,13 +86,25 @@ class Campaign:
         summary = self.summary
         origin = f"Reduced from program {index} of seed {self.settings.seed}."
         start = time.process_time() + lab.sandbox.cpu_seconds
-        finding = triage(summary.findings, lab, failure, self.settings.limits, origin)
+        try:
+            finding = triage(summary.findings, lab, failure, self.settings.limits, origin)
+        except KeyboardInterrupt:
+            # It is reported unreduced. Its program is not counted, so a resumed campaign takes it up again.
+            lab.sandbox.close()
+            if all(each.symptom != failure.symptom for each in summary.findings):
+                origin = f"Program {index} of seed {self.settings.seed}, not reduced."
+                summary.findings.append(finding_of(lab, failure, self.settings.limits, origin))
+                self._keep(summary.findings[-1], index)
+            raise
         summary.tally.add("seconds", "reduce", time.process_time() + lab.sandbox.cpu_seconds - start)
-        if finding and finding.program_number is None:
-            finding.program_number, finding.seconds = index, summary.seconds
         if finding:
-            save_finding(self.folder, finding)
+            self._keep(finding, index)
         return finding
+
+    def _keep(self, finding: Finding, index: int) -> None:
+        if finding.program_number is None:
+            finding.program_number, finding.seconds = index, self.summary.seconds
+        save_finding(self.folder, finding)
 
     def _sample(self) -> None:
         summary = self.summary

@@ -131,8 +131,11 @@ def replay(loaded: Loaded) -> Replayed:
     if failure := examination.failure:
         return Replayed("failed", f"{failure.symptom}: {failure.message}", failure)
     recorded = any(case.expect is not None or case.trap for case in loaded.cases)
-    if examination.tally.get("programs", "inconclusive") and not recorded:
-        return Replayed("inconclusive", "; ".join(examination.tally.table("inconclusive")))
+    tally = examination.tally
+    # A recorded result is held against our own engines, and says nothing of a target that never ran.
+    untried = any(not tally.get("targets_agreed", name) for route in loaded.routes for name in route.targets)
+    if untried or (tally.get("programs", "inconclusive") and not recorded):
+        return Replayed("inconclusive", "; ".join(tally.table("inconclusive")))
     return Replayed("passed")
 
 

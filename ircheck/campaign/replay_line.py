@@ -8,14 +8,14 @@ from ircheck.campaign.routes import Route
 from ircheck.ir.errors import InputError
 from ircheck.ir.names import unknown_name
 
-_KEYS: dict[str, tuple[type | tuple[type, ...], str]] = {
-    "passes": (list, "a list of names"),
-    "target": (str, "a name"),
-    "side_checks": (bool, "true or false"),
-    "validate": (bool, "true or false"),
-    "mutant": (str, "a name"),
-    "steps": (int, "a positive integer"),
-    "memory": (int, "a positive integer"),
+_KEYS: dict[str, tuple[tuple[type, ...], str]] = {
+    "passes": ((list,), "a list of names"),
+    "target": ((str,), "a name"),
+    "side_checks": ((bool,), "true or false"),
+    "validate": ((bool,), "true or false"),
+    "mutant": ((str,), "a name"),
+    "steps": ((int,), "a positive integer"),
+    "memory": ((int,), "a positive integer"),
     "timeout": ((int, float), "a positive number"),
 }
 
@@ -47,7 +47,7 @@ class Replay:
         for key, value in given.items():
             if key not in _KEYS:
                 raise unknown_name("key", key, _KEYS)
-            if not isinstance(value, _KEYS[key][0]) or not _sensible(value):
+            if type(value) not in _KEYS[key][0] or not _sensible(value):
                 raise InputError(f'"{key}" must be {_KEYS[key][1]}')
         passes, target = tuple(given.pop("passes", ())), given.pop("target", None)
         checks = given.pop("side_checks", False), given.pop("validate", False)

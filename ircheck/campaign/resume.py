@@ -12,7 +12,9 @@ def stopped_campaign(folder: Path, settings: Settings, any_seed: bool) -> tuple[
     """The newest unfinished one with these settings. They are given again, since a file never loads code."""
     for file in sorted(folder.glob("campaign-*.json"), reverse=True):
         summary = read_summary(file)
+        if summary.finished or len(summary.settings) != 1:
+            continue
         wanted = replace(settings, seed=summary.settings[0]["seed"]) if any_seed else settings
-        if not summary.finished and summary.settings == [wanted.to_json()]:
+        if summary.settings == [wanted.to_json()]:
             return wanted, summary
     return None

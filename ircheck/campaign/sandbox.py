@@ -25,7 +25,9 @@ from ircheck.ir.stack import deep_stack
 _MAX_GROWTH_KIB = 250 << 10
 _YOUNG_CPU_SECONDS = 60
 # A step that only waits uses no CPU time, so the wall clock has a limit too: this many times as long.
-_WALL_FACTOR = 10
+WALL_FACTOR = 10
+# A timer cannot be set much further ahead.
+_LONGEST_SECONDS = 1e8
 _HANG_SIGNALS = (signal.SIGPROF, signal.SIGALRM)
 
 # A child closes these, or its siblings would not notice when the parent is killed.
@@ -60,8 +62,9 @@ class Inside:
     @staticmethod
     def allow(seconds: float) -> None:
         """The kernel ends the process after this much more CPU time, even in native code. 0 is no limit."""
+        seconds = min(seconds, _LONGEST_SECONDS)
         signal.setitimer(signal.ITIMER_PROF, seconds)
-        signal.setitimer(signal.ITIMER_REAL, seconds * _WALL_FACTOR)
+        signal.setitimer(signal.ITIMER_REAL, seconds * WALL_FACTOR)
 
 
 class Sandbox:

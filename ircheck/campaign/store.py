@@ -25,7 +25,7 @@ def write_whole(path: Path, text: str, durable: bool = True) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("w", encoding="utf-8") as file:
+            with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
                 file.write(text)
                 if durable:
                     file.flush()

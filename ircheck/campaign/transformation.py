@@ -1,20 +1,19 @@
 """A module and what it became, from two files or by some passes: what `ircheck verify` is asked about."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.finding import file_name_for
+from ircheck.campaign.foreign import apply_foreign
 from ircheck.campaign.store import write_whole
-from ircheck.inference import infer
 from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
 from ircheck.ir.fit import as_value
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
-from ircheck.oracles.invariants import ill_formed
 from ircheck.oracles.verify import Verification, verify
 from ircheck.passes import Pass
 from ircheck.text import Case, CaseFile, format_case_file, read_case_file
@@ -43,10 +42,8 @@ class Transformation:
                 raise InputError(f"{pass_.name} may round differently, so verify it on its own")
             steps.append((pass_, module))
             try:
-                # A user's pass may edit the mappings in place, or leave types and casts to inference.
-                module = pass_(replace(module, functions=dict(module.functions), types=dict(module.types)))
-                module = infer(module) if ill_formed(module) else module
-            except Exception as error:
+                module = apply_foreign(pass_, module)
+            except (Exception, SystemExit) as error:
                 raise InputError(f"{path}: {pass_.name} failed: {type(error).__name__}: {error}") from error
         return cls(str(path), before, module, steps)
 

@@ -22,20 +22,26 @@ def triage(
     findings: list[Finding], lab: Lab, failure: Failure, limits: Limits, origin: str = ""
 ) -> Finding | None:
     """Counts the failure into `findings`. Gives its finding if that is new, or has a better example."""
-    # Our own code treats the operators of a family alike, so one bug there shows in all of them.
-    name_operators = failure.suspect.name not in TARGETS and failure.suspect.name not in PASSES
-    present = ingredients(failure.suspect.module, name_operators)
+    present = _ingredients_of(failure)
     groups = [each for each in findings if each.symptom == failure.symptom]
     group = next((each for each in groups if present.issuperset(each.ingredients)), None)
     if groups and not _worth_reducing(failure, group, groups):
         (group or groups[0]).count += 1
         return None
+    return merge_into(findings, finding_of(lab, shrink(lab, failure, limits), limits, origin))
 
-    reduced = shrink(lab, failure, limits)
-    needed = sorted(ingredients(reduced.suspect.module, name_operators))
-    example = make_example(lab, reduced, limits, origin)
+
+def finding_of(lab: Lab, failure: Failure, limits: Limits, origin: str) -> Finding:
+    example = make_example(lab, failure, limits, origin)
     file_name = file_name_for(failure.symptom, f"{origin} {example.case_file}")
-    return merge_into(findings, Finding(failure.suspect.name, failure.symptom, needed, example, file_name))
+    needed = sorted(_ingredients_of(failure))
+    return Finding(failure.suspect.name, failure.symptom, needed, example, file_name)
+
+
+def _ingredients_of(failure: Failure) -> set[str]:
+    # Our own code treats the operators of a family alike, so one bug there shows in all of them.
+    name = failure.suspect.name
+    return ingredients(failure.suspect.module, name_operators=name not in TARGETS and name not in PASSES)
 
 
 def _worth_reducing(failure: Failure, group: Finding | None, groups: list[Finding]) -> bool:

@@ -2,13 +2,15 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Protocol
 
 from ircheck.ir.fit import as_value
+from ircheck.ir.names import unknown_name
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Budget, Hooks, Returned, Run, Trap, Trapped
 from ircheck.ir.values import Value
+from ircheck.ops.hazards import HAZARDS
 
 # The parts of the language that a target may lack and a campaign may turn off.
 FEATURES: tuple[str, ...] = (
@@ -38,6 +40,12 @@ class Support:
     features: frozenset[str] | None = None
     operators: frozenset[str] | None = None
     dtypes: frozenset[str] | None = None
+
+    def __post_init__(self) -> None:
+        # Users write sets and lists, and a profile has to be hashable.
+        for field in fields(self):
+            if (names := getattr(self, field.name)) is not None:
+                object.__setattr__(self, field.name, frozenset(names))
 
     def __and__(self, other: "Support") -> "Support":
         def both(left: frozenset[str] | None, right: frozenset[str] | None) -> frozenset[str] | None:
@@ -72,6 +80,11 @@ class Target:
     undefined: frozenset[str] = frozenset()
     keeps_traps: bool = False
     lockstep: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "undefined", frozenset(self.undefined))
+        if unknown := self.undefined - HAZARDS.keys():
+            raise unknown_name("hazard", min(unknown), HAZARDS)
 
     @staticmethod
     def from_function(

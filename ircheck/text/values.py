@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ircheck.ir.dtypes import FLOATS, Array, dtype_of
+from ircheck.ir.dtypes import DTYPE_NAME, FLOATS, Array, dtype_of
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Constructor, Module
 from ircheck.ir.types import TensorType
-from ircheck.ir.values import Cell, Data, Value
+from ircheck.ir.values import Cell, Data, FunctionValue, Value
 from ircheck.text.literals import format_element, format_tensor, make_tensor
 
 _SPECIAL_FLOATS = {"nan": math.nan, "inf": math.inf, "-inf": -math.inf}
@@ -92,7 +92,10 @@ def _tensor_to_json(tensor: Array) -> dict[str, Any]:
 
 
 def _opaque_kind(value: Value) -> str:
-    return "reference" if isinstance(value, Cell) else "function"
+    if isinstance(value, FunctionValue):
+        return "function"
+    # A user's target may return anything.
+    return "reference" if isinstance(value, Cell) else f"Python {type(value).__name__}"
 
 
 def format_value(value: Value) -> str:
@@ -119,6 +122,8 @@ def format_value(value: Value) -> str:
 
 
 def _format_tensor(tensor: Array) -> str:
+    if tensor.dtype not in DTYPE_NAME:
+        return f"<array of {tensor.dtype}>"
     if tensor.size <= _SHOWN_ELEMENTS:
         return format_tensor(tensor)
     dtype = dtype_of(tensor)

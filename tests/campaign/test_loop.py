@@ -1,9 +1,13 @@
+import copy
 import os
 import signal
 
+import numpy as np
 import pytest
 from support import wrong
 
+import ircheck
+from ircheck import ir
 from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.known import read_known
 from ircheck.campaign.loop import Campaign, new_summary
@@ -113,3 +117,47 @@ def test_the_generator_keeps_within_what_a_target_supports(tmp_path):
 def test_a_wrong_engine_is_found(tmp_path):
     summary = campaign(tmp_path, target=wrong.off_by_one_engine, programs=60).run()
     assert [each.culprit for each in summary.findings] == ["off_by_one_engine"]
+
+
+def test_a_failure_that_is_being_reduced_survives_ctrl_c(tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("ircheck.campaign.triage.shrink", interrupted)
+    summary = campaign(tmp_path, wrong.add_to_subtract).run()
+    assert (summary.finished, summary.status()) == (False, 1)
+    assert len(list(tmp_path.glob("findings/*.rly"))) == 1
+
+
+def test_an_engine_may_overwrite_its_arguments(tmp_path):
+    def donating(module, args):
+        value = copy.deepcopy(ircheck.run(module, args))
+        for tensor in [each for each in args if isinstance(each, np.ndarray)]:
+            tensor[...] = 0
+        return value
+
+    target = ircheck.Target.from_function("donating", donating, ircheck.Support(operators=["add"]))
+    assert campaign(tmp_path, target=target, programs=8).run().status() == 0
+
+
+def test_a_pass_that_overwrites_a_constant_is_found(tmp_path):
+    def overwrite(module):
+        for node in ir.walk(module.main.body):
+            if isinstance(node, ir.Constant):
+                node.value[...] = 1
+        return module
+
+    assert campaign(tmp_path, overwrite, programs=3).run().findings[0].symptom == "overwrite: wrong-result"
+
+
+@pytest.mark.parametrize(
+    ("junk", "shown"), [(None, "<Python NoneType>"), (np.array(1j), "<array of complex128>")]
+)
+def test_junk_from_an_engine_is_shown_as_what_it_is(tmp_path, junk, shown):
+    [finding] = campaign(tmp_path, target=lambda module, args: junk, programs=1).run().findings
+    assert finding.example.answers["unnamed"] == shown
+
+
+def test_a_misspelt_hazard_is_refused():
+    with pytest.raises(InputError, match="did you mean wide-overflow"):
+        ircheck.Target("mine", print, undefined={"wide_overflow"})

@@ -1,0 +1,41 @@
+"""Calls a user's pass or target on copies, so that what it changes in place cannot reach the reference."""
+
+import pickle
+from contextlib import suppress
+from typing import TypeVar
+
+from ircheck.inference import infer
+from ircheck.ir.errors import CheckError
+from ircheck.ir.nodes import Module
+from ircheck.ir.stack import deep_stack
+from ircheck.oracles.invariants import ill_formed
+from ircheck.passes import Pass
+from ircheck.targets.interface import Executable, Target
+
+Copied = TypeVar("Copied")
+
+
+class NotAModule(TypeError):
+    pass
+
+
+def private_copy(original: Copied) -> Copied:
+    with deep_stack():
+        copy: Copied = pickle.loads(pickle.dumps(original))
+    return copy
+
+
+def apply_foreign(pass_: Pass, module: Module) -> Module:
+    """Types and casts that the pass left out are inferred. The result may still be ill-formed."""
+    made = pass_(private_copy(module))
+    if not isinstance(made, Module):
+        raise NotAModule(f"it returned {type(made).__name__}, not a Module")
+    if ill_formed(made):
+        with suppress(CheckError):
+            return infer(made)
+    return made
+
+
+def compile_foreign(target: Target, module: Module) -> Executable:
+    executable = target.compile(private_copy(module))
+    return lambda args, *rest, **options: executable(private_copy(args), *rest, **options)
