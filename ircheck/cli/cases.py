@@ -1,6 +1,7 @@
 """The subcommands that read and write case files: `check`, `run`, `generate` and `promote`."""
 
 import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -60,18 +61,18 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Prints the result of each of a file's cases."""
-    from ircheck.campaign.catalog import Catalog
     from ircheck.campaign.failure import answer_of
     from ircheck.campaign.replay import cases_of
     from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS, Budget, Exhausted, Returned, Trapped
     from ircheck.text import read_case_file, value_to_json
 
-    catalog = Catalog()
-    target = catalog.find_target(catalog.choose_target(engine))
+    catalog, _, chosen = options.choose(None, engine)
+    target = catalog.find_target(chosen or engine)
     case_file = read_case_file(file)
     cases = cases_of(case_file, file)
-    executable = target.compile(case_file.module)
-    runs = [executable(case.args, Budget(steps or DEFAULT_BUDGET.steps), NO_HOOKS) for case in cases]
+    with redirect_stdout(sys.stderr):
+        executable = target.compile(case_file.module)
+        runs = [executable(case.args, Budget(steps or DEFAULT_BUDGET.steps), NO_HOOKS) for case in cases]
     if json:
         results: list[object] = []
         for each in runs:
@@ -142,7 +143,12 @@ def promote(
         replay = {key: value for key, value in finding.replay.items() if key != "mutant"}
         text = format_case_file(replace(finding, replay=replay))
     write_whole(destination, text)
-    file.unlink()
+    try:
+        file.unlink()
+    except OSError as error:
+        raise InputError(
+            f"{file} is copied to {destination}, and cannot be removed: {error.strerror}"
+        ) from None
     if json:
         options.print_json({"path": str(destination)})
     else:

@@ -21,6 +21,7 @@ Known = Annotated[Path | None, option("A known-findings file: only other finding
 
 
 def fuzz(
+    context: typer.Context,
     time: Annotated[
         float | None, option("Seconds to run. Default: 60, unless --programs.", "S", 0.01)
     ] = None,
@@ -57,6 +58,9 @@ def fuzz(
     from ircheck.campaign.settings import Settings, fitted_to, random_seed, time_limit
     from ircheck.cli.progress import live_progress
 
+    # A count and a time are one choice, so giving either sets aside both of `[tool.ircheck]`.
+    if given := {name for name in ("time", "programs") if _on_command_line(context, name)}:
+        time, programs = time if "time" in given else None, programs if "programs" in given else None
     catalog, chosen_passes, chosen_target = options.choose(passes, target)
     shaped = options.shaped_profile(profile, size, features, operators, dtypes)
     settings = Settings(
@@ -75,8 +79,7 @@ def fuzz(
     summary = new_summary(settings)
     if resume:
         settings, summary = stopped_campaign(out, settings, any_seed=seed is None) or (settings, summary)
-    # CI systems end a job with SIGTERM: save and report, as for Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _stop)
     with live_progress(settings) as on_progress:
         Campaign(settings, catalog, summary, out, read_known(known), on_progress).run(options.workers(jobs))
     _conclude(summary, out, json)
@@ -98,6 +101,17 @@ def report(
         mark_known(merged.findings, read_known(known))
     save_all(out, merged)
     _conclude(merged, out, json)
+
+
+def _on_command_line(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
+def _stop(*_: object) -> None:
+    """CI systems end a job with SIGTERM: save and report, as for Ctrl-C. `timeout` sends it twice."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _shard(text: str) -> tuple[int, int]:

@@ -17,7 +17,21 @@ if TYPE_CHECKING:
 
 
 def option(description: str, metavar: str, least: float | None = None) -> Any:
-    return typer.Option(help=description, metavar=metavar, min=least, show_default=False)
+    check = _not_empty if least is None else _not_huge
+    return typer.Option(help=description, metavar=metavar, min=least, show_default=False, callback=check)
+
+
+def _not_empty(value: Any) -> Any:
+    # An unset shell variable must not turn a test of the user's pass into a test of ours.
+    if value == "" or (isinstance(value, list) and value and not names(value)):
+        raise typer.BadParameter("it is empty")
+    return value
+
+
+def _not_huge(value: float | None) -> float | None:
+    if value is not None and not value < 2**62:
+        raise typer.BadParameter("it must be a number below 2^62")
+    return value
 
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file.")]

@@ -1,6 +1,7 @@
 """The subcommands that print another program: `opt` and `reduce`."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -19,8 +20,8 @@ def opt(
     json: options.Json = False,
 ) -> None:
     """Prints a module after some passes."""
-    from ircheck.inference import infer
-    from ircheck.ir.errors import CheckError
+    from ircheck.campaign.foreign import apply_foreign
+    from ircheck.inference import check
     from ircheck.passes import PASSES
     from ircheck.text import read_case_file, to_text
 
@@ -34,11 +35,15 @@ def opt(
     catalog, chosen, _ = options.choose(passes, None)
     module = read_case_file(file).module
     for name in chosen:
-        module = catalog.find_pass(name)(module)
         try:
-            module = module if name in PASSES else infer(module)
-        except CheckError as error:
-            sys.exit(f"{name} gave an ill-formed module: {error}")
+            with redirect_stdout(sys.stderr):
+                module = apply_foreign(catalog.find_pass(name), module)
+            check(module)
+        except (Exception, SystemExit) as error:
+            message = f"{file}: {name} failed: {type(error).__name__}: {error}"
+            if json:
+                options.print_json({"error": message})
+            sys.exit(message)
     if json:
         return options.print_json({"module": to_text(module)})
     return print(to_text(module), end="")

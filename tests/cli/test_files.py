@@ -113,3 +113,12 @@ def test_a_missing_file_is_bad_input(tmp_path):
 def test_help_and_the_plugin_load_nothing_heavy(pytester):
     code = "import sys, ircheck.cli.app, ircheck.testing.plugin; sys.exit('numpy' in sys.modules)"
     assert pytester.run(sys.executable, "-c", code).ret == 0
+
+
+def test_a_target_that_never_ran_has_not_passed(tmp_path):
+    file = tmp_path / "traps.rly"
+    file.write_text(
+        '// case: {"args": [], "trap": "division-by-zero"}\n#[version = "0.0.5"]\ndef @main() { 1 / 0 }'
+    )
+    ircheck("check", file, "--timeout", "1e18")
+    ircheck("check", file, "--target", f"{WRONG}:off_by_one_engine", status=3)

@@ -66,6 +66,8 @@ def test_settings_come_from_pyproject_unless_given(tmp_path):
     [settings] = ircheck_json("fuzz", "--seed", 4, cwd=tmp_path)["settings"]
     assert (settings["programs"], settings["seed"], settings["passes"]) == (3, 4, ["copy"])
     assert list((tmp_path / "o").glob("*.html"))
+    (tmp_path / "pyproject.toml").write_text("[tool.ircheck]\ntime = 0.01\n")
+    assert ircheck_json("fuzz", *SMALL, "--programs", 3, cwd=tmp_path)["programs"] == 3
     (tmp_path / "pyproject.toml").write_text("[tool.ircheck]\nprogram = 3\n")
     assert "did you mean programs?" in ircheck("fuzz", status=2, cwd=tmp_path).stderr
 
@@ -76,12 +78,15 @@ def test_settings_come_from_pyproject_unless_given(tmp_path):
         (("--passes", "dec"), "did you mean dce?"),
         (("--passes", "no_such_module:f"), "cannot load no_such_module:f"),
         (("--operators", "ad"), "did you mean add?"),
+        (("--passes", ""), "it is empty"),
         (("--shard", "3/2"), "from 1 to N"),
         (("--out", "/dev/null/x"), "cannot write"),
     ],
 )
 def test_bad_usage_is_a_clear_error(words, message, tmp_path):
-    assert message in ircheck("fuzz", *words, status=2, cwd=tmp_path).stderr
+    done = ircheck("fuzz", *words, "--json", status=2, cwd=tmp_path)
+    assert message in done.stderr
+    assert message in json.loads(done.stdout)["error"]
 
 
 def test_a_campaign_of_a_newer_format_asks_for_an_upgrade(tmp_path):
