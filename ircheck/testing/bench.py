@@ -1,5 +1,6 @@
 """The sandbox that the examples of one `@given` test share, and the error that carries a failure out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,6 +36,8 @@ class Unsound(AssertionError):
 
 
 _current: list[Bench] = []
+# Whether each example that Hypothesis has given the running test showed anything.
+showings: Counter[bool] = Counter()
 
 
 def bench_for(passes: Sequence[PassLike], target: TargetLike | None) -> Bench:

@@ -15,7 +15,7 @@ from ircheck.campaign.render import finding_text
 from ircheck.campaign.settings import Settings, choose_profile, fitted_to
 from ircheck.generators import Profile
 from ircheck.ir.errors import InputError
-from ircheck.testing.reporting import SUMMARIES
+from ircheck.testing.reporting import SKIP_REASON, SUMMARIES
 from ircheck.testing.session import out_folder
 
 DEFAULT_PROGRAMS = 500
@@ -54,16 +54,19 @@ class Fuzzer:
         if new := [finding_text(each) for each in summary.findings if not each.known]:
             pytest.fail("\n\n".join(new), pytrace=False)
         if reason := summary.nothing_shown():
+            if self._shard[1] == 1:
+                pytest.fail(f"nothing was shown: {reason}", pytrace=False)
             # One slice proves little either way: the controller judges them together.
-            if self._shard[1] > 1:
-                pytest.skip(f"in this slice, {reason}")
-            pytest.fail(f"nothing was shown: {reason}", pytrace=False)
+            self._item.stash[SKIP_REASON] = f"in this slice, {reason}"
 
     def _settle(self, programs: int | None, time: float | None, given: dict[str, Any]) -> dict[str, Any]:
         config = self._item.config
         chosen = read_config(config.rootpath)
         flags = {name: config.getoption(f"ircheck_{name}") for name in ("programs", "time", "seed")}
         for layer in ({"programs": programs, "time": time, **given}, flags):
+            for name in ("programs", "time", "timeout"):
+                if layer.get(name) is not None and not layer[name] > 0:
+                    raise InputError(f"{name} must be positive, got {layer[name]}")
             # A count and a time are one choice: how long to run.
             if layer["programs"] or layer["time"]:
                 chosen |= {"programs": None, "time": None}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -52,8 +53,21 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    for item in items:
+        _lift_default_deadline(getattr(item, "function", None))
     if worker_count(config) > 1:
         items.sort(key=lambda item: "ircheck_fuzz" not in getattr(item, "fixturenames", ()))
+
+
+def _lift_default_deadline(test: Any) -> None:
+    """Starting a worker or compiling a kernel outlasts Hypothesis' deadline, and is no fault of the pass."""
+    code = getattr(getattr(getattr(test, "hypothesis", None), "inner_test", None), "__code__", None)
+    if code and "assert_sound" in code.co_names:
+        from hypothesis import errors, settings
+
+        # It is refused if the test has settings of its own.
+        with suppress(errors.InvalidArgument):
+            settings(deadline=None)(test)
 
 
 @pytest.fixture

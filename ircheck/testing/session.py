@@ -51,9 +51,13 @@ class Gatherer:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._stored:
+            from ircheck.ir.errors import InputError
             from ircheck.testing.reporting import conclude
 
-            self._lines, shown = conclude(self._stored, out_folder(self._config))
+            try:
+                self._lines, shown = conclude(self._stored, out_folder(self._config))
+            except InputError as error:
+                self._lines, shown = [f"FAILED to save the report: {error}"], False
             if not shown and session.exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+import hypothesis
+
 from ircheck.campaign.catalog import PassLike, TargetLike
 from ircheck.campaign.lab import DEFAULT_TIMEOUT, Limits
 from ircheck.campaign.routes import chosen_routes
 from ircheck.generators import Program
 from ircheck.testing import reporting  # noqa: F401  (the plugin completes reports only once this is loaded)
-from ircheck.testing.bench import Unsound, bench_for
+from ircheck.testing.bench import Unsound, bench_for, showings
 from ircheck.text import Case
 
 
@@ -31,4 +33,7 @@ def assert_sound(
         raise Unsound(examination.failure, bench.lab, limits)
     tally = examination.tally
     changed = not bench.passes or bool(tally.table("pass_changes"))
-    return changed and not tally.get("programs", "inconclusive")
+    shown = changed and not tally.get("programs", "inconclusive")
+    if hypothesis.currently_in_test_context():
+        showings[shown] += 1
+    return shown

@@ -90,3 +90,21 @@ def test_a_users_corpus_is_collected_and_other_files_are_not(project):
     result = project.runpytest_subprocess()
     result.assert_outcomes(passed=1, failed=2)
     result.stdout.fnmatch_lines_random(["*swap: wrong-result*", "*bad.rly:1:*"])
+
+
+def test_a_given_test_has_no_deadline_by_default_and_is_skipped_if_it_shows_nothing(project):
+    project.makeconftest(
+        "from hypothesis import settings\n"
+        "settings.register_profile('few', max_examples=2, deadline=1)\nsettings.load_profile('few')"
+    )
+    project.makepyfile("""
+        import mine
+        from hypothesis import given
+        from ircheck import assert_sound
+        from ircheck.generators.strategies import programs
+
+        @given(programs())
+        def test_it(program):
+            assert_sound(program, [mine.nothing])
+    """)
+    project.runpytest_subprocess().assert_outcomes(skipped=1)
