@@ -64,6 +64,10 @@ def _is_leaf_of(value: Value, wanted: Type) -> bool:
 def _describe(value: object) -> str:
     if isinstance(value, np.ndarray):
         return str(TensorType(value.shape, str(value.dtype)))
+    if isinstance(value, np.generic):
+        return "a NumPy scalar, not an array of rank 0,"
+    if isinstance(value, int | float | list):
+        return f"a Python {type(value).__name__}, not a NumPy array,"
     if isinstance(value, Data):
         return f"{value.constructor} with {len(value.fields)} field(s)"
     return f"a tuple of {len(value)}" if isinstance(value, tuple) else f"a Python {type(value).__name__}"

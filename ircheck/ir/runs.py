@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
+from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Function
 from ircheck.ir.values import Value
 
@@ -21,6 +22,10 @@ class Budget:
 
     steps: int = 2_000_000
     memory: int = 1 << 30
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(limit, int) for limit in (self.steps, self.memory)):
+            raise InputError(f"a budget counts in integers, got steps={self.steps!r}, memory={self.memory!r}")
 
     def times(self, factor: int) -> "Budget":
         return Budget(self.steps * factor, self.memory * factor)

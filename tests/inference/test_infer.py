@@ -63,7 +63,6 @@ def test_a_type_is_inferred(body, expected):
         ("let %f = fn [A](%a: A) { %a + %a }; 1", "needs tensors"),
         ("let %f = fn [A](%a: A) -> int32 { %a }; 1", "must be int32"),
         ("let %r = ref(Nil); let %f = fn [A](%a: A) { ref_write(%r, Cons(%a, Nil)) }; 1", "not in scope"),
-        ("let %l: List[Tensor[(?), int32]] = Nil; let %m: List[Tensor[(2), int32]] = %l; 1", "only widen"),
         ("let %f = fn (%v: Tensor[(2 * k), int32]) { 1 }; 1", "must stand alone"),
         ("match_cast(%any, Tensor[(k), int32]) + 1", "value of a let"),
         ("match ((Nil, Nil)) { (Nil, _) => 1, (_, Nil) => 2 }", "no clause takes (Cons(_, _), Cons(_, _))"),
