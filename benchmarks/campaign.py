@@ -38,4 +38,6 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--stored", type=Path, help="show a campaign's JSON file, and run nothing")
     options = parser.parse_args()
-    show(read_summary(options.stored) if options.stored else run(options.programs, options.seed, options.jobs))
+    show(
+        read_summary(options.stored) if options.stored else run(options.programs, options.seed, options.jobs)
+    )

@@ -76,7 +76,7 @@ def subject(context: Context, depth: int) -> n.Expr | None:
         if type_ is None:
             return None
         value = data_value(context, type_, depth)
-        if type_.args and context.palette.tvm_compatible:
+        if type_.args and context.palette.dialect == "relay":
             # Only a let can spell out the type arguments, which TVM may not be able to infer.
             var = context.new_var("d", type_)
             value = n.block([n.Binding(var, value)], var)

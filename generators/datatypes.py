@@ -54,7 +54,7 @@ def tensor_type(context: Context, closed: bool = False) -> TensorType:
         return TensorType((), choose.one_of(context.palette.favourite_dtypes))
     found = context.pick(at_hand).type
     assert isinstance(found, TensorType)
-    if context.palette.tvm_compatible and not is_static(found):
+    if context.palette.dialect == "relay" and not is_static(found):
         return TensorType((), found.dtype)
     return erase_names(found) if closed else found
 
@@ -71,7 +71,7 @@ def some_type(context: Context, depth: int = 1, closed: bool = False, plain: boo
         if kind == "closure" and not plain:
             return function_type(context, depth - 1, closed)
         # TVM has no spelling for the type of a ref.
-        if kind == "ref" and not plain and not context.palette.tvm_compatible:
+        if kind == "ref" and not plain and context.palette.dialect != "relay":
             return ref_type(context, depth - 1, closed)
     return tensor_type(context, closed)
 
@@ -79,7 +79,7 @@ def some_type(context: Context, depth: int = 1, closed: bool = False, plain: boo
 def handle_types(context: Context, closed: bool) -> list[Type]:
     """The types of the refs and functions in scope."""
     types = [each.type for each in context.handles() if not (closed and free_names(each.type))]
-    if context.palette.tvm_compatible:
+    if context.palette.dialect == "relay":
         return [each for each in types if not context.holds(each, RefType)]
     return types
 
@@ -117,7 +117,7 @@ def result_type(context: Context, depth: int, closed: bool = False) -> Type:
 
 def type_argument(context: Context, depth: int, closed: bool = False, plain: bool = False) -> Type:
     # TVM cannot run a type parameter that stands for a function.
-    return some_type(context, depth, closed, plain or context.palette.tvm_compatible)
+    return some_type(context, depth, closed, plain or context.palette.dialect == "relay")
 
 
 def data_type(context: Context, depth: int, closed: bool = False, plain: bool = False) -> DataType | None:

@@ -165,7 +165,7 @@ _SHORT_WAYS = (
 
 def _spellable(context: Context, carrier: _Carrier) -> bool:
     """TVM has no spelling for the type of a ref."""
-    return not (context.palette.tvm_compatible and context.holds(carrier.type, RefType))
+    return not (context.palette.dialect == "relay" and context.holds(carrier.type, RefType))
 
 
 def _hidden_use(context: Context, carrier: _Carrier) -> tuple[_Carrier, Callable[[n.Expr], n.Expr]]:

@@ -137,7 +137,7 @@ def at_least_one(context: Context, expr: n.Expr) -> n.Expr | None:
     dtype = tensor_of(expr).dtype
     if dtype not in FLOATS:
         return within(context, expr, 1, 8)
-    if context.palette.tvm_compatible and ANY in tensor_of(expr).shape:
+    if context.palette.dialect == "relay" and ANY in tensor_of(expr).shape:
         return None
     size = operate(context, "abs", expr)
     return size and operate(context, "add", size, number(context, 1, dtype))

@@ -68,7 +68,7 @@ def apply(
         if is_static(seed_type):
             raise
         return None
-    if context.palette.tvm_compatible and not runs_on_tvm(made):
+    if context.palette.dialect == "relay" and not runs_on_tvm(made):
         return None
     return n.block(bindings, cast_to(made, seed_type) if keep_type else made)
 

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
 from ircheck.choices import Choices
 from ircheck.ir.dtypes import DTYPES, FLOATS, SIGNED, UNSIGNED
@@ -20,14 +21,14 @@ class Profile:
     """`size` is roughly the number of nodes, and `inputs` the number of argument lists for each program.
 
     With `swarm`, each batch of programs leaves out a random part of what `support` allows.
-    `tvm_compatible` also avoids the types and calls that TVM 0.19 refuses.
+    `dialect` also keeps to the types and calls that TVM 0.19's `relay`, or today's `relax`, can say.
     """
 
     size: int = 72
     support: Support = EVERYTHING
     swarm: bool = True
     inputs: int = 3
-    tvm_compatible: bool = False
+    dialect: Literal["relay", "relax"] | None = None
 
     def __post_init__(self) -> None:
         for name, count in (("size", self.size), ("inputs", self.inputs)):
@@ -36,6 +37,9 @@ class Profile:
         _require_known("feature", self.support.features, FEATURES)
         _require_known("operator", self.support.operators, OPERATORS)
         _require_known("dtype", self.support.dtypes, DTYPES)
+        for operator, _, dtype in (pair.partition(" ") for pair in sorted(self.support.without)):
+            _require_known("operator", frozenset({operator}), OPERATORS)
+            _require_known("dtype", frozenset({dtype}), DTYPES)
         dtypes = _allowed(DTYPES, self.support.dtypes)
         if not dtypes:
             raise InputError("a profile needs at least one dtype")
@@ -73,7 +77,7 @@ class Palette:
     # Each allowed operator, with the allowed dtypes that it takes.
     accepts: dict[str, tuple[str, ...]]
     favourite_operators: tuple[Operator, ...]
-    tvm_compatible: bool
+    dialect: str | None
 
 
 # The share of swarm programs that keep each feature. Those that others build on are dropped least.
@@ -111,7 +115,7 @@ def draw_palette(choose: Choices, profile: Profile, swarm: bool) -> Palette:
         control_dtype=next(each for each in ("int32", *SIGNED, *UNSIGNED, *FLOATS, "bool") if each in dtypes),
         accepts=accepts,
         favourite_operators=tuple([operator for family in families for operator in family]),
-        tvm_compatible=profile.tvm_compatible,
+        dialect=profile.dialect,
     )
 
 
@@ -134,7 +138,8 @@ def _inventory(
     families: dict[str, list[Operator]] = {}
     for name in sorted(_allowed(OPERATORS, support.operators)):
         operator = OPERATORS[name]
-        accepts[name] = tuple([dtype for dtype in operator.dtypes if dtype in dtypes])
+        taken = [dtype for dtype in operator.dtypes if f"{name} {dtype}" not in support.without]
+        accepts[name] = tuple([dtype for dtype in taken if dtype in dtypes])
         if accepts[name] and not operator.transparent:
             families.setdefault(operator.family, []).extend([operator] * _weight(operator))
     return dtypes, accepts, list(families.values())
@@ -169,6 +174,6 @@ PROFILES: dict[str, Profile] = {
             _features_without("named_dim", "dataflow", "attributes", "debug", "device", "trap"),
             dtypes=frozenset(DTYPES) - {"bfloat16"},
         ),
-        tvm_compatible=True,
+        dialect="relay",
     ),
 }

@@ -35,11 +35,15 @@ FEATURES: tuple[str, ...] = (
 
 @dataclass(frozen=True, slots=True)
 class Support:
-    """What generated programs may use. None allows everything."""
+    """What generated programs may use. None allows everything.
+
+    `without` takes single pairs of an operator and a dtype away, each written as `"add bool"`.
+    """
 
     features: frozenset[str] | None = None
     operators: frozenset[str] | None = None
     dtypes: frozenset[str] | None = None
+    without: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         # Users write sets and lists, and a profile has to be hashable.
@@ -55,10 +59,18 @@ class Support:
             both(self.features, other.features),
             both(self.operators, other.operators),
             both(self.dtypes, other.dtypes),
+            self.without | other.without,
         )
 
 
 EVERYTHING = Support()
+
+
+class Unsupported(Exception):
+    """Raised by a target or a pass that cleanly declines a program. That is counted, and is no finding.
+
+    Campaigns count by the message, so it names the kind of thing declined, not the program.
+    """
 
 
 class Executable(Protocol):
