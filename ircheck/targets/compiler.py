@@ -89,7 +89,7 @@ class Compiler(ABC, Generic[IR]):
 
     @abstractmethod
     def explain(self, error: Exception) -> Exception:
-        """Turns what the compiler raised into a `Fault` or `Unsupported`. Other errors come back as they are."""
+        """Turns what the compiler raised into a `Fault` or `Unsupported`; other errors stay as they are."""
 
     @abstractmethod
     def draw_plans(self, choose: Choices, target: str, passes: tuple[str, ...]) -> tuple[Plan, ...]:
