@@ -24,11 +24,12 @@ from feedback import Feedback, feature_pairs, tracing
 
 import ircheck.passes
 from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.examine import Examiner, Failed, Stage
+from ircheck.campaign.examine import Examiner
 from ircheck.campaign.lab import Lab, Limits
 from ircheck.campaign.mutants import all_mutants
 from ircheck.campaign.routes import Route
 from ircheck.campaign.sandbox import Death
+from ircheck.campaign.steps import Failed, Stage
 from ircheck.generators import DEFAULT, program_at
 from ircheck.oracles.activity import measure_activity
 from ircheck.text import Case

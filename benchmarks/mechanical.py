@@ -29,12 +29,13 @@ from pathlib import Path
 from mutations import mutations_of
 
 from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.examine import Examiner, Failed, Stage
+from ircheck.campaign.examine import Examiner
 from ircheck.campaign.hunt import hunt
 from ircheck.campaign.lab import Lab, Limits, new_examiner
 from ircheck.campaign.routes import Route, draw_routes
 from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
+from ircheck.campaign.steps import Failed, Stage
 from ircheck.choices import SeededChoices
 from ircheck.generators import program_at
 from ircheck.ir.equality import structurally_equal

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ircheck.campaign.catalog import register as register
+    from ircheck.campaign.command_pass import command_pass as command_pass
     from ircheck.ir.errors import InputError as InputError
     from ircheck.ir.nodes import Module as Module
     from ircheck.ir.runs import Budget as Budget
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ircheck.passes.interface import Pass as Pass
     from ircheck.targets.interface import Support as Support
     from ircheck.targets.interface import Target as Target
+    from ircheck.targets.interface import Unsupported as Unsupported
     from ircheck.targets.run import run as run
     from ircheck.testing.sound import assert_sound as assert_sound
     from ircheck.text import parse as parse
@@ -35,7 +37,9 @@ _HOMES = {
     "Support": "targets.interface",
     "Target": "targets.interface",
     "Trap": "ir.runs",
+    "Unsupported": "targets.interface",
     "assert_sound": "testing.sound",
+    "command_pass": "campaign.command_pass",
     "parse": "text",
     "register": "campaign.catalog",
     "run": "targets.run",

@@ -11,11 +11,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
+from ircheck.campaign.command_pass import command_pass
 from ircheck.ir.errors import InputError
 from ircheck.ir.names import unknown_name
 from ircheck.ir.nodes import Module
 from ircheck.passes import PASSES, Pass
 from ircheck.targets import TARGETS, Target
+from ircheck.targets.compiler import COMPILERS, compiler_name, load_compiler
 
 PassLike: TypeAlias = str | Pass | Callable[[Module], Module]
 TargetLike: TypeAlias = str | Target | Callable[..., Any]
@@ -43,13 +45,21 @@ class Catalog:
     targets: dict[str, Target] = field(default_factory=dict)
     # For each chosen name, what to give `--passes` or `--target`. One that no module holds has a placeholder.
     sources: dict[str, str] = field(default_factory=dict)
+    # The chosen passes that `--pass-command` gives.
+    commands: set[str] = field(default_factory=set)
     _origins: dict[str, object] = field(default_factory=dict)
 
     def find_pass(self, name: str) -> Pass:
-        return _find("pass", "passes", name, {**PASSES, **_registered_passes, **self.passes}, _as_pass)
+        if name in PASSES:
+            return PASSES[name]
+        outside = load_compiler(compiler).passes if (compiler := compiler_name(name)) else {}
+        return _find(
+            "pass", "passes", name, {**PASSES, **outside, **_registered_passes, **self.passes}, _as_pass
+        )
 
     def find_target(self, name: str) -> Target:
-        known = {**TARGETS, **_registered_targets, **self.targets}
+        outside = load_compiler(compiler).targets if (compiler := compiler_name(name)) else {}
+        known = {**TARGETS, **outside, **_registered_targets, **self.targets}
         return _find("target", "targets", name, known, _as_target)
 
     def choose(
@@ -66,6 +76,11 @@ class Catalog:
             return builtin.name
         source = chosen if isinstance(chosen, str) else _source_of(given)
         return self._adopt(self.passes, _as_pass(given, _name_of(given, source)), given, source)
+
+    def choose_command(self, command: str, timeout: float) -> str:
+        name = self._adopt(self.passes, command_pass(command, timeout=timeout), command, command)
+        self.commands.add(name)
+        return name
 
     def choose_target(self, chosen: TargetLike) -> str:
         if isinstance(chosen, str) and ":" not in chosen:
@@ -96,6 +111,8 @@ def listed(passes: Sequence[PassLike]) -> Sequence[PassLike]:
 def _refuse_builtin(name: str) -> None:
     if name in PASSES or name in TARGETS:
         raise InputError(f"ircheck has its own {name}: give yours another name")
+    if compiler := compiler_name(name):
+        raise InputError(f"{name} would be taken for a part of {compiler}: give it another name")
 
 
 def _find(
@@ -105,7 +122,7 @@ def _find(
         return known[name]
     installed: dict[str, str] = _entry_points(group)
     if name not in installed:
-        raise unknown_name(kind, name, [*known, *installed])
+        raise unknown_name(kind, name, [*known, *installed, *(COMPILERS if kind == "target" else ())])
     return register(replace(convert(load_object(installed[name]), name), name=name))
 
 
@@ -116,6 +133,10 @@ def _entry_points(group: str) -> dict[str, str]:
 def _as_pass(given: Any, name: str) -> Pass:
     if not callable(given):
         raise InputError(f"{name} is not a pass: it must be a Pass, or a function from Module to Module")
+    if type(given).__module__.startswith("tvm."):
+        from ircheck.targets.relax import relax_pass
+
+        return relax_pass(given, name=name)
     return given if isinstance(given, Pass) else Pass(name, given)
 
 
@@ -132,7 +153,7 @@ def _name_of(given: object, source: str | None) -> str:
     name: str = getattr(given, "__name__", "")
     if not name.isidentifier():
         name = source.rpartition(":")[2] if source else "unnamed"
-    return f"user-{name}" if name in PASSES or name in TARGETS else name
+    return f"user-{name}" if name in PASSES or name in TARGETS or compiler_name(name) else name
 
 
 def _source_of(given: object) -> str | None:

@@ -10,7 +10,7 @@ from ircheck.ir.names import unknown_name
 _NUMBERS = ("time", "timeout")
 _INTEGERS = ("programs", "jobs", "size")
 _NAMES = ("target", "profile")
-_PATHS = ("out", "known")
+_PATHS = ("out", "relay_python")
 _LISTS = ("passes", "operators", "dtypes", "features")
 _EXPECTED = {
     **dict.fromkeys(_NUMBERS, "a positive number"),
@@ -18,6 +18,7 @@ _EXPECTED = {
     "seed": "an integer",
     **dict.fromkeys(_NAMES + _PATHS, "a string"),
     **dict.fromkeys(_LISTS, "a list of strings"),
+    "known": "a string or a list of strings",
 }
 
 
@@ -40,11 +41,16 @@ def read_config(start: Path | None = None) -> dict[str, Any]:
                 raise InputError(f"{key} in [tool.ircheck] must be {_EXPECTED[key]}")
     except (OSError, ValueError, InputError) as error:
         raise InputError(f"{file}: {error}") from None
+    if "known" in table:
+        known = table["known"]
+        table["known"] = [file.parent / each for each in ([known] if isinstance(known, str) else known)]
     return {key: file.parent / value if key in _PATHS else value for key, value in table.items()}
 
 
 def _fits(key: str, value: Any) -> bool:
-    if key in _LISTS:
+    if key == "known" and isinstance(value, str):
+        return True
+    if key in (*_LISTS, "known"):
         return isinstance(value, list) and all(isinstance(each, str) for each in value)
     if key in _NAMES + _PATHS:
         return isinstance(value, str)

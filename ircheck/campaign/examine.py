@@ -1,67 +1,42 @@
 """Takes one program along its routes, and blames the first step that goes wrong."""
 
 import itertools
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.failure import Failure, Inputs, Suspect, answer_of, crash
+from ircheck.campaign.failure import Failure, Inputs, Suspect, answer_of
 from ircheck.campaign.foreign import NotAModule, apply_foreign, compile_foreign, private_copy
+from ircheck.campaign.outside import Excursion, split_route
 from ircheck.campaign.routes import Route
-from ircheck.campaign.tally import Tally
+from ircheck.campaign.steps import Failed, Stage, Steps
 from ircheck.campaign.validation import WORTH_IN_CALLS, more_inputs, validate
-from ircheck.interpreter import interpret
 from ircheck.ir.equality import structurally_equal
 from ircheck.ir.errors import InputError
 from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Budget, Run
-from ircheck.oracles.agreement import PATIENCE, Reference, check_refinement, check_target
+from ircheck.ir.runs import Budget
+from ircheck.oracles.agreement import PATIENCE, check_refinement
 from ircheck.oracles.compare import difference
 from ircheck.oracles.fuel_trace import check_trace
 from ircheck.oracles.invariants import ill_formed, round_trip_difference, type_change
 from ircheck.oracles.rebuild import rebuild_difference
-from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
+from ircheck.oracles.verdict import Disagree, Inconclusive, Verdict
 from ircheck.passes import PASSES, Pass
 from ircheck.passes.partial_eval import Trace, partial_evaluate
 from ircheck.targets import TARGETS
 from ircheck.targets.interface import Executable
 
 
-class Failed(Exception):
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.symptom)
-        self.failure = failure
-
-
-@dataclass(slots=True, eq=False)
-class Stage:
-    """A module on a route, with the pass that made it. It is interpreted only when its runs are needed."""
-
-    module: Module
-    inputs: Inputs
-    made_by: Pass | None = None
-    runs: Sequence[Run] | None = None
-
-
-class Examiner:
-    """Examines one program.
-
-    In case a step never returns, `watch` first hears who is at work, and how many calls it may interpret.
-    """
+class Examiner(Steps):
+    """Examines one program."""
 
     def __init__(self, catalog: Catalog, budget: Budget, watch: Callable[[Suspect, int], None]) -> None:
-        self.catalog = catalog
-        self.budget = budget
-        self.watch = watch
-        self.tally = Tally()
-        # Which route agreed with the interpreter, on which input, and with what answer.
-        self.agreed: list[tuple[Route, int, Run]] = []
+        super().__init__(catalog, budget, watch)
         self.last_stages: dict[tuple[str, ...], Stage] = {}
         self._taken: list[tuple[Route, list[Stage]]] = []
         self._compiled: list[tuple[Route, Stage, Executable]] = []
+        self._excursions: list[Excursion] = []
 
     def follow(self, source: Stage, routes: Sequence[Route]) -> None:
         """Raises Failed, as does each of the phases."""
@@ -77,14 +52,22 @@ class Examiner:
             self.tally.mark("programs", "side_checked")
             self._side_checks(source)
         for route in routes:
-            stages = [source]
-            for name in route.passes:
-                if stage := self._apply(self.catalog.find_pass(name), stages[-1]):
-                    stages.append(stage)
-                    if route.side_checks:
-                        self._side_checks(stage)
-            self.last_stages[route.passes] = stages[-1]
+            with self.unless_declined():
+                self._transform_along(source, route)
+
+    def _transform_along(self, source: Stage, whole: Route) -> None:
+        route, rest, compiler = split_route(whole, self.catalog)
+        stages = [source]
+        for name in route.passes:
+            if stage := self._apply(self.catalog.find_pass(name), stages[-1]):
+                stages.append(stage)
+                if route.side_checks:
+                    self._side_checks(stage)
+        self.last_stages[route.passes] = stages[-1]
+        if route.passes or not compiler:
             self._taken.append((route, stages))
+        if compiler:
+            self._excursions.append(Excursion(self, compiler, stages[-1], rest))
 
     def compare_passes(self) -> None:
         for route, stages in self._taken:
@@ -98,39 +81,22 @@ class Examiner:
             for name in route.targets:
                 target = self.catalog.find_target(name)
                 suspect = Suspect(name, Route(targets=(name,)), stage.module, stage.inputs)
-                with self.step(f"compile for {name}", suspect):
+                with self.unless_declined(), self.step(f"compile for {name}", suspect):
                     ours = name in TARGETS
                     compiled = target.compile(stage.module) if ours else compile_foreign(target, stage.module)
-                self._compiled.append((Route(route.passes, (name,)), stage, compiled))
+                    self._compiled.append(
+                        (Route(route.passes, (name,), strict=route.strict), stage, compiled)
+                    )
 
     def compare_targets(self) -> None:
         for route, stage, executable in self._compiled:
-            self._run_target(route, stage, executable)
-
-    @contextmanager
-    def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
-        self.watch(suspect, calls)
-        start = time.thread_time()
-        try:
-            yield
-        except (Failed, KeyboardInterrupt):
-            raise
-        # `sys.exit` and `pytest.fail` raise no Exception.
-        except BaseException as error:
-            raise Failed(crash(suspect, error)) from None
-        finally:
-            self.tally.add("seconds", activity, time.thread_time() - start)
-
-    def interpreting(self, activity: str, stage: Stage, budgets: int = 1) -> AbstractContextManager[None]:
-        suspect = Suspect("interp", Route(), stage.module, stage.inputs)
-        return self.step(activity, suspect, budgets * self.budget.steps * len(stage.inputs))
-
-    def references(self, stage: Stage) -> list[Reference]:
-        if stage.runs is None:
-            with self.interpreting("interpret", stage):
-                stage.runs = [interpret(stage.module, args, self.budget) for args in stage.inputs]
-        pairs = zip(stage.inputs, stage.runs, strict=True)
-        return [Reference(stage.module, args, self.budget, run) for args, run in pairs]
+            [name] = route.targets
+            suspect = Suspect(name, replace(route, passes=()), stage.module, stage.inputs)
+            with self.unless_declined():
+                self.count(route, self.run_target(self.catalog.find_target(name), executable, stage, suspect))
+        for excursion in self._excursions:
+            with self.unless_declined():
+                excursion.take()
 
     def _apply(self, pass_: Pass, before: Stage) -> Stage | None:
         """None if the pass changed nothing."""
@@ -216,7 +182,7 @@ class Examiner:
                 # An input is conclusive only if every step says so.
                 pairs = zip(verdicts or step, step, strict=True)
                 verdicts = [old if isinstance(old, Inconclusive) else new for old, new in pairs]
-        self._count(route, verdicts)
+        self.count(route, verdicts)
 
     def _compare(self, before: Stage, after: Stage) -> list[Verdict]:
         pairs = zip(self.references(before), self.references(after), strict=True)
@@ -232,31 +198,6 @@ class Examiner:
                 suspect = Suspect(name, Route((name,)), before.module, (reference.args,))
                 answers = {"interp": answer_of(reference.run), f"after {name}": answer_of(verdict.actual)}
                 raise Failed(Failure(suspect, "wrong-result", verdict.message, "", answers, after.module))
-
-    def _run_target(self, route: Route, stage: Stage, executable: Executable) -> None:
-        [name] = route.targets
-        target, alone = self.catalog.find_target(name), Route(targets=(name,))
-        verdicts = []
-        for count, reference in enumerate(self.references(stage), 1):
-            # The earlier runs may have left something behind.
-            suspect = Suspect(name, alone, stage.module, stage.inputs[:count])
-            with self.step("run targets and compare", suspect, 3 * (reference.run.steps or 0)):
-                verdicts.append(verdict := check_target(reference, target, executable))
-            if isinstance(verdict, Disagree):
-                answers = {"interp": answer_of(reference.run), name: answer_of(verdict.actual)}
-                raise Failed(Failure(suspect, "wrong-result", verdict.message, answers=answers))
-        self._count(route, verdicts)
-
-    def _count(self, route: Route, verdicts: list[Verdict]) -> None:
-        for position, verdict in enumerate(verdicts):
-            if isinstance(verdict, Agree):
-                self.tally.add("comparisons", "agree")
-                self.tally.mark("targets_agreed", *route.targets)
-                self.agreed.append((route, position, verdict.actual))
-            elif isinstance(verdict, Inconclusive):
-                self.tally.add("inconclusive", verdict.reason)
-        if not any(isinstance(verdict, Agree) for verdict in verdicts):
-            self.tally.mark("programs", "inconclusive")
 
 
 def _misfit(module: Module, inputs: Inputs) -> str | None:

@@ -14,6 +14,7 @@ from ircheck.ir.runs import Returned, Run
 from ircheck.ir.values import Value
 from ircheck.ops.evaluate import OperatorFault
 from ircheck.oracles.compare import ending
+from ircheck.targets.compiler import Fault
 from ircheck.text import format_value
 
 Inputs: TypeAlias = tuple[tuple[Value, ...], ...]
@@ -33,13 +34,14 @@ _LIBRARIES = (
 class Suspect:
     """One step of an examination: who does it, on what, and the shortest route that does it again.
 
-    Where the input matters, it is the last that went wrong.
+    Where the input matters, it is the last that went wrong. `hazard` is what a strict run met on it.
     """
 
     name: str
     route: Route
     module: Module
     inputs: Inputs
+    hazard: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -56,6 +58,8 @@ class Failure:
     @property
     def symptom(self) -> str:
         """It stays the same while the program is reduced."""
+        if self.suspect.hazard:
+            return f"{self.suspect.name}: arguable {self.suspect.hazard}"
         return f"{self.suspect.name}: {self.kind} {self.detail}".rstrip()
 
 
@@ -65,6 +69,9 @@ def answer_of(run: Run) -> str:
 
 
 def crash(suspect: Suspect, error: BaseException) -> Failure:
+    if isinstance(error, Fault):
+        # In a signature, a bracket would begin the ingredients.
+        return Failure(suspect, error.kind, str(error), " ".join(error.cause.replace("(", " ").split()))
     stack = traceback.extract_tb(error.__traceback__)
     # A user's own last line is shown even when the error arose deep inside a library.
     own = [each for each in stack if not each.filename.startswith(_LIBRARIES)][-1:]

@@ -4,10 +4,12 @@ import hashlib
 import re
 import shlex
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from ircheck.campaign.failure import Failure
 from ircheck.campaign.lab import DEFAULT_TIMEOUT, Lab, Limits
 from ircheck.campaign.replay_line import Replay
+from ircheck.campaign.scripts import standalone_script
 from ircheck.ir.nodes import Module
 from ircheck.ir.traverse import count_nodes
 from ircheck.passes import PASSES
@@ -17,7 +19,10 @@ from ircheck.text import Case, CaseFile, format_case_file, format_value, to_text
 
 @dataclass(slots=True)
 class Example:
-    """`after` is the program after the guilty pass. `options` are those that `ircheck check` needs."""
+    """`after` is the program after the guilty pass. `options` are those that `ircheck check` needs.
+
+    `script` fails in an outside compiler alone.
+    """
 
     message: str
     nodes: int
@@ -27,6 +32,7 @@ class Example:
     answers: dict[str, str]
     case_file: str
     options: list[str]
+    script: str | None = None
 
 
 @dataclass(slots=True)
@@ -50,6 +56,14 @@ class Finding:
     @property
     def signature(self) -> str:
         return f"{self.symptom} ({', '.join(self.ingredients)})" if self.ingredients else self.symptom
+
+    @property
+    def arguable(self) -> bool:
+        return ": arguable " in self.symptom
+
+    @property
+    def script_path(self) -> str | None:
+        return str(Path(self.path).with_suffix(".py")) if self.example.script else None
 
     @property
     def command(self) -> str:
@@ -80,7 +94,7 @@ def make_example(lab: Lab, failure: Failure, limits: Limits, origin: str = "") -
         for option, names in (("--passes", route.passes), ("--target", route.targets))
         for name in names
         if name in lab.catalog.sources
-        for word in (option, lab.catalog.sources[name])
+        for word in ("--pass-command" if name in lab.catalog.commands else option, lab.catalog.sources[name])
     ]
     return Example(
         message=failure.message,
@@ -91,6 +105,7 @@ def make_example(lab: Lab, failure: Failure, limits: Limits, origin: str = "") -
         answers=_answers(lab, failure, limits),
         case_file=case_file,
         options=options,
+        script=standalone_script(lab, failure, limits),
     )
 
 

@@ -1,13 +1,18 @@
-"""The known-findings file, which lets CI fail only on what is new."""
+"""The known-findings file, which lets CI fail only on what is new, and lets a hunt steer around the old."""
 
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from ircheck.campaign.causes import same_cause
 from ircheck.campaign.finding import Finding
-from ircheck.campaign.triage import same_cause
+from ircheck.generators import Profile
 from ircheck.ir.errors import InputError
+from ircheck.ir.names import unknown_name
+from ircheck.targets.interface import Support
+
+_AVOIDABLE = ("features", "operators", "dtypes", "passes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,11 +21,13 @@ class Known:
 
     symptom: str
     ingredients: tuple[str, ...]
+    avoid: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    place: str = ""
 
     def covers(self, finding: Finding) -> bool:
         if self.symptom != finding.symptom or (self.ingredients and not finding.ingredients):
             return False
-        return same_cause(self.ingredients, finding.ingredients)
+        return same_cause(self.symptom, self.ingredients, finding.ingredients)
 
 
 def mark_known(findings: Sequence[Finding], known: Sequence[Known]) -> None:
@@ -28,9 +35,11 @@ def mark_known(findings: Sequence[Finding], known: Sequence[Known]) -> None:
         finding.known = any(each.covers(finding) for each in known)
 
 
-def read_known(path: Path | None) -> Sequence[Known]:
-    if path is None:
-        return ()
+def read_known(paths: Path | Iterable[Path] | None) -> Sequence[Known]:
+    return [known for path in ([paths] if isinstance(paths, Path) else paths or ()) for known in _read(path)]
+
+
+def _read(path: Path) -> list[Known]:
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -43,9 +52,27 @@ def read_known(path: Path | None) -> Sequence[Known]:
 
 def _known(entry: object, place: str) -> Known:
     signature = entry.get("signature") if isinstance(entry, dict) else None
-    if not isinstance(signature, str) or ": " not in signature:
+    if not isinstance(entry, dict) or not isinstance(signature, str) or ": " not in signature:
         raise InputError(
             f'{place} needs a signature as a campaign prints it, such as "cse: wrong-result (ref)"'
         )
+    try:
+        avoid = _avoided(entry.get("avoid", {}))
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
     symptom, _, listed = signature.strip().partition(" (")
-    return Known(symptom, tuple(listed.rstrip(")").replace(",", " ").split()))
+    return Known(symptom, tuple(listed.rstrip(")").replace(",", " ").split()), avoid, place)
+
+
+def _avoided(table: object) -> Mapping[str, Sequence[str]]:
+    if not isinstance(table, dict):
+        raise InputError('avoid must be a table, such as { operators = ["sort"] }')
+    for key, names in table.items():
+        if key not in _AVOIDABLE:
+            raise unknown_name("thing to avoid", key, _AVOIDABLE)
+        if not isinstance(names, list) or not all(isinstance(each, str) for each in names):
+            raise InputError(f"avoid.{key} must be a list of names")
+        for name in names if key != "passes" else ():
+            # A profile refuses names that it does not know.
+            Profile(support=Support(**{"without" if " " in name else key: frozenset({name})}))
+    return table

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.examine import Examiner, Failed, Stage
+from ircheck.campaign.examine import Examiner
 from ircheck.campaign.failure import Failure, Suspect, answer_of
 from ircheck.campaign.mutants import Mutant, plant
 from ircheck.campaign.recorded import first_unexpected
 from ircheck.campaign.routes import Route
 from ircheck.campaign.sandbox import WALL_FACTOR, Death, Inside, Sandbox
+from ircheck.campaign.steps import Failed, Stage
 from ircheck.campaign.tally import Tally
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import NO_HOOKS, Budget

@@ -13,6 +13,7 @@ from ircheck.campaign.finding import Finding
 from ircheck.campaign.known import Known, mark_known
 from ircheck.campaign.lab import Lab
 from ircheck.campaign.mutants import find_mutant
+from ircheck.campaign.originals import read_originals
 from ircheck.campaign.pool import run_trials
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.store import new_name, save_finding, save_summary
@@ -51,6 +52,8 @@ class Campaign:
         """After Ctrl-C it returns too, with a summary that is not `finished`."""
         settings, summary = self.settings, self.summary
         mutant = find_mutant(settings.mutant) if settings.mutant else None
+        if settings.originals:
+            read_originals(settings.originals)
         began, cpu_offset = time.monotonic() - summary.seconds, summary.cpu_seconds - time.process_time()
         deadline = began + (settings.seconds or float("inf"))
         indices = itertools.takewhile(
@@ -84,10 +87,11 @@ class Campaign:
 
     def _triage(self, lab: Lab, failure: Failure, index: int) -> Finding | None:
         summary = self.summary
-        origin = f"Reduced from program {index} of seed {self.settings.seed}."
+        origin = f"From program {index} of seed {self.settings.seed}."
+        settled = {each.symptom for each in self.known if not each.ingredients}
         start = time.process_time() + lab.sandbox.cpu_seconds
         try:
-            finding = triage(summary.findings, lab, failure, self.settings.limits, origin)
+            finding = triage(summary.findings, lab, failure, self.settings.limits, origin, settled)
         except KeyboardInterrupt:
             # It is reported unreduced. Its program is not counted, so a resumed campaign takes it up again.
             lab.sandbox.close()

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ircheck.campaign.failure import Suspect
 from ircheck.campaign.lab import Examination, Lab, blame_death, killed_from_outside
+from ircheck.campaign.originals import program_of
 from ircheck.campaign.routes import Route
 from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.trial import run_batch, run_trial
-from ircheck.generators import program_at
 
 # A batch is this share of the programs before it, so that an early finding is not kept waiting.
 _BATCH_SHARE = 1 / 8
@@ -65,6 +65,8 @@ def _inquest(lab: Lab, settings: Settings, batch: list[int], death: Death) -> li
     if any(each.failure for each in found) or death.hung or killed_from_outside(death):
         return found
     # An earlier program may have damaged the process. That is still a bug, so it is still reported.
-    program = program_at(settings.seed, batch[-1], settings.profile)
-    suspect = Suspect("worker", Route(targets=("llvm",)), program.module, program.inputs)
+    program = program_of(settings, batch[-1])
+    suspect = Suspect(
+        "worker", Route(settings.passes, (settings.target or "llvm",)), program.module, program.inputs
+    )
     return [*found[:-1], Examination(blame_death(suspect, death, settings.limits), found[-1].tally)]

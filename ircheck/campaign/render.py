@@ -16,6 +16,7 @@ def finding_text(finding: Finding) -> str:
     example = finding.example
     times = f", {finding.count} times" if finding.count > 1 else ""
     inputs = {"input": example.inputs[-1] or "none"} if example.inputs else {}
+    script = {"script": finding.script_path} if finding.script_path else {}
     return "\n".join(
         [
             f"{finding.signature}{times}",
@@ -23,7 +24,7 @@ def finding_text(finding: Finding) -> str:
             "",
             _block(example.program.removeprefix('#[version = "0.0.5"]\n'), _PROGRAM_LINES),
             "",
-            answers_text({**inputs, **example.answers, "replay": finding.command}),
+            answers_text({**inputs, **example.answers, "replay": finding.command, **script}),
         ]
     )
 
@@ -42,7 +43,7 @@ def _block(text: str, limit: int) -> str:
 def summary_text(summary: Summary) -> str:
     data, programs = summary.to_json(), summary.programs
     speed = f"{summary.seconds:.0f} s, {programs / max(summary.cpu_seconds, 1e-9):.0f} per CPU-second"
-    reasons = ", ".join(f"{reason} ({count:,})" for reason, count in data["inconclusive_reasons"].items())
+    reasons = _counts(data["inconclusive_reasons"])
     rows = {
         "programs": f"{programs:,} of seed {seeds_of(summary)} in {speed}",
         "live size": "{mean_nodes:.0f} nodes, {mean_operator_calls:.1f} operator calls".format_map(data),
@@ -59,6 +60,13 @@ def summary_text(summary: Summary) -> str:
         "operators": _pairs(len(summary.tally.table("pairs")), data["missed_pairs"]),
         "inconclusive": f"{summary.per_program('inconclusive'):.1%} of programs"
         + (f"; single comparisons: {reasons}" if reasons else ""),
+        "unsupported": data["unsupported"]
+        and f"{summary.per_program('unsupported'):.1%} of programs: {_counts(data['unsupported_reasons'])}",
+        "steered round": ", ".join(
+            dict.fromkeys(
+                name.replace(" ", "\N{NO-BREAK SPACE}") for x in summary.settings for name in x["avoided"]
+            )
+        ),
         "lost workers": summary.tally.get("workers", "lost"),
         "verdict": verdict(summary),
     }
@@ -81,12 +89,20 @@ def seeds_of(summary: Summary) -> str:
 
 def verdict(summary: Summary) -> str:
     known = sum(finding.known for finding in summary.findings)
-    new = len(summary.findings) - known
+    new = len(summary.new_findings)
+    arguable = len(summary.findings) - known - new
     if summary.status() == 3:
         words = f"nothing was shown: {summary.nothing_shown()}"
     else:
         words = f"{new or 'no'} {'new ' if known else ''}finding{'s' if new > 1 else ''}"
-    return words + (f", {known} known" if known else "") + ("" if summary.finished else " (stopped early)")
+    others = "".join(
+        f", {count} {kind}" for count, kind in ((known, "known"), (arguable, "arguable")) if count
+    )
+    return words + others + ("" if summary.finished else " (stopped early)")
+
+
+def _counts(counts: Mapping[str, float]) -> str:
+    return ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())
 
 
 def _shares(shares: Mapping[str, float]) -> str:

@@ -13,6 +13,7 @@ _KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "target": ((str,), "a name"),
     "side_checks": ((bool,), "true or false"),
     "validate": ((bool,), "true or false"),
+    "strict": ((bool,), "true or false"),
     "mutant": ((str,), "a name"),
     "steps": ((int,), "a positive integer"),
     "memory": ((int,), "a positive integer"),
@@ -34,6 +35,7 @@ class Replay:
             "target": next(iter(self.route.targets), None),
             "side_checks": self.route.side_checks,
             "validate": self.route.validate,
+            "strict": self.route.strict,
             "mutant": self.mutant,
             "steps": self.steps,
             "memory": self.memory,
@@ -50,7 +52,7 @@ class Replay:
             if type(value) not in _KEYS[key][0] or not _sensible(value):
                 raise InputError(f'"{key}" must be {_KEYS[key][1]}')
         passes, target = tuple(given.pop("passes", ())), given.pop("target", None)
-        checks = given.pop("side_checks", False), given.pop("validate", False)
+        checks = [given.pop(key, False) for key in ("side_checks", "validate", "strict")]
         return Replay(Route(passes, (target,) if target else (), *checks), **given)
 
 

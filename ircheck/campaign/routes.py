@@ -1,10 +1,11 @@
 """The ways that a program is taken through passes and targets."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from ircheck.choices import Choices
 from ircheck.passes import PASSES
+from ircheck.targets.compiler import compiler_name, load_compiler
 from ircheck.targets.engines import OPTIMIZING_ENGINES
 
 PE_AND_DCE = ("pe", "dce")
@@ -30,23 +31,31 @@ class Route:
 
     With `side_checks`, each new module is also printed and parsed, and rebuilt through the builder.
     With `validate`, z3 checks each pass, and adds inputs for the branches that the others missed.
+    With `strict`, a target also runs the inputs that meet what it leaves undefined.
     """
 
     passes: tuple[str, ...] = ()
     targets: tuple[str, ...] = ()
     side_checks: bool = False
     validate: bool = False
+    strict: bool = False
 
 
 EVERY_ENGINE = (Route(targets=("llvm",)), Route(PE_AND_DCE, ("llvm",)))
 
 
-def draw_routes(choose: Choices, passes: tuple[str, ...], target: str | None) -> tuple[Route, ...]:
+def draw_routes(
+    choose: Choices, passes: tuple[str, ...], target: str | None, avoided: Collection[str] = ()
+) -> tuple[Route, ...]:
     """What the user chose to test; or else every engine, and a random pipeline of our passes."""
+    if target and not passes and (outside := compiler_name(target)):
+        compiler = load_compiler(outside)
+        plans = compiler.draw_plans(choose, target, tuple(x for x in compiler.passes if x not in avoided))
+        return tuple([Route(plan.passes, plan.targets) for plan in plans])
     if passes or target:
         return chosen_routes(passes, target)
     side_checks = choose.chance(SIDE_CHECK_SHARE)
-    weighted = [(_WEIGHTS.get(name, 1), name) for name in PASSES]
+    weighted = [(_WEIGHTS.get(name, 1), name) for name in PASSES if name not in avoided] or [(1, "copy")]
     pipeline = tuple([choose.weighted(weighted) for _ in range(choose.between(*_PIPELINE_LENGTHS))])
     # Only fused programs reach the code for fused loops.
     fused = any(name.startswith("fuse") for name in pipeline)
@@ -69,4 +78,7 @@ def chosen_routes(passes: tuple[str, ...], target: str | None) -> tuple[Route, .
     if target is None:
         return (Route(passes),) if passes else EVERY_ENGINE
     direct = Route(targets=(target,))
+    # An outside compiler is slow, and a failure there is tried without the passes in any case.
+    if passes and compiler_name(target):
+        return (Route(passes, (target,)),)
     return (direct, Route(passes, (target,))) if passes else (direct,)

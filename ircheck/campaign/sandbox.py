@@ -19,6 +19,7 @@ from typing import Any, NoReturn
 
 from ircheck.ir.errors import InputError
 from ircheck.ir.stack import deep_stack
+from ircheck.targets.helper_time import helper_seconds
 
 # Kernels pile up, and LLVM keeps a little memory for each module. A process that has grown by this much
 # is replaced, unless it is young: a user's target may need that much from the start.
@@ -57,7 +58,7 @@ class Inside:
         self._connection = connection
 
     def note(self, note: object) -> None:
-        self._connection.send(("note", note, time.process_time(), False))
+        self._connection.send(("note", note, _cpu_seconds(), False))
 
     @staticmethod
     def allow(seconds: float) -> None:
@@ -124,7 +125,7 @@ class Sandbox:
         _parent_ends.discard(connection)
         connection.close()
         _, status, usage = os.wait4(pid, 0)
-        self._spent_before += usage.ru_utime + usage.ru_stime
+        self._spent_before += max(usage.ru_utime + usage.ru_stime, self._spent_now)
         self._spent_now, self._worn = 0.0, False
         return os.waitstatus_to_exitcode(status)
 
@@ -161,12 +162,16 @@ class Sandbox:
                         reply = ("error", RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
                     inside.allow(0)
                     sys.stdout.flush()
-                    spent = time.process_time()
+                    spent = _cpu_seconds()
                     connection.send((*reply, spent, spent > _YOUNG_CPU_SECONDS and _peak_kib() > largest))
                     del function, args, reply
                     gc.collect(1)
         finally:
             os._exit(1)
+
+
+def _cpu_seconds() -> float:
+    return time.process_time() + helper_seconds()
 
 
 def _peak_kib() -> int:

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.lab import Limits
 from ircheck.generators import DEFAULT, PROFILES, Profile
 from ircheck.ir.names import unknown_name
@@ -35,6 +34,11 @@ class Settings:
     limits: Limits = dataclasses.field(default_factory=Limits)
     mutant: str | None = None
     validate: bool = False
+    strict: bool = False
+    # The folder of programs to mutate.
+    originals: str | None = None
+    # What known findings steer around. The profile has lost its part of this already.
+    avoided: tuple[str, ...] = ()
 
     def indices(self, done: int = 0) -> Iterator[int]:
         mine, shards = self.shard
@@ -72,16 +76,15 @@ def choose_profile(
         if profile not in PROFILES:
             raise unknown_name("profile", profile, PROFILES)
         profile = PROFILES[profile]
-    wanted = Support(*[None if each is None else frozenset(each) for each in (features, operators, dtypes)])
-    return _narrowed(dataclasses.replace(profile, size=size or profile.size), wanted)
+    wanted = Support(_names(features), _names(operators), _names(dtypes))
+    return narrowed_to(dataclasses.replace(profile, size=size or profile.size), wanted)
 
 
-def fitted_to(profile: Profile, catalog: Catalog, target: str | None) -> Profile:
-    """Keeps the generator within what the target supports."""
-    return _narrowed(profile, catalog.find_target(target).supports) if target else profile
+def _names(given: Iterable[str] | None) -> frozenset[str] | None:
+    return None if given is None else frozenset(given)
 
 
-def _narrowed(profile: Profile, support: Support) -> Profile:
+def narrowed_to(profile: Profile, support: Support) -> Profile:
     # Validated alone first, since a misspelt name would drop out of the intersection.
     alone = Profile(support=support)
     return dataclasses.replace(profile, support=profile.support & alone.support)

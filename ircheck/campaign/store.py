@@ -42,6 +42,8 @@ def save_finding(folder: Path, finding: Finding) -> None:
     path = folder / "findings" / Path(finding.file_name).name
     finding.path = str(path)
     write_whole(path, finding.example.case_file)
+    if finding.script_path and finding.example.script:
+        write_whole(Path(finding.script_path), finding.example.script)
 
 
 def save_summary(folder: Path, summary: Summary) -> None:

@@ -40,6 +40,10 @@ class Summary:
     def failures(self) -> int:
         return sum(finding.count for finding in self.findings)
 
+    @property
+    def new_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if not finding.known and not finding.arguable]
+
     def per_program(self, name: str) -> float:
         return self.tally.get("programs", name) / max(self.programs, 1)
 
@@ -52,7 +56,7 @@ class Summary:
         return f"the pass {idle[0]} changed no program" if idle else None
 
     def status(self) -> Literal[0, 1, 3]:
-        if any(not finding.known for finding in self.findings):
+        if self.new_findings:
             return 1
         return 3 if self.nothing_shown() else 0
 
@@ -72,6 +76,8 @@ class Summary:
             "mean_operator_calls": self.per_program("operator_calls"),
             "inconclusive": self.inconclusive,
             "inconclusive_reasons": tally.table("inconclusive"),
+            "unsupported": int(tally.get("programs", "unsupported")),
+            "unsupported_reasons": tally.table("unsupported"),
             "nothing_shown": self.nothing_shown(),
             "result_varies": self.per_program("result_varies"),
             "branch_varies": self.per_program("branch_varies"),

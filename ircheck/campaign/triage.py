@@ -1,12 +1,13 @@
 """Groups failures by cause, reducing only as many as it takes to tell the causes apart."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
+from ircheck.campaign.causes import is_crowded, same_cause
 from ircheck.campaign.failure import Failure
 from ircheck.campaign.finding import Finding, file_name_for, make_example
 from ircheck.campaign.ingredients import ingredients
 from ircheck.campaign.lab import Lab, Limits
-from ircheck.campaign.shrink import shrink
+from ircheck.campaign.shrink import narrowed, shrink
 from ircheck.passes import PASSES
 from ircheck.targets import TARGETS
 
@@ -16,19 +17,31 @@ _TRIES_PER_GROUP = 3
 # Past these, a symptom's further failures are only counted: one broad bug must not flood the report.
 _GROUPS_PER_SYMPTOM = 3
 _REDUCTIONS_PER_SYMPTOM = 8
+# A crowded symptom gets this many times as many of both.
+_CROWDED_FACTOR = 10
 
 
 def triage(
-    findings: list[Finding], lab: Lab, failure: Failure, limits: Limits, origin: str = ""
+    findings: list[Finding],
+    lab: Lab,
+    failure: Failure,
+    limits: Limits,
+    origin: str = "",
+    settled: Collection[str] = (),
 ) -> Finding | None:
-    """Counts the failure into `findings`. Gives its finding if that is new, or has a better example."""
+    """Counts the failure into `findings`. Gives its finding if that is new, or has a better example.
+
+    The `settled` symptoms are known whatever their ingredients, so they are not worth reducing.
+    """
+    failure = narrowed(lab, failure, limits)
     present = _ingredients_of(failure)
     groups = [each for each in findings if each.symptom == failure.symptom]
     group = next((each for each in groups if present.issuperset(each.ingredients)), None)
-    if groups and not _worth_reducing(failure, group, groups):
+    if groups and (failure.symptom in settled or not _worth_reducing(failure, group, groups)):
         (group or groups[0]).count += 1
         return None
-    return merge_into(findings, finding_of(lab, shrink(lab, failure, limits), limits, origin))
+    example = failure if failure.symptom in settled else shrink(lab, failure, limits)
+    return merge_into(findings, finding_of(lab, example, limits, origin))
 
 
 def finding_of(lab: Lab, failure: Failure, limits: Limits, origin: str) -> Finding:
@@ -45,23 +58,18 @@ def _ingredients_of(failure: Failure) -> set[str]:
 
 
 def _worth_reducing(failure: Failure, group: Finding | None, groups: list[Finding]) -> bool:
-    if failure.kind == "hang" or sum(each.reductions for each in groups) >= _REDUCTIONS_PER_SYMPTOM:
+    factor = _CROWDED_FACTOR if is_crowded(failure.symptom) else 1
+    if failure.kind == "hang" or sum(each.reductions for each in groups) >= _REDUCTIONS_PER_SYMPTOM * factor:
         return False
     if group is None:
-        return len(groups) < _GROUPS_PER_SYMPTOM
+        return len(groups) < _GROUPS_PER_SYMPTOM * factor
     return group.example.nodes > _SMALL_ENOUGH and group.reductions < _TRIES_PER_GROUP
-
-
-def same_cause(left: Iterable[str], right: Iterable[str]) -> bool:
-    """Of two reduced programs with one symptom: whether their ingredients fail to tell them apart."""
-    one, other = set(left), set(right)
-    return not one or not other or not one.isdisjoint(other)
 
 
 def merge_into(findings: list[Finding], new: Finding) -> Finding | None:
     """Gives the finding that holds `new` if its example is now that of `new`."""
     for old in findings:
-        if old.symptom == new.symptom and same_cause(old.ingredients, new.ingredients):
+        if old.symptom == new.symptom and same_cause(new.symptom, old.ingredients, new.ingredients):
             old.ingredients = [each for each in old.ingredients if each in new.ingredients]
             old.count += new.count
             old.reductions += new.reductions

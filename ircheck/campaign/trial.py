@@ -3,15 +3,17 @@
 import itertools
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from ircheck.campaign.examine import Examiner, Failed, Stage
+from ircheck.campaign.examine import Examiner
 from ircheck.campaign.failure import Failure, Suspect
 from ircheck.campaign.lab import Examination, new_examiner
+from ircheck.campaign.originals import program_of
 from ircheck.campaign.routes import PE_AND_DCE, SOLVER_PASSES, Route, draw_routes, validated
 from ircheck.campaign.sandbox import Inside
 from ircheck.campaign.settings import Settings
+from ircheck.campaign.steps import Failed, Stage
 from ircheck.choices import SeededChoices
-from ircheck.generators import program_at
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned
 from ircheck.llvm import compiled_together, llvm_seconds
@@ -66,7 +68,7 @@ class _Trial:
 
     def generate(self) -> None:
         with self.examiner.step("generate", Suspect("generator", Route(), _NO_PROGRAM.module, ())):
-            program = program_at(self._settings.seed, self._index, self._settings.profile)
+            program = program_of(self._settings, self._index)
         self._source = Stage(program.module, program.inputs)
 
     def measure(self) -> None:
@@ -75,10 +77,12 @@ class _Trial:
     def transform(self) -> None:
         settings = self._settings
         choose = SeededChoices(f"routes {settings.seed} {self._index}")
-        routes = draw_routes(choose, settings.passes, settings.target)
+        routes = draw_routes(choose, settings.passes, settings.target, settings.avoided)
         if settings.validate:
             ours = () if settings.passes or settings.target else (Route(SOLVER_PASSES),)
             routes = validated((*ours, *routes))
+        if settings.strict:
+            routes = tuple([replace(route, strict=True) for route in routes])
         self.examiner.transform(self._source, routes)
 
     def compare_passes(self) -> None:

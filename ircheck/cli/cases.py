@@ -15,7 +15,9 @@ from ircheck.cli.options import option
 def check(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Case files, or folders of them.")],
     passes: options.Passes = None,
+    pass_command: options.PassCommand = None,
     target: options.TargetName = None,
+    relay_python: options.RelayPython = None,
     validate: options.Validate = False,
     steps: options.Steps = None,
     timeout: options.Timeout = None,
@@ -27,7 +29,7 @@ def check(
     from ircheck.campaign.routes import chosen_routes
     from ircheck.ir.errors import InputError
 
-    catalog, chosen_passes, chosen_target = options.choose(passes, target)
+    catalog, chosen_passes, chosen_target = options.choose(passes, target, pass_command, timeout)
     files = case_files(paths)
     listed: dict[str, list[dict[str, str]]] = {"passed": [], "failed": [], "refused": [], "inconclusive": []}
     with Replayer(catalog, chosen_routes(chosen_passes, chosen_target), steps, timeout, validate) as replayer:

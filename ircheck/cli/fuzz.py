@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from ircheck.campaign.summary import Summary
 
 Out = Annotated[Path, option("Where the report and the findings go. Default: reports.", "DIR")]
-Known = Annotated[Path | None, option("A known-findings file: only other findings fail.", "FILE")]
+Known = Annotated[
+    list[Path] | None, typer.Option(help="A known-findings file: only other findings fail.", metavar="FILE")
+]
 
 
 def fuzz(
@@ -29,7 +31,12 @@ def fuzz(
     seed: Annotated[int | None, option("Decides every program. Default: a random one.", "N")] = None,
     jobs: options.Jobs = None,
     passes: options.Passes = None,
+    pass_command: options.PassCommand = None,
     target: options.TargetName = None,
+    relay_python: options.RelayPython = None,
+    originals: Annotated[
+        Path | None, typer.Option("--from", help="Mutate the .rly files in this folder.", metavar="DIR")
+    ] = None,
     profile: options.ProfileName = "default",
     size: options.Size = None,
     features: options.Features = None,
@@ -42,6 +49,9 @@ def fuzz(
         bool, typer.Option("--resume", help="Go on with this campaign, if it was stopped.")
     ] = False,
     validate: options.Validate = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also report differences on what the target leaves undefined.")
+    ] = False,
     timeout: options.Timeout = None,
     known: Known = None,
     out: Out = Path("reports"),
@@ -55,13 +65,14 @@ def fuzz(
     from ircheck.campaign.lab import DEFAULT_TIMEOUT, Limits
     from ircheck.campaign.loop import Campaign, new_summary
     from ircheck.campaign.resume import stopped_campaign
-    from ircheck.campaign.settings import Settings, fitted_to, random_seed, time_limit
+    from ircheck.campaign.settings import Settings, random_seed, time_limit
+    from ircheck.campaign.steering import fitted
     from ircheck.cli.progress import live_progress
 
     # A count and a time are one choice, so giving either sets aside both of `[tool.ircheck]`.
     if given := {name for name in ("time", "programs") if _on_command_line(context, name)}:
         time, programs = time if "time" in given else None, programs if "programs" in given else None
-    catalog, chosen_passes, chosen_target = options.choose(passes, target)
+    catalog, chosen_passes, chosen_target = options.choose(passes, target, pass_command, timeout)
     shaped = options.shaped_profile(profile, size, features, operators, dtypes)
     settings = Settings(
         seed=random_seed() if seed is None else seed,
@@ -71,17 +82,21 @@ def fuzz(
         shard=_shard(shard),
         passes=chosen_passes,
         target=chosen_target,
-        profile=fitted_to(shaped, catalog, chosen_target),
+        profile=shaped,
         limits=Limits(timeout=timeout or DEFAULT_TIMEOUT),
         mutant=mutant,
         validate=validate,
+        strict=strict,
+        originals=str(originals) if originals else None,
     )
+    old_findings = read_known(known)
+    settings = fitted(settings, catalog, old_findings)
     summary = new_summary(settings)
     if resume:
         settings, summary = stopped_campaign(out, settings, any_seed=seed is None) or (settings, summary)
     signal.signal(signal.SIGTERM, _stop)
     with live_progress(settings) as on_progress:
-        Campaign(settings, catalog, summary, out, read_known(known), on_progress).run(options.workers(jobs))
+        Campaign(settings, catalog, summary, out, old_findings, on_progress).run(options.workers(jobs))
     _conclude(summary, out, json)
 
 

@@ -34,17 +34,34 @@ def _not_huge(value: float | None) -> float | None:
     return value
 
 
+def _name_relay_python(path: Path | None) -> Path | None:
+    if path:
+        os.environ["IRCHECK_RELAY_PYTHON"] = os.path.abspath(path)
+    return path
+
+
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Validate = Annotated[bool, typer.Option("--validate", help="Also verify each pass with z3.")]
 Passes = Annotated[
     list[str] | None, option("Passes, in order: ours by name, yours as pkg.mod:fn or file.py:fn.", "A,B")
 ]
-TargetName = Annotated[str | None, option("An engine: ours by name, yours as pkg.mod:name.", "NAME")]
+PassCommand = Annotated[
+    str | None, option("A last pass: a shell command that reads a module and prints one.", "CMD")
+]
+TargetName = Annotated[str | None, option("An engine: ours, relax, relay, or yours as pkg.mod:name.", "NAME")]
+RelayPython = Annotated[
+    Path | None,
+    typer.Option(
+        help="The Python that has TVM 0.19. Default: $IRCHECK_RELAY_PYTHON.",
+        metavar="PATH",
+        callback=_name_relay_python,
+    ),
+]
 Jobs = Annotated[int | None, option("Worker processes. Default: one for each CPU.", "N", 1)]
 Steps = Annotated[int | None, option("The budget of calls for each run. Default: 2,000,000.", "N", 1)]
 Timeout = Annotated[float | None, option("CPU-seconds after which a step is a hang. Default: 10.", "S", 0.01)]
-ProfileName = Annotated[str, option("default, small, large, tensor, control or relay.", "NAME")]
+ProfileName = Annotated[str, option("default, small, large, tensor, control, relax or relay.", "NAME")]
 Size = Annotated[int | None, option("Roughly the nodes in each program.", "N", 1)]
 Operators = Annotated[list[str] | None, option("Generate only these operators.", "A,B")]
 Dtypes = Annotated[list[str] | None, option("Generate only these dtypes.", "A,B")]
@@ -60,13 +77,19 @@ def workers(jobs: int | None) -> int:
     return jobs or os.cpu_count() or 1
 
 
-def choose(passes: Sequence[str] | None, target: str | None) -> tuple[Catalog, tuple[str, ...], str | None]:
+def choose(
+    passes: Sequence[str] | None, target: str | None, command: str | None = None, timeout: float | None = None
+) -> tuple[Catalog, tuple[str, ...], str | None]:
     from ircheck.campaign.catalog import Catalog
+    from ircheck.campaign.lab import DEFAULT_TIMEOUT
 
     catalog = Catalog()
     # What the user's code prints as it loads must not end up in the JSON.
     with redirect_stdout(sys.stderr):
-        return catalog, *catalog.choose(names(passes), target)
+        chosen_passes, chosen_target = catalog.choose(names(passes), target)
+    if command:
+        chosen_passes += (catalog.choose_command(command, timeout or DEFAULT_TIMEOUT),)
+    return catalog, chosen_passes, chosen_target
 
 
 def shaped_profile(

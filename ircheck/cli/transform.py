@@ -53,7 +53,9 @@ def reduce(
     file: options.File,
     command: Annotated[str | None, option("Keep what makes `CMD PATH` exit 0, in a shell.", "CMD")] = None,
     passes: options.Passes = None,
+    pass_command: options.PassCommand = None,
     target: options.TargetName = None,
+    relay_python: options.RelayPython = None,
     timeout: Annotated[
         float | None, option("Seconds for each test. Default: 10, or 60 for CMD.", "S", 0.01)
     ] = None,
@@ -67,7 +69,7 @@ def reduce(
     if command:
         text = reduce_with_command(file, command, timeout or _COMMAND_TIMEOUT)
     else:
-        catalog, chosen_passes, chosen_target = options.choose(passes, target)
+        catalog, chosen_passes, chosen_target = options.choose(passes, target, pass_command, timeout)
         with Replayer(catalog, chosen_routes(chosen_passes, chosen_target), timeout=timeout) as replayer:
             text = reduce_file(replayer, file)
     if json:

@@ -1,5 +1,6 @@
 """What the `ircheck_fuzz` fixture gives: a seeded campaign, or this worker's slice of it."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,8 @@ from ircheck.campaign.known import read_known
 from ircheck.campaign.lab import DEFAULT_TIMEOUT, Limits
 from ircheck.campaign.loop import Campaign, new_summary
 from ircheck.campaign.render import finding_text
-from ircheck.campaign.settings import Settings, choose_profile, fitted_to
+from ircheck.campaign.settings import Settings, choose_profile
+from ircheck.campaign.steering import fitted
 from ircheck.generators import Profile
 from ircheck.ir.errors import InputError
 from ircheck.testing.reporting import SKIP_REASON, SUMMARIES
@@ -38,11 +40,14 @@ class Fuzzer:
         seed: int | None = None,
         profile: str | Profile | None = None,
         timeout: float | None = None,
-        known: str | Path | None = None,
+        known: str | Path | Sequence[str | Path] | None = None,
+        originals: str | Path | None = None,
+        strict: bool = False,
         validate: bool = False,
     ) -> None:
         """Fails the test on a new finding. pytest's options beat these, and these beat `[tool.ircheck]`."""
-        given = {"seed": seed, "profile": profile, "timeout": timeout, "known": known, "validate": validate}
+        given = {"seed": seed, "profile": profile, "timeout": timeout, "known": known}
+        given |= {"originals": originals, "strict": strict, "validate": validate}
         try:
             campaign = self._campaign(passes, target, self._settle(programs, time, given))
             summary = campaign.run()
@@ -51,7 +56,7 @@ class Fuzzer:
         self._item.stash.setdefault(SUMMARIES, []).append(summary)
         if not summary.finished:
             raise KeyboardInterrupt
-        if new := [finding_text(each) for each in summary.findings if not each.known]:
+        if new := [finding_text(each) for each in summary.new_findings]:
             pytest.fail("\n\n".join(new), pytrace=False)
         if reason := summary.nothing_shown():
             if self._shard[1] == 1:
@@ -76,6 +81,8 @@ class Fuzzer:
     def _campaign(
         self, passes: Sequence[PassLike], target: TargetLike | None, chosen: dict[str, Any]
     ) -> Campaign:
+        if "relay_python" in chosen:
+            os.environ.setdefault("IRCHECK_RELAY_PYTHON", str(chosen["relay_python"]))
         catalog = Catalog()
         pass_names, target_name = catalog.choose(passes, target)
         shape = [chosen.get(name) for name in ("size", "features", "operators", "dtypes")]
@@ -87,10 +94,14 @@ class Fuzzer:
             shard=self._shard,
             passes=pass_names,
             target=target_name,
-            profile=fitted_to(choose_profile(chosen.get("profile", "default"), *shape), catalog, target_name),
+            profile=choose_profile(chosen.get("profile", "default"), *shape),
             limits=Limits(timeout=chosen.get("timeout", DEFAULT_TIMEOUT)),
             validate=chosen["validate"],
+            strict=chosen["strict"],
+            originals=str(chosen["originals"]) if "originals" in chosen else None,
         )
-        known = read_known(Path(chosen["known"]) if "known" in chosen else None)
+        files = chosen.get("known", ())
+        known = read_known(map(Path, [files] if isinstance(files, str | Path) else files))
+        settings = fitted(settings, catalog, known)
         folder = out_folder(self._item.config)
         return Campaign(settings, catalog, new_summary(settings), folder, known, saves_summary=False)

@@ -12,7 +12,8 @@ from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.known import read_known
 from ircheck.campaign.loop import Campaign, new_summary
 from ircheck.campaign.resume import stopped_campaign
-from ircheck.campaign.settings import Settings, choose_profile, fitted_to
+from ircheck.campaign.settings import Settings, choose_profile
+from ircheck.campaign.steering import fitted_to
 from ircheck.campaign.summary import merge
 from ircheck.ir.errors import InputError
 

@@ -1,0 +1,136 @@
+"""The part of a route that runs in someone else's compiler: export, its passes, its builds."""
+
+import resource
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ircheck.campaign.catalog import Catalog
+from ircheck.campaign.failure import Suspect
+from ircheck.campaign.routes import Route
+from ircheck.campaign.steps import Stage, Steps
+from ircheck.campaign.validation import WORTH_IN_CALLS, validate
+from ircheck.ir.runs import Run
+from ircheck.passes import Pass
+from ircheck.targets.compiler import Compiler, OutsidePass, OutsideTarget
+from ircheck.targets.interface import Executable, Unsupported
+
+_MEMORY_ALLOWANCE = 4 << 30
+
+
+def split_route(route: Route, catalog: Catalog) -> tuple[Route, Route, Compiler[Any] | None]:
+    """Our part of a route, and the end of it that stays inside one outside compiler."""
+    ends: list[object] = [
+        *map(catalog.find_pass, route.passes[-1:]),
+        *map(catalog.find_target, route.targets),
+    ]
+    if not ends or not isinstance(last := ends[-1], OutsidePass | OutsideTarget):
+        return route, Route(), None
+    cut = len(route.passes)
+    while cut and getattr(catalog.find_pass(route.passes[cut - 1]), "compiler", None) is last.compiler:
+        cut -= 1
+    ours = replace(route, passes=route.passes[:cut], targets=())
+    return ours, replace(route, passes=route.passes[cut:], side_checks=False), last.compiler
+
+
+class Excursion:
+    """The last pass that changed the program is the suspect; `narrowed` later clears the needless ones."""
+
+    def __init__(self, steps: Steps, compiler: Compiler[Any], stage: Stage, route: Route) -> None:
+        self._steps = steps
+        self._compiler = compiler
+        self._stage = stage
+        self._route = route
+        self._applied: tuple[str, ...] = ()
+
+    def take(self) -> None:
+        """Raises Failed or Unsupported."""
+        compiler, targets = self._compiler, self._route.targets or (self._compiler.default_target,)
+        exporter = self._suspect(f"{compiler.name}-export", (), targets[:1])
+        with _capped_memory():
+            with self._step(f"export to {compiler.name}", exporter):
+                ir = self._checked(compiler.export(self._stage.module))
+            self._steps.tally.mark("programs", "exported")
+            for name in self._route.passes:
+                ir = self._rewrite(name, ir)
+            for name in targets:
+                with self._steps.unless_declined():
+                    self._build_and_run(name, ir)
+
+    def _rewrite(self, name: str, ir: Any) -> Any:
+        pass_ = self._steps.catalog.find_pass(name)
+        assert isinstance(pass_, OutsidePass)
+        self._steps.tally.mark("pass_runs", name)
+        with self._step(f"passes of {self._compiler.name}", self._suspect(name, (*self._applied, name), ())):
+            after = pass_.rewrite(ir)
+            if self._compiler.same(ir, after):
+                return ir
+            self._checked(after)
+        self._steps.tally.mark("pass_changes", name)
+        self._applied += (name,)
+        return after
+
+    def _build_and_run(self, name: str, ir: Any) -> None:
+        steps, stage = self._steps, self._stage
+        suspect = self._suspect(self._applied[-1] if self._applied else name, self._applied, (name,))
+        with self._step(f"compile for {name}", suspect):
+            built = self._compiler.build(name, ir, stage.module)
+
+        def executable(*args: Any) -> Run:
+            with self._explained():
+                return built(*args)
+
+        verdicts = steps.run_target(steps.catalog.find_target(name), executable, stage, suspect)
+        steps.count(Route(self._route.passes, (name,)), verdicts)
+        if self._route.validate and self._applied:
+            self._validate(name, ir, executable, suspect)
+
+    def _validate(self, target: str, ir: Any, executable: Executable, suspect: Suspect) -> None:
+        """z3 knows nothing of what the target leaves undefined, so a counterexample is one more input."""
+        steps, module = self._steps, self._stage.module
+        reorders = any(steps.catalog.find_pass(name).reorders_floats for name in self._applied)
+        verdict, args = "unknown", None
+        verifier = replace(suspect, name="verifier", route=replace(suspect.route, validate=True))
+        with suppress(Unsupported), self._step("z3", verifier, WORTH_IN_CALLS):
+            after = self._compiler.import_(ir)
+            verdict, args = validate(Pass(suspect.name, lambda _: after, "", reorders), module, after)
+        steps.tally.add("verdicts", verdict)
+        if args is not None:
+            steps.run_target(steps.catalog.find_target(target), executable, Stage(module, (args,)), suspect)
+            steps.tally.add_tables({"verdicts": {verdict: -1, "unknown": 1}})
+
+    def _checked(self, ir: Any) -> Any:
+        if fault := self._compiler.problem(ir):
+            raise fault
+        return ir
+
+    def _suspect(self, name: str, passes: tuple[str, ...], targets: tuple[str, ...]) -> Suspect:
+        route = Route(passes, targets, strict=self._route.strict)
+        return Suspect(name, route, self._stage.module, self._stage.inputs)
+
+    @contextmanager
+    def _step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
+        with self._steps.step(activity, suspect, calls), self._explained():
+            yield
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise self._compiler.explain(error) from None
+
+
+@contextmanager
+def _capped_memory() -> Iterator[None]:
+    """Only for a while, since our own LLVM engine maps far more than it uses."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    caps = [mapped + _MEMORY_ALLOWANCE, *([] if soft == resource.RLIM_INFINITY else [soft])]
+    resource.setrlimit(resource.RLIMIT_AS, (min(caps), hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
