@@ -7,6 +7,7 @@ import signal
 import subprocess
 from contextlib import suppress
 
+from ircheck.campaign.failure import CannotRun
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.passes import Pass
@@ -30,7 +31,7 @@ def _run(command: str, timeout: float, module: Module) -> Module:
     status, output, errors = _outcome(command, to_text(module), timeout)
     last_words = "\n".join(errors.strip().splitlines()[-_SHOWN_LINES:])
     if status in _COULD_NOT_RUN:
-        raise InputError(f"`{command}` cannot be run: {last_words}")
+        raise CannotRun(f"`{command}` cannot be run: {last_words}")
     if status == _DECLINED:
         raise Unsupported(f"the command exits with {_DECLINED}")
     # A shell gives 128 more than the signal that ended its command.

@@ -1,5 +1,6 @@
 """What a worker reports when something is wrong."""
 
+import re
 import sysconfig
 import traceback
 from collections.abc import Mapping
@@ -9,6 +10,7 @@ from typing import Literal, TypeAlias
 
 import ircheck.oracles
 from ircheck.campaign.routes import Route
+from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run
 from ircheck.ir.values import Value
@@ -28,6 +30,10 @@ _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     sysconfig.get_path("purelib"),
 )
+
+
+class CannotRun(InputError):
+    """The user's tool is missing. That ends a campaign, since it is no finding."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,7 +77,7 @@ def answer_of(run: Run) -> str:
 def crash(suspect: Suspect, error: BaseException) -> Failure:
     if isinstance(error, Fault):
         # In a signature, a bracket would begin the ingredients.
-        return Failure(suspect, error.kind, str(error), " ".join(error.cause.replace("(", " ").split()))
+        return Failure(suspect, error.kind, str(error), " ".join(re.sub("[()]", " ", error.cause).split()))
     stack = traceback.extract_tb(error.__traceback__)
     # A user's own last line is shown even when the error arose deep inside a library.
     own = [each for each in stack if not each.filename.startswith(_LIBRARIES)][-1:]

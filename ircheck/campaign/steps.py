@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.failure import Failure, Inputs, Suspect, answer_of, crash
+from ircheck.campaign.failure import CannotRun, Failure, Inputs, Suspect, answer_of, crash
 from ircheck.campaign.routes import Route
 from ircheck.campaign.tally import Tally
 from ircheck.interpreter import interpret
@@ -52,7 +52,7 @@ class Steps:
         start = time.thread_time()
         try:
             yield
-        except (Failed, Unsupported, KeyboardInterrupt):
+        except (Failed, Unsupported, CannotRun, KeyboardInterrupt):
             raise
         # `sys.exit` and `pytest.fail` raise no Exception.
         except BaseException as error:

@@ -5,29 +5,16 @@ import signal
 import numpy as np
 import pytest
 from support import wrong
+from support.campaigns import campaign
 
 import ircheck
 from ircheck import ir
-from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.known import read_known
-from ircheck.campaign.loop import Campaign, new_summary
+from ircheck.campaign.loop import Campaign
 from ircheck.campaign.resume import stopped_campaign
-from ircheck.campaign.settings import Settings, choose_profile
-from ircheck.campaign.steering import fitted_to
+from ircheck.campaign.settings import choose_profile
 from ircheck.campaign.summary import merge
 from ircheck.ir.errors import InputError
-
-ARITHMETIC = choose_profile(
-    "small", operators=["add", "subtract", "negative", "less"], dtypes=["int32", "bool"]
-)
-
-
-def campaign(folder, *passes, target=None, programs=40, profile=ARITHMETIC, shard=(0, 1), **more):
-    catalog = Catalog()
-    names, target = catalog.choose(passes, target)
-    profile = fitted_to(profile, catalog, target)
-    settings = Settings(3, programs, shard=shard, passes=names, target=target, profile=profile)
-    return Campaign(settings, catalog, new_summary(settings), folder, **more)
 
 
 def counts(summary):
@@ -69,7 +56,7 @@ def test_a_worker_killed_from_outside_is_counted_and_blames_nobody(tmp_path):
 
 
 def test_shards_add_up_to_the_whole(tmp_path):
-    shards = [campaign(tmp_path, wrong.swap_subtract, shard=(at, 3)).run() for at in range(3)]
+    shards = [campaign(tmp_path, wrong.swap_subtract, settings={"shard": (at, 3)}).run() for at in range(3)]
     merged, whole = merge("all", shards), campaign(tmp_path, wrong.swap_subtract).run()
     assert counts(merged)[0] == counts(whole)[0]
     assert [(each.signature, each.count) for each in merged.findings] == [x[:2] for x in counts(whole)[1]]
