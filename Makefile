@@ -1,16 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Tests and campaigns start many short processes, which would each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: fuzz test lint
 
 fuzz: .venv/installed
 	$(BIN)/ircheck fuzz --time 60
 
-test: .venv/installed
+test: .venv/with-tvm
 	$(BIN)/pytest -n auto
 
 # mypy and import-linter need the tree as it is installed, with generators/ and oracles/ inside the package.
-lint: .venv/installed
+lint: .venv/with-tvm
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -22,4 +24,9 @@ lint: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# The tests of the target `relax` need today's TVM. Where it has no wheel they are skipped, and counted.
+.venv/with-tvm: .venv/installed
+	-$(BIN)/pip install --quiet --editable '.[tvm]'
 	touch $@
