@@ -74,15 +74,20 @@ class Bounds:
         return at, f"expected {expected[at]!s}{reach}, got {actual[at]!s}"
 
     @np.errstate(all="ignore")
+    def reach(self, value: Array) -> Array:
+        """How far rounding may move each element of a tensor in `run`."""
+        span, centre = _span(self._spans, value), point(value).low
+        distance = np.where(span.unbounded(), np.inf, np.maximum(span.high - centre, centre - span.low))
+        return np.where(span.sure(), 0.0, distance)
+
+    @np.errstate(all="ignore")
     def tolerance(self) -> tuple[float, float] | None:
         """The tightest (rtol, atol) that admits all of every interval, from (1e-5, 1e-6) to (0.1, 0.1)."""
         distances, sizes = [np.zeros(0)], [np.zeros(0)]
         for value in _tensors_in(self.run):
             if id(value) in self._spans:
-                span, centre = self._spans[id(value)][1], point(value).low
-                reach = np.maximum(span.high - centre, centre - span.low)
-                distances.append(np.where(span.sure(), 0.0, reach).ravel())
-                sizes.append(finite_magnitude(centre).ravel())
+                distances.append(self.reach(value).ravel())
+                sizes.append(finite_magnitude(point(value).low).ravel())
         distance, size = np.concatenate(distances), np.concatenate(sizes)
         return next(((r, a) for r, a in _TOLERANCES if (distance <= a + r * size).all()), None)
 

@@ -6,6 +6,7 @@ from ircheck.campaign.outside import split_route
 from ircheck.campaign.sandbox import Death, Inside
 from ircheck.interpreter import interpret
 from ircheck.ir.runs import Returned
+from ircheck.oracles.intervals import Bounds, bound_run
 from ircheck.targets.compiler import Reproducer
 
 
@@ -24,7 +25,12 @@ def _write(inside: Inside, failure: Failure, limits: Limits) -> str | None:
     assert compiler
     # A failure that needs two runs has one input twice; other earlier inputs may have been inconclusive.
     inputs = [args for args in suspect.inputs if args is suspect.inputs[-1]]
-    outcomes = [(args, interpret(suspect.module, args, limits.budget).outcome) for args in inputs]
+    bounds = bound_run(suspect.module, inputs[0], limits.budget) if inputs else None
+    bounded = bounds if isinstance(bounds, Bounds) else None
+    outcomes = [
+        (args, (bounded.run if bounded else interpret(suspect.module, args, limits.budget)).outcome)
+        for args in inputs
+    ]
     reproducer = Reproducer(
         title=f"{failure.symptom}: {failure.message}".splitlines()[0],
         kind=failure.kind,
@@ -33,6 +39,7 @@ def _write(inside: Inside, failure: Failure, limits: Limits) -> str | None:
         target=next(iter(route.targets), None),
         runs=tuple([(args, each.value) for args, each in outcomes if isinstance(each, Returned)]),
         origins={name: catalog.sources[name] for name in route.passes if name in catalog.sources},
+        reach=bounded.reach if bounded else None,
     )
     try:
         return compiler.script(reproducer)

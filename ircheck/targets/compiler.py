@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from ircheck.choices import Choices
+from ircheck.ir.dtypes import Array
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
 from ircheck.passes import Pass
@@ -46,6 +47,7 @@ class Reproducer:
     """What a standalone script has to do. With no `target`, the last pass itself fails.
 
     `runs` pairs arguments with the interpreter's result. `origins` says where the user's own passes live.
+    `reach` says how far rounding may move each element of a float tensor in a result, where that is known.
     """
 
     title: str
@@ -55,6 +57,7 @@ class Reproducer:
     target: str | None
     runs: tuple[tuple[tuple[Value, ...], Value], ...]
     origins: Mapping[str, str]
+    reach: Callable[[Array], Array] | None = None
 
 
 class Compiler(ABC, Generic[IR]):
