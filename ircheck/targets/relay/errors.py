@@ -1,0 +1,46 @@
+"""Sorts TVM's errors into refusals and faults, and gives each fault a cause that does not vary."""
+
+import re
+from pathlib import PurePath
+
+from ircheck.targets.compiler import Fault, Kind
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.relay.remote import RemoteError
+
+# What TVM says when it lacks something, and the name that campaigns count it under.
+_REFUSALS = {
+    r"Do not have a default for relay\.Ref": "TVM's virtual machine has no refs",
+}
+_PLACE = re.compile(r'File "([^"]+)", line (\d+)[^\n]*\n')
+_DIAGNOSTIC = re.compile(r"^error: (.*)", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_SHOWN = 1500
+
+
+def explain(error: RemoteError) -> Fault | Unsupported:
+    for pattern, reason in _REFUSALS.items():
+        if re.search(pattern, error.message):
+            return Unsupported(reason)
+    return fault("crash", error.message, error.output, error.name)
+
+
+def fault(kind: Kind, message: str, output: str, exception: str = "") -> Fault:
+    """The cause is the check that failed in TVM's source, or the start of the text where that says little."""
+    places = list(_PLACE.finditer(message))
+    said = message[places[-1].end() :].strip() if places else f"{exception}: {message}".lstrip(": ")
+    output = _COLOUR.sub("", output)
+    if "diagnostics were emitted" in said and (diagnostic := _DIAGNOSTIC.search(output)):
+        return Fault(kind, _gist(diagnostic[1]), output[diagnostic.start(1) :][:_SHOWN].strip())
+    if not places:
+        return Fault(kind, _gist(said), said[:_SHOWN])
+    place = f"{PurePath(places[-1][1]).name}:{places[-1][2]}"
+    # A check in a header, such as that of a downcast, serves the whole compiler.
+    shared = ".h:" in place or "codegen_llvm" in place
+    return Fault(kind, f"{place} {_gist(said)}" if shared else place, f"{said[:_SHOWN]}\n(at {place})")
+
+
+def _gist(text: str) -> str:
+    """The first words, without what may be a name, a type, a size or an address."""
+    line = re.sub(r"^\w*Error: |Check failed: .* is false: |Check failed: ", "", text.partition("\n")[0])
+    line = re.sub(r"\(.*\)|\[.*\]|`.*`|'.*'|\".*\"|[%@]\w+|\S*\d\S*|\bbool\b", " ", line)
+    return " ".join(re.findall(r"[A-Za-z][\w.]*\w|\ba\b", line)[:7]) or "error"

@@ -1,0 +1,147 @@
+"""Our end of the pipes to `far_side.py`."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import weakref
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ircheck.ir.errors import InputError
+from ircheck.targets.compiler import Fault
+from ircheck.targets.helper_time import add_helper_seconds
+from ircheck.text import dump_json, load_json
+
+FAR_SIDE = Path(__file__).with_name("far_side.py")
+_ENVIRONMENT = {
+    # Without it, TVM tries to download tuning logs.
+    "TOPHUB_LOCATION": "NONE",
+    **dict.fromkeys(("TVM_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    "PYTHONHASHSEED": "0",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """For each request. The memory is on top of what importing TVM takes."""
+
+    cpu_seconds: float = 15
+    wall_seconds: float = 80
+    memory_bytes: int = 2 << 30
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """`output` is the end of what the request printed, where TVM puts its diagnostics."""
+
+    result: Any
+    output: str
+
+
+class RemoteError(Exception):
+    """An exception on the far side."""
+
+    def __init__(self, name: str, message: str, output: str) -> None:
+        super().__init__(name, message, output)
+        self.name, self.message, self.output = name, message, output
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.message}"
+
+
+class Remote:
+    """Starts the far side when it is first needed. A forked process starts one of its own."""
+
+    def __init__(self, python: str, script: Path = FAR_SIDE, limits: Limits | None = None) -> None:
+        self._limits = limits or Limits()
+        self._command = [python, str(script), json.dumps(asdict(self._limits))]
+        self._process: subprocess.Popen[bytes] | None = None
+        _remotes.add(self)
+
+    def ask(self, do: str, **arguments: object) -> Answer:
+        """Raises RemoteError, a Fault if the request killed its process, or InputError if none starts."""
+        request = dump_json({"do": do, **arguments}).encode() + b"\n"
+        reply = load_json(self._exchange(request) if self._process else self._start(request))
+        add_helper_seconds(reply["seconds"])
+        if "result" in reply:
+            return Answer(reply["result"], reply["output"])
+        if "error" in reply:
+            raise RemoteError(reply["error"], reply["message"], reply["output"])
+        raise self._death(reply["status"], reply["output"].strip())
+
+    def close(self) -> None:
+        if process := self._disown():
+            process.wait()
+
+    def _start(self, request: bytes) -> str:
+        with tempfile.TemporaryFile() as errors:
+            try:
+                # In a session of its own, Ctrl-C does not reach it; it ends when its input does.
+                self._process = subprocess.Popen(
+                    self._command,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=errors,
+                    env=os.environ | _ENVIRONMENT,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise InputError(f"cannot run {self._command[0]}: {error.strerror}") from None
+            try:
+                return self._exchange(request)
+            except ConnectionError:
+                errors.seek(0)
+                said = errors.read().decode(errors="replace").strip().splitlines() or ["it said nothing"]
+                raise InputError(f"{self._command[0]} cannot load Relay: {said[-1]}") from None
+
+    def _exchange(self, request: bytes) -> str:
+        assert self._process and self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(request)
+            self._process.stdin.flush()
+            # Whatever the environment prints while Python starts comes before the first reply.
+            for line in self._process.stdout:
+                if line.startswith(b'{"'):
+                    return line.decode()
+            raise ConnectionError("the process that holds TVM has ended")
+        except BaseException:
+            # An interrupted request would leave its reply for the next one.
+            self.close()
+            raise
+
+    def _disown(self) -> "subprocess.Popen[bytes] | None":
+        process, self._process = self._process, None
+        for pipe in (process.stdin, process.stdout) if process else ():
+            assert pipe
+            with suppress(OSError):
+                pipe.close()
+        return process
+
+    def _death(self, status: int, output: str) -> Fault:
+        if -status in (signal.SIGPROF, signal.SIGALRM):
+            limits = self._limits
+            message = (
+                f"no answer in {limits.cpu_seconds:g} CPU-seconds, or {limits.wall_seconds:g} by the clock"
+            )
+            return Fault("hang", "out of time", message)
+        how = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+        cause = "out of memory" if "bad_alloc" in output or "out of memory" in output else how
+        return Fault("abort", cause, f"TVM's process ended with {how}\n{output}".strip())
+
+
+_remotes: "weakref.WeakSet[Remote]" = weakref.WeakSet()
+
+
+def _disown_all() -> None:
+    """A copy of the pipe in a forked process would keep the far side alive after its owner."""
+    for remote in _remotes:
+        if process := remote._disown():
+            # This finds that it is not our child, which keeps Popen from warning that it still runs.
+            process.poll()
+
+
+os.register_at_fork(after_in_child=_disown_all)
