@@ -20,6 +20,7 @@ from ircheck.ir.types import TensorType, TupleType, Type, exposed_tensors, subst
 from ircheck.ops import Operator, call
 from ircheck.ops.calls import MAX_RANK, type_call
 from ircheck.ops.declaration import Pick, Wanted
+from ircheck.targets.relax.spellings import can_say
 
 # The seed's unknown sizes, by axis. The same names each time keep the cache of call types warm.
 _STAND_INS = tuple([DimVar(f"axis{axis}") for axis in range(MAX_RANK)])
@@ -69,6 +70,8 @@ def apply(
             raise
         return None
     if context.palette.dialect == "relay" and not runs_on_tvm(made):
+        return None
+    if context.palette.dialect == "relax" and not can_say(made):
         return None
     return n.block(bindings, cast_to(made, seed_type) if keep_type else made)
 
@@ -133,6 +136,9 @@ def _supply(context: Context, wanted: Wanted, seed: n.Expr, depth: int, broadcas
     ones = TensorType(tuple([dim if type(dim) is int else 1 for dim in type_.shape]), type_.dtype)
     base = _constant(context, ones, wanted)
     if broadcasts and choose.chance(0.5):
+        if context.palette.dialect == "relax":
+            # Relax stretches only a 1 that it can see.
+            return base
         unknown = tuple([dim if type(dim) is int else ANY for dim in type_.shape])
         return n.Cast(base, TensorType(unknown, type_.dtype))
     symbolic = {axis: dim for axis, dim in enumerate(type_.shape) if type(dim) is not int}

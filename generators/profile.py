@@ -176,4 +176,8 @@ PROFILES: dict[str, Profile] = {
         ),
         dialect="relay",
     ),
+    "relax": Profile(
+        support=Support(_features_without("polymorphism", "match", "ref", "device", "prelude", "trap")),
+        dialect="relax",
+    ),
 }
