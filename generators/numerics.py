@@ -2,6 +2,7 @@
 
 from ircheck.generators.context import Context
 from ircheck.generators.operators import apply
+from ircheck.generators.relay import has_defined_edges
 from ircheck.generators.tensors import all_edges, draw_shape, draw_tensor
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS
@@ -14,6 +15,8 @@ def edge_statement(context: Context, depth: int) -> bool:
     dtype = choose.one_of(palette.favourite_dtypes)
     operators = [each for each in palette.favourite_operators if each.scalar and dtype in each.dtypes]
     if not operators or dtype == "bool":
+        return False
+    if palette.dialect == "relay" and not has_defined_edges(dtype):
         return False
     edges = context.hidden(n.Constant(all_edges(choose, dtype)), "c")
     # Two edges may leave an operator's usual range, as traps do; and a comparison gives bool.

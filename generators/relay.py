@@ -16,6 +16,11 @@ _TAKE_SCALARS = frozenset(
 )
 
 
+def has_defined_edges(dtype: str) -> bool:
+    """TVM promises nothing of infinities, NaN or wide overflow, so a run on other edges shows nothing."""
+    return dtype in ("int8", "int16", "uint8", "uint16")
+
+
 def runs_on_tvm(call: n.OpCall) -> bool:
     operator = OPERATORS[call.op]
     operands = [tensor for arg in call.args for tensor in exposed_tensors(type_of(arg))]

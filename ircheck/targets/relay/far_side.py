@@ -121,7 +121,7 @@ class _IllFormed(Exception):
 
 
 class _Child:
-    def __init__(self, service: object, limits: dict[str, Any], output: int, private: list[Any]) -> None:
+    def __init__(self, service: object, output: int, private: list[Any]) -> None:
         self.socket, theirs = socket.socketpair()
         self.pid = os.fork()
         if self.pid == 0:
@@ -129,7 +129,7 @@ class _Child:
                 each.close()
             os.dup2(output, 1)
             os.dup2(output, 2)
-            _work(service, limits, theirs.makefile("rwb"))
+            _work(service, theirs.makefile("rwb"))
         theirs.close()
         self.channel, self.served, self.seconds = self.socket.makefile("rwb"), 0, 0.0
 
@@ -142,15 +142,15 @@ class _Child:
         return code, usage.ru_utime + usage.ru_stime - self.seconds
 
 
-def _work(service: object, limits: dict[str, Any], channel: Any) -> NoReturn:
+def _work(service: object, channel: Any) -> NoReturn:
     status = 0
     try:
-        _cap_memory(limits["memory_bytes"])
+        _cap_memory(int(sys.argv[1]))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         for line in channel:
             request = json.loads(line)
-            signal.setitimer(signal.ITIMER_PROF, limits["cpu_seconds"])
-            signal.setitimer(signal.ITIMER_REAL, limits["wall_seconds"])
+            signal.setitimer(signal.ITIMER_PROF, request.pop("cpu_seconds"))
+            signal.setitimer(signal.ITIMER_REAL, request.pop("wall_seconds"))
             try:
                 reply = {"result": getattr(service, request.pop("do"))(**request)}
             except Exception as error:
@@ -173,7 +173,6 @@ def _cap_memory(more: int) -> None:
 
 def serve(make_service: Any) -> None:
     """Ends, with its child, as soon as standard input closes, which even a killed caller brings about."""
-    limits = json.loads(sys.argv[1])
     sys.setrecursionlimit(10_000)
     for number in (signal.SIGPROF, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
@@ -182,18 +181,16 @@ def serve(make_service: Any) -> None:
         os.dup2(2, 1)
         service = make_service()
         with tempfile.TemporaryFile(buffering=0) as output:
-            _supervise(service, limits, requests, replies, output)
+            _supervise(service, requests, replies, output)
 
 
-def _supervise(
-    service: object, limits: dict[str, Any], requests: IO[bytes], replies: IO[bytes], output: IO[bytes]
-) -> None:
+def _supervise(service: object, requests: IO[bytes], replies: IO[bytes], output: IO[bytes]) -> None:
     child, told = None, 0.0
     try:
         for line in requests:
             output.seek(0)
             output.truncate()
-            child = child or _Child(service, limits, output.fileno(), [requests, replies])
+            child = child or _Child(service, output.fileno(), [requests, replies])
             child.channel.write(line)
             child.channel.flush()
             if requests.fileno() in select.select([requests.fileno(), child.socket.fileno()], [], [])[0]:

@@ -1,13 +1,12 @@
 """Our end of the pipes to `far_side.py`."""
 
-import json
 import os
 import signal
 import subprocess
 import tempfile
 import weakref
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +22,12 @@ _ENVIRONMENT = {
     **dict.fromkeys(("TVM_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     "PYTHONHASHSEED": "0",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    """For each request. The memory is on top of what importing TVM takes."""
-
-    cpu_seconds: float = 15
-    wall_seconds: float = 80
-    memory_bytes: int = 2 << 30
+# On top of what importing TVM takes.
+_MEMORY_BYTES = 2 << 30
+# For each request, where the caller has set no timer of its own.
+_CPU_SECONDS, _WALL_SECONDS = 60.0, 600.0
+# The far side must give up before the caller's own timer ends the caller.
+_WALL_SHARE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,22 +52,21 @@ class RemoteError(Exception):
 class Remote:
     """Starts the far side when it is first needed. A forked process starts one of its own."""
 
-    def __init__(self, python: str, script: Path = FAR_SIDE, limits: Limits | None = None) -> None:
-        self._limits = limits or Limits()
-        self._command = [python, str(script), json.dumps(asdict(self._limits))]
+    def __init__(self, python: str, script: Path = FAR_SIDE, memory_bytes: int = _MEMORY_BYTES) -> None:
+        self._command = [python, str(script), str(memory_bytes)]
         self._process: subprocess.Popen[bytes] | None = None
         _remotes.add(self)
 
     def ask(self, do: str, **arguments: object) -> Answer:
         """Raises RemoteError, a Fault if the request killed its process, or InputError if none starts."""
-        request = dump_json({"do": do, **arguments}).encode() + b"\n"
+        request = dump_json({"do": do, **_allowance(), **arguments}).encode() + b"\n"
         reply = load_json(self._exchange(request) if self._process else self._start(request))
         add_helper_seconds(reply["seconds"])
         if "result" in reply:
             return Answer(reply["result"], reply["output"])
         if "error" in reply:
             raise RemoteError(reply["error"], reply["message"], reply["output"])
-        raise self._death(reply["status"], reply["output"].strip())
+        raise _death(reply["status"], reply["output"].strip())
 
     def close(self) -> None:
         if process := self._disown():
@@ -121,16 +116,21 @@ class Remote:
                 pipe.close()
         return process
 
-    def _death(self, status: int, output: str) -> Fault:
-        if -status in (signal.SIGPROF, signal.SIGALRM):
-            limits = self._limits
-            message = (
-                f"no answer in {limits.cpu_seconds:g} CPU-seconds, or {limits.wall_seconds:g} by the clock"
-            )
-            return Fault("hang", "out of time", message)
-        how = signal.Signals(-status).name if status < 0 else f"exit status {status}"
-        cause = "out of memory" if "bad_alloc" in output or "out of memory" in output else how
-        return Fault("abort", cause, f"TVM's process ended with {how}\n{output}".strip())
+
+def _allowance() -> dict[str, float]:
+    """A campaign times each step with these timers, which do not see the far side's work."""
+    return {
+        "cpu_seconds": signal.getitimer(signal.ITIMER_PROF)[0] or _CPU_SECONDS,
+        "wall_seconds": signal.getitimer(signal.ITIMER_REAL)[0] * _WALL_SHARE or _WALL_SECONDS,
+    }
+
+
+def _death(status: int, output: str) -> Fault:
+    if -status in (signal.SIGPROF, signal.SIGALRM):
+        return Fault("hang", "", "TVM did not finish within the timeout")
+    how = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+    cause = "out of memory" if "bad_alloc" in output or "out of memory" in output else how
+    return Fault("abort", cause, f"TVM's process ended with {how}\n{output}".strip())
 
 
 _remotes: "weakref.WeakSet[Remote]" = weakref.WeakSet()

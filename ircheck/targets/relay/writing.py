@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ircheck.ir import nodes as n
-from ircheck.ir.dims import ANY
+from ircheck.ir.dims import AnyDim
 from ircheck.ir.traverse import walk, written_types
 from ircheck.ir.types import RefType, TensorType, walk_type
 from ircheck.targets.interface import Unsupported
@@ -22,7 +22,7 @@ def write_module(module: n.Module) -> str:
 
 def _extensions(module: n.Module) -> Iterator[str]:
     declared = [field for each in module.constructors().values() for field in each.fields]
-    declared += [each.type for name, each in module.functions.items() if name != "main"]
+    declared += [each.type for each in module.functions.values()]
     if any(isinstance(part, RefType) for type_ in declared for part in walk_type(type_)):
         yield "a ref in a global's signature or a data type"
     for node in (node for function in module.functions.values() for node in walk(function)):
@@ -33,7 +33,7 @@ def _extensions(module: n.Module) -> Iterator[str]:
         if isinstance(node, n.OpCall) and node.op == "debug":
             yield "the debug hook"
         for part in (part for type_ in written_types(node) for part in walk_type(type_)):
-            if isinstance(part, TensorType) and not all(dim is ANY or type(dim) is int for dim in part.shape):
+            if isinstance(part, TensorType) and not all(isinstance(dim, int | AnyDim) for dim in part.shape):
                 yield "named dimensions"
             if isinstance(part, TensorType) and part.dtype == "bfloat16":
                 yield "bfloat16"
