@@ -1,0 +1,209 @@
+"""Relax's matrix products and neural-network operators, in terms of ours."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+from ircheck.ir import nodes as n
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.import_scope import Scope, as_dtype, number, op, size_of, tensor_type
+from ircheck.targets.relax.import_shaping import count_up, expand, sizes_of, stretch
+from ircheck.targets.relax.import_site import Converter, Site
+
+
+def _rank(x: n.Expr) -> int:
+    return len(tensor_type(x).shape)
+
+
+def _matmul(site: Site) -> n.Expr:
+    """NumPy's: a vector gains an axis for the while, and the leading axes broadcast."""
+    x, y, dtype = site[0], site[1], site.dtype_attr("out_dtype")
+    if tensor_type(y).dtype != site.dtype and dtype:
+        x, y = as_dtype(x, dtype), as_dtype(y, dtype)
+    added = [axis for axis, operand in ((-2, x), (-1, y)) if _rank(operand) == 1]
+    x, y = expand(x, 0, -2 in added), expand(y, 1, -1 in added)
+    rank = max(_rank(x), _rank(y))
+    if rank <= 3:
+        x, y = expand(x, 0, rank - _rank(x)), expand(y, 0, rank - _rank(y))
+        product = op("nn.matmul" if rank == 2 else "nn.batch_matmul", x, y, out_dtype=dtype)
+    else:
+        x, y = as_dtype(x, dtype or site.dtype), as_dtype(y, dtype or site.dtype)
+        product = op("sum", op("multiply", expand(x, -1), expand(y, -3)), axis=[-2])
+    return op("squeeze", product, axis=[rank + axis for axis in added]) if added else product
+
+
+def _diagonal(scope: Scope, x: n.Expr, kept: int, dropped: int) -> n.Expr:
+    """The elements whose places on the two axes are equal. An axis of size 1 stretches, as in TVM."""
+    shape = tensor_type(x).shape
+    if shape[kept] == 1 and shape[dropped] != 1:
+        order = list(range(len(shape)))
+        order[kept], order[dropped] = dropped, kept
+        x = op("transpose", x, axes=order)
+    elif shape[dropped] != 1:
+        x = scope.share(x)
+        sizes = [number(1) if axis == dropped else size for axis, size in enumerate(sizes_of(x))]
+        places = expand(count_up(size_of(x, kept)), 1, len(shape) - 1 - kept)
+        x = op("gather", x, stretch(scope, places, sizes), axis=dropped)
+    return op("squeeze", x, axis=[dropped])
+
+
+def _einsum(site: Site) -> n.Expr:
+    given, arrow, result = str(site.attrs.subscripts).replace(" ", "").partition("->")
+    if "." in given:
+        raise Unsupported("einsum with an ellipsis")
+    letters = sorted(set(given) - {","})
+    result = result if arrow else "".join(each for each in letters if given.count(each) == 1)
+    order = [*result, *[each for each in letters if each not in result]]
+    factors = []
+    for x, term in zip(site.fields(0), given.split(","), strict=True):
+        labels = list(term)
+        for at in reversed(range(len(labels))):
+            if (first := labels.index(labels[at])) < at:
+                x = _diagonal(site.scope, x, first, at)
+                del labels[at]
+        x = op("transpose", x, axes=[labels.index(each) for each in order if each in labels])
+        for axis in [axis for axis, each in enumerate(order) if each not in labels]:
+            x = expand(x, axis)
+        factors.append(x)
+    product = functools.reduce(lambda left, right: op("multiply", left, right), factors)
+    return op("sum", product, axis=list(range(len(result), len(order)))) if order[len(result) :] else product
+
+
+def _relaid(x: n.Expr, layout: str, wanted: str) -> n.Expr:
+    if sorted(layout) != sorted(wanted):
+        raise Unsupported("a layout that splits an axis")
+    return x if layout == wanted else op("transpose", x, axes=[layout.index(each) for each in wanted])
+
+
+def _convolution(name: str) -> Converter:
+    def converter(site: Site) -> n.Expr:
+        attrs, layout = site.attrs, str(site.attrs.data_layout)
+        result = op(
+            name,
+            *site.operands(),
+            **{each: site.ints(each) for each in ("strides", "padding", "dilation")},
+            groups=attrs.groups,
+            data_layout=layout,
+            kernel_layout=str(attrs.kernel_layout),
+            out_dtype=site.dtype_attr("out_dtype"),
+        )
+        return _relaid(result, layout, str(attrs.out_layout))
+
+    return converter
+
+
+def _pool(name: str, *flags: str) -> Converter:
+    def converter(site: Site) -> n.Expr:
+        layout = str(site.attrs.layout)
+        windows = {each: site.ints(each) or () for each in ("pool_size", "strides", "padding", "dilation")}
+        chosen = {each: getattr(site.attrs, each) for each in ("ceil_mode", *flags)}
+        result = op(name, site[0], layout=layout, **windows, **chosen)
+        for at, axis in enumerate(map(layout.index, "HW")) if chosen["ceil_mode"] else ():
+            # Relax drops a last window that would start past the data.
+            result = site.scope.share(result)
+            before, stride = windows["padding"][at], windows["strides"][at]
+            size, count = tensor_type(site[0]).shape[axis], tensor_type(result).shape[axis]
+            if not isinstance(size, int) or not isinstance(count, int):
+                raise Unsupported("pooling with ceil_mode on a symbolic size")
+            if (count - 1) * stride >= size + before:
+                result = op("strided_slice", result, begin=[0], end=[count - 1], axes=[axis])
+        return _relaid(result, layout, str(site.attrs.out_layout))
+
+    return converter
+
+
+def _adaptive_avg_pool2d(site: Site) -> n.Expr:
+    layout = str(site.attrs.layout)
+    if site.ints("output_size") != (1, 1):
+        raise Unsupported("adaptive pooling to more than one element")
+    pooled = op("mean", site[0], axis=[layout.index(each) for each in "HW"], keepdims=True)
+    return _relaid(pooled, layout, str(site.attrs.out_layout))
+
+
+def _moments(site: Site, axes: Sequence[int]) -> tuple[n.Expr, n.Expr]:
+    mean = site.scope.share(op("mean", site[0], axis=axes, keepdims=True))
+    return mean, op("variance", site[0], mean, axis=axes, keepdims=True)
+
+
+def _over_root(site: Site, x: n.Expr, square: n.Expr) -> n.Expr:
+    return op("divide", x, op("sqrt", op("add", square, number(site.attrs.epsilon, site.dtype))))
+
+
+def _batch_norm(site: Site) -> n.Expr:
+    attrs, (x, gamma, beta, *moving) = site.attrs, [site[index] for index in range(5)]
+    flags = {each: getattr(attrs, each) for each in ("axis", "epsilon", "center", "scale")}
+    if not attrs.training:
+        return op("nn.batch_norm", x, gamma, beta, *moving, **flags)
+    others = [axis for axis in range(site.rank) if axis != attrs.axis % site.rank]
+    own = [site.scope.share(op("reshape", each, newshape=(-1,))) for each in _moments(site, others)]
+    kept, taken = (number(share, site.dtype) for share in (1 - attrs.momentum, attrs.momentum))
+    pairs = zip(moving, own, strict=True)
+    moved = [op("add", op("multiply", kept, old), op("multiply", taken, new)) for old, new in pairs]
+    return n.Tuple((n.Projection(op("nn.batch_norm", x, gamma, beta, *own, **flags), 0), *moved))
+
+
+def _along(site: Site, weight: n.Expr, axes: Sequence[int]) -> n.Expr:
+    """`weight`, whose axes are these of the first argument, in a shape that broadcasts against it."""
+    axes = [axis % site.rank for axis in axes]
+    if axes != sorted(axes):
+        weight = op("transpose", weight, axes=[axes.index(axis) for axis in sorted(axes)])
+    for axis in range(min(axes), site.rank):
+        weight = weight if axis in axes else expand(weight, axis - min(axes))
+    return weight
+
+
+def _layer_norm(site: Site) -> n.Expr:
+    attrs, axes = site.attrs, site.ints("axes") or ()
+    if len(axes) == 1:
+        flags = {each: getattr(attrs, each) for each in ("epsilon", "center", "scale")}
+        return op("nn.layer_norm", *site.operands(), axis=axes[0], **flags)
+    mean, variance = _moments(site, axes)
+    result = _over_root(site, op("subtract", site[0], mean), variance)
+    result = op("multiply", result, _along(site, site[1], axes)) if attrs.scale else result
+    return op("add", result, _along(site, site[2], axes)) if attrs.center else result
+
+
+def _rms_norm(site: Site) -> n.Expr:
+    axes = site.ints("axes") or ()
+    square = op("mean", op("multiply", site[0], site[0]), axis=axes, keepdims=True)
+    return op("multiply", _over_root(site, site[0], square), _along(site, site[1], axes))
+
+
+def _gated(site: Site, gate: n.Expr) -> n.Expr:
+    """x times a gate that runs from -1 to 1, brought to run from 0 to 1."""
+    half = number(0.5, site.dtype)
+    return op("multiply", site[0], op("add", half, op("multiply", gate, half)))
+
+
+def _gelu_tanh(site: Site) -> n.Expr:
+    x, dtype = site[0], site.dtype
+    cubic = op("add", x, op("multiply", op("multiply", x, x), op("multiply", x, number(0.044715, dtype))))
+    return _gated(site, op("tanh", op("multiply", cubic, number(math.sqrt(2 / math.pi), dtype))))
+
+
+def _prelu(site: Site) -> n.Expr:
+    x, slopes = site[0], _along(site, site[1], [site.attrs.axis])
+    return op("where", op("greater", x, number(0, site.dtype)), x, op("multiply", x, slopes))
+
+
+NETWORKS: dict[str, Converter] = {
+    "einsum": _einsum,
+    "matmul": _matmul,
+    "outer": lambda site: op("multiply", expand(site[0], 1), site[1]),
+    "nn.adaptive_avg_pool2d": _adaptive_avg_pool2d,
+    "nn.avg_pool2d": _pool("nn.avg_pool2d", "count_include_pad"),
+    "nn.batch_norm": _batch_norm,
+    "nn.conv1d": _convolution("nn.conv1d"),
+    "nn.conv2d": _convolution("nn.conv2d"),
+    "nn.dropout": lambda site: op("nn.dropout", site[0], rate=site.attrs.rate),
+    "nn.gelu": lambda site: _gated(site, op("erf", op("multiply", site[0], number(0.5**0.5, site.dtype)))),
+    "nn.gelu_tanh": _gelu_tanh,
+    "nn.layer_norm": _layer_norm,
+    "nn.leakyrelu": lambda site: op("nn.leaky_relu", site[0], alpha=site.attrs.alpha),
+    "nn.log_softmax": lambda site: op("nn.log_softmax", site[0], axis=site.attrs.axis),
+    "nn.max_pool2d": _pool("nn.max_pool2d"),
+    "nn.prelu": _prelu,
+    "nn.rms_norm": _rms_norm,
+    "nn.silu": lambda site: op("multiply", site[0], op("sigmoid", site[0])),
+    "nn.softmax": lambda site: op("nn.softmax", site[0], axis=site.attrs.axis),
+}

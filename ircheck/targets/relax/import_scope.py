@@ -1,0 +1,171 @@
+"""One block in the making, and what Relax's variables and symbolic sizes stand for in it."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import tvm
+from tvm import relax
+from tvm.ir import prim
+
+from ircheck.ir import nodes as n
+from ircheck.ir.dims import ANY, Dim, DimVar
+from ircheck.ir.dtypes import array
+from ircheck.ir.errors import CheckError
+from ircheck.ir.typeof import cast_to, type_of
+from ircheck.ir.types import TensorType, substitute
+from ircheck.ops import call
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.import_types import (
+    convert,
+    read_dim,
+    read_dtype,
+    shaped_parts,
+    without_sizes,
+    written_sizes,
+)
+
+_BINARY = {
+    prim.Add: "add", prim.Sub: "subtract", prim.Mul: "multiply", prim.Div: "divide", prim.Mod: "mod",
+    prim.FloorDiv: "floor_divide", prim.FloorMod: "floor_mod", prim.Min: "minimum", prim.Max: "maximum",
+    prim.EQ: "equal", prim.NE: "not_equal", prim.LT: "less", prim.LE: "less_equal", prim.GT: "greater",
+    prim.GE: "greater_equal", prim.And: "logical_and", prim.Or: "logical_or",
+}  # fmt: skip
+
+
+def op(name: str, /, *args: n.Expr, **attrs: Any) -> n.Expr:
+    """Where we know sizes that Relax does not, a call that they cannot suit traps when it runs."""
+    try:
+        return call(name, *args, **attrs)
+    except CheckError:
+        loose = [cast_to(arg, without_sizes(type_of(arg))) for arg in args]
+    try:
+        return call(name, *loose, **attrs)
+    except CheckError:
+        raise Unsupported(f"{name} with these operands or attributes") from None
+
+
+def tensor_type(value: n.Expr) -> TensorType:
+    found = type_of(value)
+    if not isinstance(found, TensorType):
+        raise Unsupported("an operand that is no tensor")
+    return found
+
+
+def number(value: float, dtype: str = "int64") -> n.Expr:
+    return n.Constant(array(value, dtype))
+
+
+def as_dtype(value: n.Expr, dtype: str) -> n.Expr:
+    return value if tensor_type(value).dtype == dtype else op("cast", value, dtype=dtype)
+
+
+def size_of(tensor: n.Expr, axis: int) -> n.Expr:
+    dim = tensor_type(tensor).shape[axis]
+    if isinstance(dim, int):
+        return number(dim)
+    return entry(op("shape_of", tensor, dtype="int64"), axis % len(tensor_type(tensor).shape))
+
+
+def entry(vector: n.Expr, index: int) -> n.Expr:
+    return op("take", vector, number(index), axis=0)
+
+
+def vector_of(sizes: Sequence[n.Expr]) -> n.Expr:
+    constants = [size.value for size in sizes if isinstance(size, n.Constant)]
+    if len(constants) == len(sizes):
+        return n.Constant(array(constants, "int64"))
+    return op("stack", n.Tuple(tuple([as_dtype(size, "int64") for size in sizes])))
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    """The keys of its tables are Relax's variables."""
+
+    values: dict[Any, n.Var] = field(default_factory=dict)
+    # What a variable was bound to in Relax, for operators that need a literal.
+    definitions: dict[Any, Any] = field(default_factory=dict)
+    # Each symbolic size in scope, as types say it and as a run reads it.
+    dims: dict[Any, Dim] = field(default_factory=dict)
+    sizes: dict[Any, Callable[[], n.Expr]] = field(default_factory=dict)
+    bindings: list[n.Binding] = field(default_factory=list)
+    flow: n.Flow = n.Flow.PLAIN
+
+    def inner(self) -> "Scope":
+        return Scope(self.values, self.definitions, dict(self.dims), dict(self.sizes))
+
+    def bind(self, value: n.Expr, name: str = "t", flow: n.Flow | None = None) -> n.Var:
+        var = n.Var(name, type_of(value))
+        self.bindings.append(n.Binding(var, value, flow or self.flow))
+        return var
+
+    def share(self, value: n.Expr) -> n.Expr:
+        """A form of `value` that may be used twice."""
+        return value if isinstance(value, n.Var | n.Constant) else self.bind(value)
+
+    def close(self, result: n.Expr) -> n.Expr:
+        """The finished block. The sizes that it named are `?` outside it."""
+        casts = [each.value for each in self.bindings if isinstance(each.value, n.Cast)]
+        named = {name: ANY for cast in casts for name in cast.binds}
+        return n.block(self.bindings, convert(result, substitute(type_of(result), named)))
+
+    def require(self, condition: n.Expr) -> None:
+        """Traps with `shape-mismatch` unless it holds, the nearest that we have to Relax's run-time error."""
+        length = op("reshape", as_dtype(condition, "int64"), newshape=(1,))
+        self.bind(n.Cast(op("dyn.zeros", length, dtype="bool"), TensorType((1,), "bool")), "_")
+
+    def name_dims(self, types: Sequence[Any]) -> tuple[DimVar, ...]:
+        """Brings into scope each new size that stands alone in a tensor's shape."""
+        names = []
+        for _, part in [each for declared in types for each in shaped_parts(declared)]:
+            for size in (isinstance(part, relax.TensorType) and written_sizes(part)) or ():
+                if type(size) is tvm.ir.Var and size not in self.dims and size not in self.values:
+                    names.append(DimVar(size.name or "n"))
+                    self.dims[size] = names[-1]
+        return tuple(names)
+
+    def match_sizes(self, types: Sequence[Any], holders: Sequence[n.Var]) -> None:
+        """Notes where a run finds each new size, and checks those sizes that our types cannot say."""
+        unchecked = []
+        for declared, holder in zip(types, holders, strict=True):
+            for path, part in shaped_parts(declared):
+                is_shape = isinstance(part, relax.ShapeType)
+                for axis, size in enumerate(written_sizes(part) or ()):
+                    read = functools.partial(_size_at, holder, path, axis, is_shape)
+                    is_new = type(size) is tvm.ir.Var and size not in self.sizes and size not in self.values
+                    if is_new and not (is_shape and size in self.dims):
+                        self.sizes[size] = read
+                        self.dims.setdefault(size, ANY)
+                    elif is_shape or read_dim(size, self.dims) is ANY:
+                        unchecked.append((read, size))
+        for read, size in unchecked:
+            self.require(op("equal", read(), as_dtype(self.scalar(size), "int64")))
+
+    def scalar(self, expr: Any) -> n.Expr:
+        """The value of a primitive expression."""
+        kind = type(expr)
+        if kind is prim.IntImm or kind is prim.FloatImm:
+            return number(expr.value, read_dtype(expr.ty))
+        if kind in _BINARY:
+            return op(_BINARY[kind], self.scalar(expr.a), self.scalar(expr.b))
+        if kind is prim.Cast:
+            return as_dtype(self.scalar(expr.value), read_dtype(expr.ty))
+        if kind is prim.Not:
+            return op("logical_not", self.scalar(expr.a))
+        if kind is prim.Select:
+            return op("where", *map(self.scalar, (expr.condition, expr.true_value, expr.false_value)))
+        if kind is tvm.ir.Call and expr.op.name.endswith(".if_then_else"):
+            return op("where", *map(self.scalar, expr.args))
+        if not isinstance(expr, tvm.ir.Var):
+            raise Unsupported(f"the primitive expression {kind.__name__}")
+        if expr in self.values:
+            return self.values[expr]
+        if expr not in self.sizes:
+            raise Unsupported("a symbolic size that nothing binds")
+        return self.sizes[expr]()
+
+
+def _size_at(holder: n.Expr, path: tuple[int, ...], axis: int, is_shape: bool) -> n.Expr:
+    part = functools.reduce(n.Projection, path, holder)
+    return entry(part, axis) if is_shape else size_of(part, axis)

@@ -1,0 +1,158 @@
+"""TVM's graph-level passes that should keep a module's meaning, and the orders in which they may run."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import tvm
+from tvm import relax
+
+from ircheck.choices import Choices
+from ircheck.ir.nodes import Module
+from ircheck.targets.compiler import Compiler, Fault, OutsidePass
+from ircheck.targets.relax.import_entry import with_signature
+
+
+@dataclass(frozen=True, slots=True)
+class _Listing:
+    """`source` is Python for the pass, so that a campaign and a standalone script run the very same one."""
+
+    source: str
+    description: str
+    # How often a random pipeline takes it. With 0 it has a fixed place, or is there only to be named.
+    weight: int = 2
+    rounds: bool = False
+    makes_tir: bool = False
+
+
+def _pass(call: str, description: str, weight: int = 2, **flags: bool) -> _Listing:
+    return _Listing(f"relax.transform.{call}", description, weight, **flags)
+
+
+_ARITHMETIC = "(relax.dpl.is_op('relax.add') | relax.dpl.is_op('relax.subtract'))"
+_ANY = "relax.dpl.wildcard()"
+_TWO_IN_A_ROW = f"[('group.arithmetic', {_ARITHMETIC}({_ARITHMETIC}({_ANY}, {_ANY}), {_ANY}))]"
+_FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps", "FuseTIR")
+_ORDERS = [(o, d) for o in ("depth-first", "breadth-first") for d in ("from-inputs", "from-outputs")]
+
+_LISTINGS: dict[str, _Listing] = {
+    "AdjustMatmulOrder": _pass("AdjustMatmulOrder()", "Regroups a chain of products.", rounds=True),
+    "AnnotateTIROpPattern": _pass("AnnotateTIROpPattern()", "Says how kernels may fuse.", 0, makes_tir=True),
+    "AttachGlobalSymbol": _pass("AttachGlobalSymbol()", "Exports every function.", 1),
+    "CanonicalizeBindings": _pass("CanonicalizeBindings()", "Removes trivial bindings and casts.", 4),
+    "CombineParallelMatmul": _pass("CombineParallelMatmul()", "Joins products of one matrix.", rounds=True),
+    "ConvertLayout": _pass(
+        "ConvertLayout({'relax.nn.conv2d': ['NHWC', 'OHWI']})", "Puts channels last.", rounds=True
+    ),
+    "ConvertToDataflow": _pass("ConvertToDataflow()", "Makes dataflow blocks of pure bindings.", 1),
+    "ConvertToDataflow-all": _pass("ConvertToDataflow(min_size=1)", "The same, of single bindings too.", 1),
+    "DataflowUseInplaceCalls": _pass("DataflowUseInplaceCalls()", "Reuses operands.", 6, makes_tir=True),
+    "DeadCodeElimination": _pass("DeadCodeElimination()", "Removes unused bindings and functions.", 3),
+    "DecomposeOpsForInference": _pass("DecomposeOpsForInference()", "Spells out batch_norm.", rounds=True),
+    "EliminateCommonSubexpr": _pass("EliminateCommonSubexpr()", "Shares equal values."),
+    "EliminateCommonSubexpr-calls": _pass("EliminateCommonSubexpr(call_only=True)", "Shares equal calls.", 1),
+    "ExpandMatmulOfSum": _pass("ExpandMatmulOfSum()", "Multiplies out x(A + B).", rounds=True),
+    "ExpandTupleArguments": _pass("ExpandTupleArguments()", "Passes a tuple's fields one by one."),
+    "FoldBatchnormToConv2D": _pass("FoldBatchnormToConv2D()", "Moves batch_norm into weights.", rounds=True),
+    "FoldConstant": _pass("FoldConstant()", "Compiles and runs calls on constants.", 1, rounds=True),
+    "FuseOps": _pass("FuseOps()", "Groups kernel calls into functions.", 0, makes_tir=True),
+    "FuseOpsByPattern": _pass(f"FuseOpsByPattern({_TWO_IN_A_ROW})", "Groups two sums in a row.", 1),
+    "FuseTIR": _pass("FuseTIR()", "Makes one kernel of each group.", 0, makes_tir=True),
+    "FuseTransposeMatmul": _pass("FuseTransposeMatmul()", "Makes one kernel of xW'.", 4, makes_tir=True),
+    "InlinePrivateFunctions": _pass("InlinePrivateFunctions()", "Inlines private functions.", 3),
+    "LambdaLift": _pass("LambdaLift()", "Makes local functions global.", 3),
+    "LegalizeAndFuse": _Listing(
+        f"tvm.transform.Sequential([{', '.join(f'relax.transform.{each}()' for each in _FUSION)}])",
+        "Runs " + ", ".join(_FUSION) + ".",
+        0,
+        makes_tir=True,
+    ),
+    "LegalizeOps": _pass("LegalizeOps()", "Turns operators into kernel calls.", 0, makes_tir=True),
+    "Normalize": _pass("Normalize()", "Restores A-normal form and infers types anew.", 1),
+    "NormalizeGlobalVar": _pass("NormalizeGlobalVar()", "Names functions as they are exported.", 1),
+    "RemovePurityChecking": _pass("RemovePurityChecking()", "Trusts what functions claim.", 0),
+    "RemoveRedundantReshape": _pass("RemoveRedundantReshape()", "Drops needless reshapes."),
+    "RemoveUnusedOutputs": _pass("RemoveUnusedOutputs()", "Drops results that no caller reads."),
+    "RemoveUnusedParameters": _pass("RemoveUnusedParameters()", "Drops parameters that are not read."),
+    "ReorderPermuteDimsAfterConcat": _pass("ReorderPermuteDimsAfterConcat()", "Joins, then transposes."),
+    "ReorderTakeAfterMatmul": _pass("ReorderTakeAfterMatmul()", "Multiplies, then takes.", rounds=True),
+    "RewriteDataflowReshape": _pass("RewriteDataflowReshape()", "Makes reshapes views.", 0, makes_tir=True),
+    "ToNonDataflow": _pass("ToNonDataflow()", "Dissolves dataflow blocks.", 1),
+    **{
+        f"TopologicalSort-{order.split('-')[0]}-{direction.split('-')[1]}": _pass(
+            f"TopologicalSort({order!r}, {direction!r})", f"Orders bindings {order}, {direction}.", 1
+        )
+        for order, direction in _ORDERS
+    },
+}
+_PREFIX = "relax."
+_LENGTHS = (2, 7)
+# What may end a pipeline: each step needs those before it.
+_ENDINGS = (_FUSION, _FUSION, ("LegalizeOps", "RewriteDataflowReshape"), ("LegalizeOps", "FoldConstant"))
+
+
+def source_of(name: str) -> str:
+    """Python for the pass, which needs the names `tvm` and `relax`."""
+    return _LISTINGS[name.removeprefix(_PREFIX)].source
+
+
+def make_passes(compiler: Compiler[Any]) -> Mapping[str, OutsidePass]:
+    return {
+        name: _outside_pass(compiler, name, functools.partial(_run, name), each.description, each.rounds)
+        for name, each in ((_PREFIX + name, each) for name, each in _LISTINGS.items())
+    }
+
+
+def _run(name: str, mod: Any) -> Any:
+    return _built(name)(mod)
+
+
+@functools.cache
+def _built(name: str) -> Any:
+    return eval(source_of(name), {"tvm": tvm, "relax": relax})
+
+
+def users_pass(
+    compiler: Compiler[Any], name: str, given: Callable[[Any], Any], reorders_floats: bool
+) -> OutsidePass:
+    def rewrite(mod: Any) -> Any:
+        # A deep copy, since Python can change a module's functions, its types and its constants in place.
+        made = given(tvm.ir.load_json(tvm.ir.save_json(mod)))
+        if not isinstance(made, tvm.IRModule):
+            message = f"it returned {type(made).__name__}, not an IRModule"
+            raise Fault("ill-formed", "the result is no IRModule", message)
+        return made
+
+    return _outside_pass(compiler, name, rewrite, "", reorders_floats)
+
+
+def _outside_pass(
+    compiler: Compiler[Any], name: str, rewrite: Callable[[Any], Any], description: str, rounds: bool
+) -> OutsidePass:
+    def transform(module: Module) -> Module:
+        after = rewrite(compiler.export(module))
+        if fault := compiler.problem(after):
+            raise fault
+        return with_signature(compiler.import_(after), module)
+
+    return OutsidePass(name, transform, description, rounds, compiler=compiler, rewrite=rewrite)
+
+
+def draw_pipeline(choose: Choices, allowed: tuple[str, ...], importable: bool) -> tuple[str, ...]:
+    """Some of the `allowed` passes. Those that make TIR come last, and not at all if `importable`."""
+    listed = {name: each for name, each in _LISTINGS.items() if _PREFIX + name in allowed}
+    weighted = [
+        (x.weight, name) for name, x in listed.items() if x.weight and not (importable and x.makes_tir)
+    ]
+    drawn = [choose.weighted(weighted) for _ in range(choose.between(*_LENGTHS))] if weighted else []
+    drawn.sort(key=lambda name: listed[name].makes_tir)
+    # Many passes look only inside dataflow blocks.
+    if "ConvertToDataflow" in listed and choose.chance(0.7):
+        drawn.insert(0, "ConvertToDataflow")
+    if not importable and choose.chance(0.4):
+        ending = choose.one_of(_ENDINGS)
+        drawn += ending if all(name in listed for name in ending) else ()
+    if "RemovePurityChecking" in listed and choose.chance(0.05):
+        drawn.append("RemovePurityChecking")
+    return tuple([_PREFIX + name for name in drawn])
