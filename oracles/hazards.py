@@ -8,6 +8,7 @@ from ircheck.interpreter import interpret
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.nodes import Module, OpCall
 from ircheck.ir.runs import Budget, Trapped
+from ircheck.ir.typeof import type_of
 from ircheck.ir.types import exposed_tensors
 from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS, hazards
@@ -42,8 +43,30 @@ def _common_hazards(call: OpCall, operands: Arrays, results: Arrays) -> Iterator
         isinstance(dim, int) for tensor in exposed_tensors(call.type) for dim in tensor.shape
     ):
         yield hazards.DYNAMIC_RESULT
+    if _stretches_unknown_size(call, operands, results[0]):
+        yield hazards.HIDDEN_BROADCAST
     if _zero_sign_matters(call, operands, results):
         yield hazards.ZERO_SIGN
+
+
+def _stretches_unknown_size(call: OpCall, operands: Arrays, result: Array) -> bool:
+    if not any(1 in x.shape for x in operands):
+        return False
+    if call.op == "nn.batch_matmul":
+        axes = range(-3, -2)
+    elif OPERATORS[call.op].scalar or call.op in ("broadcast_to", "collapse_sum_like", "variance"):
+        axes = range(-max(x.ndim for x in operands), 0)
+    else:
+        return False
+    types = [tensor for arg in call.args for tensor in exposed_tensors(type_of(arg))]
+    return any(
+        -axis <= x.ndim
+        and x.shape[axis] == 1
+        and not isinstance(type_.shape[axis], int)
+        and any(-axis <= y.ndim and y.shape[axis] != 1 for y in (*operands, result))
+        for x, type_ in zip(operands, types, strict=False)
+        for axis in axes
+    )
 
 
 def _zero_sign_matters(call: OpCall, operands: Arrays, results: Arrays) -> bool:

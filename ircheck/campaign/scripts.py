@@ -40,6 +40,7 @@ def _write(inside: Inside, failure: Failure, limits: Limits) -> str | None:
         runs=tuple([(args, each.value) for args, each in outcomes if isinstance(each, Returned)]),
         origins={name: catalog.sources[name] for name in route.passes if name in catalog.sources},
         reach=bounded.reach if bounded else None,
+        shown=bounded.run.debug if bounded else (),
     )
     try:
         return compiler.script(reproducer)

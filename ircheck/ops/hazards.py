@@ -27,6 +27,8 @@ UNCHECKED_SHAPE = _hazard("unchecked-shape", "Run-time sizes did not suit an ope
 ARANGE_LENGTH = _hazard("arange-length", "An arange stepped away from its stop, or had fractional operands.")
 REDUCTION_AXES = _hazard("reduction-axes", "A reduction was over an empty list of axes.")
 DYNAMIC_RESULT = _hazard("dynamic-result", "An operator that may need static sizes had a `?` in its result.")
+HIDDEN_BROADCAST = _hazard("hidden-broadcast", "A size that only the run knows was 1, and was stretched.")
+QUANTIZED_HALF = _hazard("quantized-half", "A number was quantized from halfway between two steps.")
 
 # The operators that DYNAMIC_RESULT speaks of.
 NEED_STATIC_RESULTS = frozenset(

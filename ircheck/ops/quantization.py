@@ -16,7 +16,7 @@ from ircheck.ops.datatype import cast_hazards, convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import exceeds
-from ircheck.ops.hazards import CAST_RANGE, WIDE_OVERFLOW
+from ircheck.ops.hazards import CAST_RANGE, QUANTIZED_HALF, WIDE_OVERFLOW
 from ircheck.ops.layout import Lanes, along, need_dtype, need_vector_along
 from ircheck.ops.seeds import any_axis
 from ircheck.ops.shapes import ShapeChecks
@@ -98,6 +98,8 @@ def _steps(x: Array, scale: Array, zero_point: Array) -> Array:
 
 
 def _quantize_hazards(x: Array, scale: Array, zero_point: Array, dtype: str) -> Iterator[str]:
+    if (np.abs(x / scale) % 1 == 0.5).any():
+        yield QUANTIZED_HALF
     steps = _steps(x, scale, zero_point)
     # The limits of a narrower dtype are float32s, so clipping to them leaves only NaN out of range.
     if dtype == "int32":

@@ -58,6 +58,8 @@ class Reproducer:
     runs: tuple[tuple[tuple[Value, ...], Value], ...]
     origins: Mapping[str, str]
     reach: Callable[[Array], Array] | None = None
+    # The arguments of one run's `debug` calls.
+    shown: tuple[Value, ...] = ()
 
 
 class Compiler(ABC, Generic[IR]):

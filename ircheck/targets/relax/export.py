@@ -16,6 +16,7 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import FuncType, TensorType, TupleType, Type, free_names, substitute
 from ircheck.ops import OPERATORS
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.idioms import read_matmul
 from ircheck.targets.relax.spellings import SPELLINGS, can_say
 from ircheck.targets.relax.writer import Expr, Size, Writer
 
@@ -247,6 +248,12 @@ class _Exporter:
             return value
         if not can_say(call):
             raise Unsupported(f"Relax cannot say this form of {call.op}")
+        if product := read_matmul(call):
+            x, y = [operand for arg in product[:2] for operand in self._operands(arg)]
+            # One of the two has no batch, so only the summed axis has to agree.
+            inner = [None, None, "inner"][-x.ty.ndim :], [None, "inner", None][y.ty.ndim < 3 :][: y.ty.ndim]
+            x, y = self._write.agreed((x, inner[0]), (y, inner[1]))
+            return self._write("matmul", x, y, product[2])
         operands = [operand for arg in call.args for operand in self._operands(arg)]
         return SPELLINGS[call.op].write(self._write, call, *operands)
 

@@ -268,13 +268,13 @@ def _is_fixed_range(call: n.OpCall) -> bool:
 
 
 _SAME_UNARY = (
-    "abs bitwise_not ceil cos erf exp floor log logical_not negative rsqrt sigmoid sign sin sqrt tan tanh trunc "
-    "isfinite isinf isnan nn.relu zeros_like ones_like"
+    "abs bitwise_not ceil cos erf exp floor log logical_not negative rsqrt sigmoid sign sin sqrt tan "
+    "tanh trunc isfinite isinf isnan nn.relu zeros_like ones_like"
 )
 _SAME_BINARY = (
-    "add bitwise_and bitwise_or bitwise_xor divide equal floor_divide floor_mod greater greater_equal left_shift "
-    "less less_equal logical_and logical_or logical_xor maximum minimum mod multiply not_equal power right_shift "
-    "subtract"
+    "add bitwise_and bitwise_or bitwise_xor divide equal floor_divide floor_mod greater greater_equal "
+    "left_shift less less_equal logical_and logical_or logical_xor maximum minimum mod multiply not_equal "
+    "power right_shift subtract"
 )
 _WINDOW = ("pool_size", "strides", "padding", "dilation", "layout", "ceil_mode")
 

@@ -1,0 +1,93 @@
+"""The ways to compile a Relax module, and running what comes of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tvm
+import tvm_ffi
+from tvm import relax
+
+from ircheck.ir.runs import Budget, Hooks, Returned, Run
+from ircheck.ir.values import Value
+from ircheck.targets.compiler import Fault
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.export import DEBUG_FUNCTION
+from ircheck.targets.relax.kernels import KernelCache
+
+# These take two thirds off the time of a build. Relax itself still checks the shapes that it is given.
+QUICK_TARGET = {"kind": "llvm", "opt-level": 0}
+QUICK_CONFIG = {"tirx.disable_assert": True}
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """`share` is the number of programs in a hundred that `--target relax` gives it."""
+
+    share: int
+    fused: bool = False
+    quick: bool = True
+    exec_mode: str = "bytecode"
+
+
+BUILDS = {
+    "relax": Build(74),
+    "relax-fused": Build(23, fused=True),
+    "relax-stock": Build(1, quick=False),
+    "relax-stock-fused": Build(1, fused=True, quick=False),
+    "relax-native": Build(1, quick=False, exec_mode="compiled"),
+}
+_KERNELS = KernelCache()
+# The arguments of the latest run's `debug` calls.
+_SHOWN: list[Value] = []
+tvm.register_global_func(DEBUG_FUNCTION, lambda value: _SHOWN.append(_ours(value)), override=True)
+
+
+def has_local_functions(mod: Any) -> bool:
+    found: list[bool] = []
+    for function in mod.functions.values():
+        if isinstance(function, relax.Function):
+            relax.analysis.post_order_visit(
+                function.body, lambda e: found.append(isinstance(e, relax.Function))
+            )
+    return any(found)
+
+
+def compile_relax(mod: Any, build: Build) -> "Machine":
+    """`mod` must have no local function."""
+    target = tvm.target.Target(QUICK_TARGET if build.quick else "llvm")
+    pipeline = relax.get_default_pipeline(target) if build.fused else relax.get_pipeline("default")
+    if not build.quick:
+        return Machine(relax.build(mod, target, relax_pipeline=pipeline, exec_mode=build.exec_mode))
+    with tvm.transform.PassContext(config=QUICK_CONFIG):
+        with target:
+            lowered = pipeline(mod)
+        return Machine(relax.build(_KERNELS.linked(lowered, target), target, relax_pipeline=None))
+
+
+class Machine:
+    """A loaded program."""
+
+    def __init__(self, executable: Any) -> None:
+        # Given the executable itself, TVM would run a C compiler on an empty stub beside linked kernels.
+        self._machine = relax.VirtualMachine(executable.mod, tvm.cpu())
+
+    def __call__(self, args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run:
+        _SHOWN.clear()
+        result = _ours(self._machine["main"](*map(_theirs, args)))
+        return Run(Returned(result), tuple(_SHOWN))
+
+
+def _theirs(value: Value) -> Any:
+    return tuple(map(_theirs, value)) if isinstance(value, tuple) else tvm.runtime.tensor(value)
+
+
+def _ours(value: Any) -> Value:
+    if isinstance(value, tvm.runtime.Tensor):
+        copy: Value = value.numpy()
+        return copy
+    if isinstance(value, tvm_ffi.Array | tuple | list):
+        return tuple(map(_ours, value))
+    if value is None:
+        raise Fault("wrong-result", "a null in place of a value", "the run gave a null in place of a value")
+    raise Unsupported("a result that is not made of tensors and tuples")

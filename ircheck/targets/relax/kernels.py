@@ -1,0 +1,43 @@
+"""Compiles each kernel once in a process. Programs share many, and a reducer's candidates nearly all."""
+
+from typing import Any
+
+import tvm
+import tvm_ffi
+from tvm import relax
+
+
+class KernelCache:
+    def __init__(self) -> None:
+        # By structural hash: the kernel with no name, its symbol, and the library that has it.
+        self._known: dict[int, tuple[Any, str, Any]] = {}
+        self._count = 0
+
+    def linked(self, lowered: Any, target: Any) -> Any:
+        """A lowered module in which each kernel is a function of a library that it links."""
+        linked, libraries, fresh = lowered.clone(), {}, {}
+        for var, function in lowered.functions_items():
+            if not isinstance(function, tvm.tirx.PrimFunc):
+                continue
+            kernel = function.without_attr("global_symbol")
+            key = tvm_ffi.structural_hash(kernel)
+            known, symbol, library = self._known.get(key, (None, "", None))
+            if known is not None and tvm_ffi.structural_equal(known, kernel):
+                libraries[id(library)] = library
+            else:
+                self._count += 1
+                symbol = f"kernel{self._count}"
+                fresh[symbol] = key, kernel
+            linked[var] = relax.ExternFunc(symbol)
+        if fresh:
+            library = libraries[0] = _compile({symbol: each for symbol, (_, each) in fresh.items()}, target)
+            self._known.update({key: (kernel, symbol, library) for symbol, (key, kernel) in fresh.items()})
+        return linked.with_attr("external_mods", list(libraries.values()))
+
+
+def _compile(kernels: dict[str, Any], target: Any) -> Any:
+    named = {symbol: kernel.with_attr("global_symbol", symbol) for symbol, kernel in kernels.items()}
+    library = tvm.tirx.build(tvm.IRModule(named), target)
+    # Machine code is made on the first look-up, and a library that fails then must not be kept.
+    library.get_function(next(iter(kernels)))
+    return library

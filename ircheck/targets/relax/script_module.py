@@ -1,0 +1,59 @@
+"""Python that makes a Relax module, as readable as TVM's own printer and parser allow."""
+
+import re
+from typing import Any
+
+import numpy as np
+import tvm
+import tvm_ffi
+
+from ircheck.ir.dtypes import FLOATS, Array, dtype_of
+
+_METADATA = re.compile(r'^metadata = tvm\.ir\.load_json\("""(.*?)"""\)\n', re.S)
+_REFERENCE = re.compile(r'metadata\["([\w.]+)"\]\[(\d+)\]')
+
+
+def elements_source(value: Array) -> str:
+    """A nested list that NumPy reads back exactly, if it is not empty."""
+    if dtype_of(value) in FLOATS:
+        exact = value.astype("float64")
+        # Fewer digits will often do.
+        short = np.array([float(str(each)) for each in value.ravel()]).reshape(value.shape)
+        value = short if short.astype(value.dtype).tobytes() == value.tobytes() else exact
+    return re.sub(r"\b(nan|inf)\b", r"np.\1", repr(value.tolist()))
+
+
+def module_source(mod: Any) -> str:
+    """Statements that set `mod`."""
+    for typed in (False, True):
+        text = _tvmscript(mod, typed)
+        if _reads_back(text, mod):
+            return f'SOURCE = """\n{text}\n"""\nmod = tvm.script.from_source(SOURCE, {{"np": np}})'
+    shown = "\n".join(f"# {line}".rstrip() for line in _tvmscript(mod, False).splitlines())
+    saved = re.sub(r"\n\s*", "", tvm.ir.save_json(mod))
+    why = "# TVM cannot parse its own text of this module, so it is saved as JSON."
+    return f"{why}\n{shown}\nmod = tvm.ir.load_json({saved!r})"
+
+
+def _tvmscript(mod: Any, typed: bool) -> str:
+    text: str = mod.script(show_meta=True, show_all_ty=typed)
+    if found := re.search(_METADATA.pattern, text, re.S | re.M):
+        table = tvm.ir.load_json(found[1].encode().decode("unicode_escape"))
+        text = _REFERENCE.sub(lambda use: _constant(table[use[1]][int(use[2])]), text.replace(found[0], ""))
+    return "\n".join(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#"))
+
+
+def _constant(constant: Any) -> str:
+    value = constant.value.numpy()
+    elements = elements_source(value) if value.size else f"np.zeros({value.shape})"
+    return f'R.const({elements}, "{dtype_of(value)}")'
+
+
+def _reads_back(text: str, mod: Any) -> bool:
+
+    try:
+        return "\\" not in text and bool(
+            tvm_ffi.structural_equal(tvm.script.from_source(text, {"np": np}), mod)
+        )
+    except Exception:
+        return False

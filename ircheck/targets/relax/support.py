@@ -1,0 +1,16 @@
+"""The part of our language that Relax has. This imports without TVM."""
+
+from ircheck.targets.interface import FEATURES, Support
+
+_MISSING = {"polymorphism", "match", "ref", "device", "prelude", "trap"}
+# TVM says that it does not support these.
+_DECLINED = {
+    "nn.layer_norm": "bfloat16 float64",
+    "isfinite": "bfloat16",
+    "isinf": "bfloat16",
+}
+
+SUPPORT = Support(
+    features=frozenset(FEATURES) - _MISSING,
+    without=frozenset(f"{name} {dtype}" for name, dtypes in _DECLINED.items() for dtype in dtypes.split()),
+)
