@@ -17,6 +17,7 @@ from ircheck.ir.types import TensorType, exposed_tensors
 from ircheck.ops import OPERATORS, Operator, call
 from ircheck.ops.calls import lead_dtype, operand_types
 from ircheck.ops.declaration import Pick
+from ircheck.targets.relax.spellings import can_say
 
 _TRIES = 8
 _LARGEST_SIZE = 5
@@ -35,7 +36,14 @@ def permitted_call(
         return None
     if not all(is_allowed(context, each) for each in (*operands, *exposed_tensors(made.type))):
         return None
-    return made if context.palette.dialect != "relay" or runs_on_tvm(made) else None
+    return made if in_dialect(context, made) else None
+
+
+def in_dialect(context: Context, expr: n.Expr) -> bool:
+    """It looks at this one node."""
+    if not isinstance(expr, n.OpCall) or OPERATORS[expr.op].transparent or context.palette.dialect is None:
+        return True
+    return runs_on_tvm(expr) if context.palette.dialect == "relay" else can_say(expr)
 
 
 def _operands(made: n.OpCall) -> list[TensorType]:

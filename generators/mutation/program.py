@@ -10,7 +10,7 @@ from ircheck.generators.context import Context
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.mutation import calls, edits
 from ircheck.generators.mutation.outline import Outline, outline_of
-from ircheck.generators.mutation.sites import Site, is_fixed, list_sites, replaced, steers
+from ircheck.generators.mutation.sites import Site, is_fixed, list_sites, replaced, steers, with_child
 from ircheck.generators.mutation.surroundings import context_at
 from ircheck.generators.profile import Palette, Profile, draw_palette
 from ircheck.generators.program import Program
@@ -70,7 +70,14 @@ def _palette(choose: Choices, profile: Profile, outline: Outline) -> Palette:
         features -= {"prelude"}
     if not choose.chance(0.15):
         features -= {"trap"}
-    return replace(draw_palette(choose, profile, profile.swarm), features=features)
+    palette = draw_palette(choose, profile, profile.swarm)
+    # Some productions go by an operator's own dtypes, and would miss the pairs that the support leaves out.
+    narrowed = {pair.partition(" ")[0] for pair in profile.support.without}
+    operators = [
+        replace(each, dtypes=palette.accepts[each.name]) if each.name in narrowed else each
+        for each in palette.favourite_operators
+    ]
+    return replace(palette, features=features, favourite_operators=tuple(operators))
 
 
 @dataclass(slots=True)
@@ -106,13 +113,21 @@ class _Mutant:
         module = self.module
         context = context_at(self.choose, self.palette, module, self.outline, site, self.fuel)
         made = edit(context, site)
-        if made is None or structurally_equal(made, site.expr):
+        if made is None or structurally_equal(made, site.expr) or _leaves_dialect(context, site, made):
             return False
         # A name on both sides is the prelude's, and the module keeps its own copy.
         functions = {**context.functions, **replaced(module, site, made).functions}
         self.module = n.Module(functions, {**context.types, **module.types}, tuple(context.devices))
         self.outline = replace(self.outline, serial=context.serial)
         return True
+
+
+def _leaves_dialect(context: Context, site: Site, made: n.Expr) -> bool:
+    """A dialect may need an operand to be a constant, or operands to come in one order."""
+    pairs = [(site.expr, made)]
+    if site.parent and isinstance(parent := site.parent.expr, n.OpCall):
+        pairs.append((parent, with_child(parent, site.position, made)))
+    return any(calls.in_dialect(context, old) and not calls.in_dialect(context, new) for old, new in pairs)
 
 
 def _inputs(choose: Choices, original: Program, count: int) -> tuple[tuple[Value, ...], ...]:

@@ -80,12 +80,12 @@ def steers(site: Site) -> bool:
 
 def replaced(module: n.Module, site: Site, new: n.Expr) -> n.Module:
     for parent, position in site.ancestry():
-        new = _with_child(parent, position, new)
+        new = with_child(parent, position, new)
     assert isinstance(new, n.Function)
     return replace(module, functions={**module.functions, site.function: new})
 
 
-def _with_child(parent: n.Expr, position: int, child: n.Expr) -> n.Expr:
+def with_child(parent: n.Expr, position: int, child: n.Expr) -> n.Expr:
     if isinstance(parent, n.Block) and position < len(parent.bindings) and isinstance(child, n.Block):
         old = parent.bindings[position]
         if not isinstance(old.value, n.Block):
