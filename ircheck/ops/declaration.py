@@ -10,6 +10,7 @@ from ircheck.ir.dtypes import FLOATS, Array
 from ircheck.ir.types import TensorType, TupleType, Type
 from ircheck.ops.attributes import Attribute
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
+from ircheck.ops.registry import Registry
 from ircheck.ops.shapes import ShapeChecks
 
 Arrays: TypeAlias = Sequence[Array]
@@ -87,11 +88,9 @@ class Operator:
         return isinstance(first, TensorType) and first.dtype in FLOATS
 
 
-OPERATORS: dict[str, Operator] = {}
+OPERATORS = Registry(Operator)
 
 
 def declare(operator: Operator) -> Operator:
-    if operator.name in OPERATORS:
-        raise ValueError(f"the operator {operator.name} is declared twice")
-    OPERATORS[operator.name] = operator
+    OPERATORS.add(operator)
     return operator
