@@ -11,10 +11,11 @@ from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
 from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Budget, Returned
+from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Exhausted, Returned
 from ircheck.ir.values import Value
+from ircheck.llvm import compile_module
 from ircheck.oracles.agreement import Reference, check_refinement
-from ircheck.oracles.invariants import ill_formed, type_change
+from ircheck.oracles.invariants import ill_formed, redefined_type, type_change
 from ircheck.oracles.symbolic.limits import DEFAULT_BOUNDS, SOLVER_STEPS, SYMBOLIC_STEPS, Bounds, Undecided
 from ircheck.oracles.symbolic.rearranging import rearrangement
 from ircheck.oracles.symbolic.refinement import Rearrange, Refines, Suspicious, decide
@@ -36,6 +37,9 @@ _WORDS = {
     "data": "a data type nested up to {0.data} deep inside itself",
     "size": "dynamic sizes up to {0.size}",
 }
+_NO_REPLAY = "the solver's counterexample does not replay on the interpreter"
+_ROUNDING = "the results are not the same bit for bit, which this pass is allowed"
+_UNFINISHED = "the result goes beyond the bounds on an input where the source does not"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,44 +97,54 @@ class _Pair:
         source = Reference(self.before, args, budget, interpret(self.before, args, budget))
         if not isinstance(source.run.outcome, Returned):
             return None
-        result = Reference(self.after, mapped, budget, interpret(self.after, mapped, budget))
+        # A result that needs more steps gets them from `check_refinement`, which tries native code first.
+        brief = Budget(_SAMPLE_BUDGET.steps, budget.memory)
+        result = Reference(self.after, mapped, brief, interpret(self.after, mapped, brief))
         verdict = check_refinement(source, result, self.reorders_floats)
-        return verdict if isinstance(verdict, Disagree) else None
+        if not isinstance(verdict, Disagree):
+            return None
+        # The saved case replays with the default budget, so the result must outlast that too.
+        if verdict.kind == "diverges":
+            outcome = compile_module(self.after)(mapped, DEFAULT_BUDGET).outcome
+            return verdict if outcome == Exhausted("steps") else None
+        return verdict
 
 
 def _widen(
     pair: _Pair, samples: Sequence[tuple[Value, ...]], widest: Bounds, search: Search, symbolic_steps: int
 ) -> Verification:
     best = Verification("unknown", "no input within the bounds makes the source return")
-    tried: dict[str, int] = {}
+    # The bounds that the last attempt reached. Widening only the others would change nothing.
+    reached: dict[str, int] = {}
     try:
         with evaluating(symbolic_steps, widest.size) as operators:
             rearrange: Rearrange = tuple
             if pair.map_args:
+                if message := redefined_type(pair.before, pair.after):
+                    raise Undecided(message)
                 rearrange = rearrangement(pair.mapped, pair.before.main.type.params, samples, operators.terms)
-            for bounds in [*map(widest.at_most, _NARROWER), widest]:
-                if not tried or any(getattr(bounds, name) > bound for name, bound in tried.items()):
+            for bounds in dict.fromkeys([*map(widest.at_most, _NARROWER), widest]):
+                if not reached or any(getattr(bounds, name) > bound for name, bound in reached.items()):
                     outcome = decide(pair.before, pair.after, rearrange, bounds, operators, search)
                 if isinstance(outcome, Suspicious):
-                    return _replayed(pair, outcome, Budget(symbolic_steps))
+                    if found := pair.replay(outcome.args, Budget(symbolic_steps)):
+                        return Verification("counterexample", found.message, outcome.args)
+                    if not outcome.unfinished:
+                        return Verification("unknown", _ROUNDING if pair.reorders_floats else _NO_REPLAY)
+                    if bounds == widest:
+                        raise Undecided(_UNFINISHED)
+                    reached = {}
+                    continue
                 if not outcome.cut:
                     if isinstance(outcome, Refines):
                         return Verification("proved", "for all inputs")
                     return Verification("unknown", "the source returns on no input")
-                tried = {name: getattr(bounds, name) for name in _WORDS if name in outcome.cut}
+                reached = {name: getattr(bounds, name) for name in _WORDS if name in outcome.cut}
                 if isinstance(outcome, Refines):
-                    limits = ", and ".join(_WORDS[name].format(bounds) for name in tried)
+                    limits = ", and ".join(_WORDS[name].format(bounds) for name in reached)
                     best = Verification("bounded", f"for all inputs with {limits}", bounds=bounds)
     except Undecided as undecided:
         if best.verdict == "unknown":
             return Verification("unknown", str(undecided))
         return replace(best, reason=f"{best.reason}; with wider bounds, {undecided}")
     return best
-
-
-def _replayed(pair: _Pair, suspicious: Suspicious, budget: Budget) -> Verification:
-    if found := pair.replay(suspicious.args, budget):
-        return Verification("counterexample", found.message, suspicious.args)
-    if pair.reorders_floats:
-        return Verification("unknown", "the results are not the same bit for bit, which this pass is allowed")
-    return Verification("unknown", suspicious.excuse)

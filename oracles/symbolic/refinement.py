@@ -31,10 +31,10 @@ class Refines:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Suspicious:
-    """On `args` the two seem to differ. If they turn out not to, `excuse` says why nothing is known."""
+    """On `args` the two seem to differ; or else the result is `unfinished`, having reached a bound."""
 
     args: tuple[Value, ...]
-    excuse: str
+    unfinished: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +56,8 @@ def decide(
     if inputs.valid is guards.false:
         return Vacuous(frozenset(inputs.cut))
 
-    def suspicious(model: Model, excuse: str) -> Suspicious:
-        return Suspicious(tuple([model.value(arg) for arg in inputs.args]), excuse)
+    def suspicious(model: Model, *, unfinished: bool) -> Suspicious:
+        return Suspicious(tuple([model.value(arg) for arg in inputs.args]), unfinished)
 
     source = run_symbolically(before, inputs.args, inputs.valid, operators, bounds.recursion)
     cuts = list(source.cut.items())
@@ -74,9 +74,9 @@ def decide(
     traps = guards.without(guards.without(source.returns, result.returns), unfinished)
     differences = Differences(guards, result.returns)
     if model := search.find(terms.any_of([traps, differences.of_runs(source, result)])):
-        return suspicious(model, "the solver's counterexample does not replay on the interpreter")
+        return suspicious(model, unfinished=False)
     if model := search.find(unfinished):
-        return suspicious(model, "the result goes beyond the bounds on an input where the source does not")
+        return suspicious(model, unfinished=True)
     if differences.incomparable:
         raise Undecided("@main returns a function or a ref, and those cannot be compared")
     if not search.find(source.returns, likely=True):

@@ -151,6 +151,32 @@ def test_modules_of_different_types_are_refused():
         verify(*modules(INT, "%x", "%x > 0"))
 
 
+@pytest.mark.parametrize("other", ["Rare(float32)", "Rare(int32, int32)", "Renamed(int32)"])
+def test_a_data_type_with_another_definition_is_another_type(other, no_samples):
+    text = "type Inner {{ Usual, {} }} type Outer[A] {{ Holds(A, Inner) }} def @main(%o: Outer[int8]) {{ 0 }}"
+    before, after = (module_of(text.format(each)) for each in ("Rare(int32)", other))
+    with pytest.raises(ircheck.InputError, match="Inner, whose definition has changed"):
+        verify(before, after)
+    assert "definition has changed" in verify(before, after, map_args=lambda _, args: args).reason
+    assert verify(before, module_of(text.format("Rare(int32)"))).verdict == "proved"
+
+
+def test_a_result_that_is_slow_but_ends_is_no_counterexample(monkeypatch):
+    monkeypatch.setattr(verifying, "_SAMPLES", 1)
+    pair = modules(INT, "%x + 2050477040", "@loop(300000, %x)")
+    assert verify(*pair, symbolic_steps=1_000).verdict == "unknown"
+
+
+def test_a_result_that_recurses_deeper_than_its_source_gets_the_wider_bounds():
+    pair = modules(
+        "%x: int8",
+        'let %n = clip(cast(%x, dtype="int32"), a_min=0, a_max=7); %n * (%n + 1) / 2',
+        '@triangle(clip(cast(%x, dtype="int32"), a_min=0, a_max=7))',
+    )
+    assert verify(*pair).verdict == "proved"
+    assert "beyond the bounds" in verify(*pair, bounds=Bounds(recursion=4)).reason
+
+
 def test_pe_and_dce_are_verified_on_most_generated_programs():
     verdicts = []
     for index in range(20):
