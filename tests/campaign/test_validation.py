@@ -1,4 +1,5 @@
-from support.command import ircheck, ircheck_json
+from support.command import ircheck_json
+from support.in_process import ircheck
 
 from ircheck.campaign.hunt import hunt
 from ircheck.campaign.mutants import all_mutants, find_mutant
@@ -8,12 +9,13 @@ RARE = """#[version = "0.0.5"]
 // case: {"args": [{"dtype": "int32", "shape": [], "data": [1]}]}
 def @main(%x: int32) { BODY }
 """
-MINE = """
+PASS = """
 import ircheck
 
 def drop_everything(module):
     return ircheck.parse('#[version = "0.0.5"] def @main(%x: int32) { 0 }')
-
+"""
+TARGET = """
 def zero(module, args):
     return args[0] * 0
 """
@@ -29,18 +31,18 @@ def test_a_campaign_reports_the_share_of_each_verdict(tmp_path):
 
 
 def test_validation_finds_the_one_input_on_which_a_users_pass_is_wrong(tmp_path):
-    (tmp_path / "mine.py").write_text(MINE)
+    (tmp_path / "rare_pass.py").write_text(PASS)
     (tmp_path / "rare.rly").write_text(RARE.replace("BODY", "where(%x == 1234567, 1, 0)"))
-    words = ("check", "rare.rly", "--passes", "mine.py:drop_everything")
+    words = ("check", "rare.rly", "--passes", "rare_pass.py:drop_everything")
     ircheck(*words, cwd=tmp_path)
     assert "drop_everything: wrong-result" in ircheck(*words, "--validate", status=1, cwd=tmp_path).stdout
 
 
 def test_an_input_for_a_missed_branch_is_given_to_targets_too(tmp_path):
-    (tmp_path / "mine.py").write_text(MINE)
+    (tmp_path / "rare_target.py").write_text(TARGET)
     program = RARE.replace("BODY", "if (%x == 1234567) { 1 } else { 0 }")
     (tmp_path / "rare.rly").write_text(program + '// replay: {"validate": true}\n')
-    shown = ircheck("check", "rare.rly", "--target", "mine.py:zero", status=1, cwd=tmp_path).stdout
+    shown = ircheck("check", "rare.rly", "--target", "rare_target.py:zero", status=1, cwd=tmp_path).stdout
     assert "zero: wrong-result" in shown
 
 

@@ -1,4 +1,5 @@
-from support.command import WRONG, ircheck, ircheck_json
+from support.command import WRONG
+from support.in_process import ircheck, ircheck_json
 
 RULES = """
 from ircheck.passes import Rule
@@ -36,10 +37,10 @@ def test_the_exit_status_tells_proved_from_unknown_and_from_bad_input(tmp_path):
 
 
 def test_a_users_rule_gets_a_verdict_for_each_dtype(tmp_path):
-    (tmp_path / "mine.py").write_text(RULES)
-    rows = ircheck_json("rules", "mine.py:RULE", status=1, cwd=tmp_path)["rules"]
+    (tmp_path / "rules_to_verify.py").write_text(RULES)
+    rows = ircheck_json("rules", "rules_to_verify.py:RULE", status=1, cwd=tmp_path)["rules"]
     assert [(row["dtype"], row["verdict"]) for row in rows] == [
         ("int8", "proved"),
         ("float32", "counterexample"),
     ]
-    assert "must be" in ircheck("rules", "mine.py:Rule", status=2, cwd=tmp_path).stderr
+    assert "must be" in ircheck("rules", "rules_to_verify.py:Rule", status=2, cwd=tmp_path).stderr
