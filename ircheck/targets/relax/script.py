@@ -1,5 +1,6 @@
 """A script that shows a failure with TVM and NumPy alone."""
 
+import re
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
@@ -18,6 +19,17 @@ from ircheck.targets.relax.passes import source_of
 from ircheck.targets.relax.script_module import elements_source, module_source
 
 _HANG_SECONDS = 60
+_DIALECTS = {"I": "ir", "R": "relax", "T": "tirx"}
+# Each line, with the name that calls for it.
+_IMPORTS = (
+    *[(name, f"import {name}") for name in ("faulthandler", "pkgutil", "runpy")],
+    ("TypeVar", "from typing import TypeVar"),
+    ("", ""),
+    ("np", "import numpy as np"),
+    ("", "import tvm"),
+    ("", "from tvm import relax"),
+    *[(short, f"from tvm.script import {name} as {short}") for short, name in _DIALECTS.items()],
+)
 _CHECK = '''
 
 def check(actual, expected, slack=0):
@@ -64,9 +76,9 @@ def write_script(case: Reproducer) -> str:
 
 
 def _imports(body: str) -> str:
-    standard = [f"import {name}\n" for name in ("faulthandler", "pkgutil", "runpy") if f"{name}." in body]
-    numpy = "import numpy as np\n" if "np." in body or '"np"' in body else ""
-    return "".join([*standard, "\n" if standard else "", numpy, "import tvm\nfrom tvm import relax"])
+    code = "\n".join(line for line in body.splitlines() if not line.startswith("#"))
+    used = [line for name, line in _IMPORTS if not name or re.search(rf"(?<![\w.\"]){name}[.(]", code)]
+    return "\n".join(used).lstrip()
 
 
 def _pass_source(name: str, case: Reproducer) -> str:

@@ -1,15 +1,17 @@
 """Python that makes a Relax module, as readable as TVM's own printer and parser allow."""
 
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import tvm
 import tvm_ffi
+from tvm.script import ir, relax, tirx
 
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 
-_METADATA = re.compile(r'^metadata = tvm\.ir\.load_json\("""(.*?)"""\)\n', re.S)
+_NAMES = {"np": np, "I": ir, "R": relax, "T": tirx, "TypeVar": TypeVar}
+_METADATA = re.compile(r'^metadata = tvm\.ir\.load_json\("""(.*?)"""\)\n', re.S | re.M)
 _REFERENCE = re.compile(r'metadata\["([\w.]+)"\]\[(\d+)\]')
 
 
@@ -28,7 +30,7 @@ def module_source(mod: Any) -> str:
     for typed in (False, True):
         text = _tvmscript(mod, typed)
         if _reads_back(text, mod):
-            return f'SOURCE = """\n{text}\n"""\nmod = tvm.script.from_source(SOURCE, {{"np": np}})'
+            return f"{text}\n\n\nmod = Module"
     shown = "\n".join(f"# {line}".rstrip() for line in _tvmscript(mod, False).splitlines())
     saved = re.sub(r"\n\s*", "", tvm.ir.save_json(mod))
     why = "# TVM cannot parse its own text of this module, so it is saved as JSON."
@@ -37,7 +39,7 @@ def module_source(mod: Any) -> str:
 
 def _tvmscript(mod: Any, typed: bool) -> str:
     text: str = mod.script(show_meta=True, show_all_ty=typed)
-    if found := re.search(_METADATA.pattern, text, re.S | re.M):
+    if found := _METADATA.search(text):
         table = tvm.ir.load_json(found[1].encode().decode("unicode_escape"))
         text = _REFERENCE.sub(lambda use: _constant(table[use[1]][int(use[2])]), text.replace(found[0], ""))
     return "\n".join(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#"))
@@ -50,10 +52,7 @@ def _constant(constant: Any) -> str:
 
 
 def _reads_back(text: str, mod: Any) -> bool:
-
     try:
-        return "\\" not in text and bool(
-            tvm_ffi.structural_equal(tvm.script.from_source(text, {"np": np}), mod)
-        )
+        return bool(tvm_ffi.structural_equal(tvm.script.from_source(text, _NAMES), mod))
     except Exception:
         return False

@@ -37,6 +37,7 @@ class Writer:
         return var
 
     def match_cast(self, value: Expr, type_: Any) -> Expr:
+        value = self._spelled(value)
         var = self._temporary(type_)
         self.add(relax.MatchCast(var, value, type_))
         return var
@@ -89,7 +90,7 @@ class Writer:
         return self.bind(relax.TupleGetItem(value, index))
 
     def tuple(self, *fields: Expr) -> Expr:
-        return self.builder.normalize(relax.Tuple(fields))
+        return self.builder.normalize(relax.Tuple(list(map(self._spelled, fields))))
 
     def shape(self, sizes: Sequence[Size]) -> Expr:
         return relax.ShapeExpr(list(sizes))
@@ -148,6 +149,10 @@ class Writer:
         if sum(tensor.ty.ndim > 0 for tensor in tensors) < 2:
             return list(tensors)
         return self.agreed(*[(tensor, range(-tensor.ty.ndim, 0)) for tensor in tensors], stretch=True)
+
+    def _spelled(self, value: Expr) -> Expr:
+        """TVMScript cannot read a tuple written out inside a tuple or a `match_cast`."""
+        return self.bind(value) if isinstance(value, relax.Tuple) else value
 
     def _temporary(self, type_: Any) -> Expr:
         self._count += 1
