@@ -1,5 +1,7 @@
 """Operators on the numbers that kernels get wrong: the edges of a dtype, and floats far from zero."""
 
+import math
+
 from ircheck.generators.context import Context
 from ircheck.generators.operators import apply
 from ircheck.generators.relay import has_defined_edges
@@ -7,6 +9,8 @@ from ircheck.generators.tensors import all_edges, draw_shape, draw_tensor
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS
 from ircheck.ops import Operator, call
+
+_SAFE_SIZE = 100
 
 
 def edge_statement(context: Context, depth: int) -> bool:
@@ -18,7 +22,12 @@ def edge_statement(context: Context, depth: int) -> bool:
         return False
     if palette.dialect == "relay" and not has_defined_edges(dtype):
         return False
-    edges = context.hidden(n.Constant(all_edges(choose, dtype)), "c")
+    numbers = all_edges(choose, dtype)
+    if palette.dialect == "relax" and not has_defined_edges(dtype):
+        # A run that overflows shows nothing, so the largest numbers are seldom worth it.
+        most = math.inf if dtype not in FLOATS and choose.chance(0.3) else _SAFE_SIZE
+        numbers = numbers[abs(numbers.astype("float64")) <= most]
+    edges = context.hidden(n.Constant(numbers), "c")
     # Two edges may leave an operator's usual range, as traps do; and a comparison gives bool.
     any_pair = "trap" in context.features and "bool" in palette.dtypes
     for _ in range(choose.between(3, 5)):

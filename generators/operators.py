@@ -35,6 +35,8 @@ def apply(
 ) -> n.Expr | None:
     """A call of `operator` on `seed`, unless the pick breaks the profile or grows too large."""
     seed_type = glue.tensor_of(seed)
+    if seed_type.dtype in operator.dtypes and not glue.allows(context, operator.name, seed_type.dtype):
+        return None
     shape = [dim if type(dim) is int else _STAND_INS[axis] for axis, dim in enumerate(seed_type.shape)]
     named = TensorType(tuple(shape), seed_type.dtype)
     pick = operator.pick(context.choose, named)

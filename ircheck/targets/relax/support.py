@@ -7,6 +7,7 @@ _MISSING = {"polymorphism", "match", "ref", "device", "prelude", "trap"}
 _DECLINED = {
     "nn.layer_norm": "bfloat16 float64",
     "isfinite": "bfloat16",
+    "isnan": "bfloat16",
     "isinf": "bfloat16",
 }
 
