@@ -10,6 +10,7 @@ from ircheck.targets.relay.remote import RemoteError
 # What TVM says when it lacks something, and the name that campaigns count it under.
 _REFUSALS = {
     r"Do not have a default for relay\.Ref": "TVM's virtual machine has no refs",
+    r"nn\.dropout doesn't have an FTVMStrategy": "TVM runs nn.dropout only where its first field is taken",
 }
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)[^\n]*\n')
 _DIAGNOSTIC = re.compile(r"^error: (.*)", re.MULTILINE)
@@ -35,8 +36,9 @@ def fault(kind: Kind, message: str, output: str, exception: str = "") -> Fault:
         return Fault(kind, _gist(said), said[:_SHOWN])
     place = f"{PurePath(places[-1][1]).name}:{places[-1][2]}"
     # A check in a header, such as that of a downcast, serves the whole compiler.
-    shared = ".h:" in place or "codegen_llvm" in place
-    return Fault(kind, f"{place} {_gist(said)}" if shared else place, f"{said[:_SHOWN]}\n(at {place})")
+    return Fault(
+        kind, f"{place} {_gist(said)}" if ".h:" in place else place, f"{said[:_SHOWN]}\n(at {place})"
+    )
 
 
 def _gist(text: str) -> str:

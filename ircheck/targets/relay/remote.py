@@ -60,7 +60,11 @@ class Remote:
     def ask(self, do: str, **arguments: object) -> Answer:
         """Raises RemoteError, a Fault if the request killed its process, or InputError if none starts."""
         request = dump_json({"do": do, **_allowance(), **arguments}).encode() + b"\n"
-        reply = load_json(self._exchange(request) if self._process else self._start(request))
+        line = None
+        # Only someone else's signal ends the process that imported TVM, so that is no finding.
+        with suppress(ConnectionError):
+            line = self._process and self._exchange(request)
+        reply = load_json(line or self._start(request))
         add_helper_seconds(reply["seconds"])
         if "result" in reply:
             return Answer(reply["result"], reply["output"])
