@@ -13,12 +13,14 @@ from ircheck.generators import (
     library,
     numerics,
     operators,
+    patterns,
     recursion,
     statements,
     twins,
     values,
 )
 from ircheck.generators.context import ExprRule, Grammar, StatementRule
+from ircheck.generators.stock import pattern
 
 Rule = TypeVar("Rule")
 
@@ -79,9 +81,23 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (6, branches.trap_statement, "trap if"),
 )
 
+_RELAX_PATTERNS: Sequence[tuple[int, StatementRule, str]] = (
+    (9, pattern(patterns.parallel_products), ""),
+    (10, pattern(patterns.product_chain), ""),
+    (7, pattern(patterns.product_of_sum), ""),
+    (8, pattern(patterns.product_of_taken), ""),
+    (6, pattern(patterns.product_of_transposed), ""),
+    (8, pattern(patterns.joined_transposes), "tuple"),
+    (7, pattern(patterns.reshapes), ""),
+    (5, pattern(patterns.overwritable), ""),
+    (16, pattern(patterns.after_convolution, floats_only=True), "tuple"),
+    (12, patterns.wasteful_statement, "global tuple"),
+)
+
 
 def _listed(table: Sequence[tuple[int, Rule, str]]) -> list[tuple[Rule, frozenset[str]]]:
     return [(rule, frozenset(needs.split())) for weight, rule, needs in table for _ in range(weight)]
 
 
 GRAMMAR = Grammar(values.leaf, _listed(_EXPRESSIONS), _listed(_STATEMENTS))
+RELAX_GRAMMAR = Grammar(values.leaf, _listed(_EXPRESSIONS), _listed([*_STATEMENTS, *_RELAX_PATTERNS]))

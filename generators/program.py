@@ -9,7 +9,7 @@ from ircheck.choices import Choices, SeededChoices
 from ircheck.generators.context import Context, part
 from ircheck.generators.datatypes import control_type, data_type, new_tensor_type, some_type
 from ircheck.generators.functions import name_sizes
-from ircheck.generators.grammar import GRAMMAR
+from ircheck.generators.grammar import GRAMMAR, RELAX_GRAMMAR
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.profile import DEFAULT, Palette, Profile, draw_palette
 from ircheck.generators.values import open_result
@@ -63,7 +63,8 @@ def count_parts(profile: Profile) -> int:
 
 
 def new_context(choose: Choices, profile: Profile, palette: Palette) -> Context:
-    return Context(choose, palette, GRAMMAR, palette.features, profile.size)
+    grammar = RELAX_GRAMMAR if palette.dialect == "relax" else GRAMMAR
+    return Context(choose, palette, grammar, palette.features, profile.size)
 
 
 @deep_stack()

@@ -74,6 +74,17 @@ class Bounds:
         return at, f"expected {expected[at]!s}{reach}, got {actual[at]!s}"
 
     @np.errstate(all="ignore")
+    def meets(self, other: "Bounds") -> bool:
+        """Whether each interval has a value in common with the same one of another program's run."""
+
+        def apart(left: Array, right: Array) -> tuple[tuple[int, ...], str] | None:
+            one, two = _span(self._spans, left), _span(other._spans, right)
+            shared = ((one.low <= two.high) & (two.low <= one.high)) | ((left != left) & (right != right))
+            return None if (shared | one.unbounded() | two.unbounded()).all() else ((), "they are apart")
+
+        return run_difference(self.run, other.run, apart) is None
+
+    @np.errstate(all="ignore")
     def reach(self, value: Array) -> Array:
         """How far rounding may move each element of a tensor in `run`."""
         span, centre = _span(self._spans, value), point(value).low

@@ -10,16 +10,17 @@ from pathlib import Path
 
 from ircheck.campaign.recorded import record_case
 from ircheck.campaign.reducer import reduce_program
+from ircheck.campaign.sources import read_source
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import DEFAULT_BUDGET
 from ircheck.ir.values import Value
-from ircheck.text import Case, CaseFile, format_case_file, read_case_file
+from ircheck.text import Case, CaseFile, format_case_file
 
 
 def reduce_with_command(path: Path, command: str, timeout: float) -> str:
     """The text of a smaller file on which `command PATH` still exits 0. It keeps at most one case."""
-    file = read_case_file(path)
+    file = read_source(path)
     if "main" not in file.module.functions:
         raise InputError(f"{path}: it needs a @main to be reduced")
     recorded = any(case.expect is not None or case.trap for case in file.cases)
@@ -33,7 +34,7 @@ def reduce_with_command(path: Path, command: str, timeout: float) -> str:
     with tempfile.TemporaryDirectory(prefix="ircheck-") as folder:
 
         def accepted(module: Module, args: tuple[Value, ...] | None) -> bool:
-            candidate = Path(folder) / path.name
+            candidate = Path(folder) / (f"{path.stem}.rly" if path.suffix == ".py" else path.name)
             candidate.write_text(text_of(module, args), encoding="utf-8")
             return _succeeds(command, candidate, timeout)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ircheck.campaign.replay import case_files, cases_of
 from ircheck.campaign.settings import Settings
+from ircheck.campaign.sources import read_source
 from ircheck.generators import Program, program_at
 from ircheck.ir.errors import InputError
-from ircheck.text import read_case_file
 
 
 @functools.cache
@@ -17,7 +17,7 @@ def read_originals(place: str) -> tuple[Program, ...]:
 
 
 def _read(path: Path) -> Program:
-    file = read_case_file(path)
+    file = read_source(path)
     if "main" not in file.module.functions:
         raise InputError(f"{path}: it has no @main to mutate")
     return Program(file.module, tuple(tuple(case.args) for case in cases_of(file, path)))

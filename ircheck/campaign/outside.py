@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.failure import Suspect
+from ircheck.campaign.failure import Failure, Suspect
 from ircheck.campaign.routes import Route
-from ircheck.campaign.steps import Stage, Steps
+from ircheck.campaign.steps import Failed, Stage, Steps
 from ircheck.campaign.validation import WORTH_IN_CALLS, validate
 from ircheck.ir.runs import Run
+from ircheck.oracles.regrouping import regrouping_may_explain
+from ircheck.oracles.verdict import Inconclusive
 from ircheck.passes import Pass
-from ircheck.targets.compiler import Compiler, OutsidePass, OutsideTarget
-from ircheck.targets.interface import Executable, Unsupported
+from ircheck.targets.compiler import Compiler, Fault, OutsidePass, OutsideTarget
+from ircheck.targets.interface import Executable, Target, Unsupported
 
 _MEMORY_ALLOWANCE = 4 << 30
 
@@ -44,6 +46,8 @@ class Excursion:
         self._stage = stage
         self._route = route
         self._applied: tuple[str, ...] = ()
+        # What the last pass that may reorder floats made.
+        self._regrouped: Any = None
 
     def take(self) -> None:
         """Raises Failed or Unsupported."""
@@ -70,6 +74,7 @@ class Excursion:
             self._checked(after)
         self._steps.tally.mark("pass_changes", name)
         self._applied += (name,)
+        self._regrouped = after if pass_.reorders_floats else self._regrouped
         return after
 
     def _build_and_run(self, name: str, ir: Any) -> None:
@@ -82,10 +87,27 @@ class Excursion:
             with self._explained():
                 return built(*args)
 
-        verdicts = steps.run_target(steps.catalog.find_target(name), executable, stage, suspect)
+        target = steps.catalog.find_target(name)
+        try:
+            verdicts = steps.run_target(target, executable, stage, suspect)
+        except Failed as failed:
+            if not self._is_regrouping(failed.failure, target, executable):
+                raise
+            verdicts = [Inconclusive("a pass regrouped floats, and rounding then explains the difference")]
         steps.count(Route(self._route.passes, (name,)), verdicts)
         if self._route.validate and self._applied:
             self._validate(name, ir, executable, suspect)
+
+    def _is_regrouping(self, failure: Failure, target: Target, executable: Executable) -> bool:
+        """Whether the target agrees with the regrouped program, and that with the source."""
+        if self._regrouped is None or failure.kind != "wrong-result":
+            return False
+        steps, args = self._steps, failure.suspect.inputs[-1]
+        with suppress(Unsupported, Fault, Failed):
+            after = self._compiler.import_(self._regrouped)
+            steps.run_target(target, executable, Stage(after, (args,)), failure.suspect)
+            return regrouping_may_explain(self._stage.module, after, args, steps.budget)
+        return False
 
     def _validate(self, target: str, ir: Any, executable: Executable, suspect: Suspect) -> None:
         """z3 knows nothing of what the target leaves undefined, so a counterexample is one more input."""

@@ -13,12 +13,13 @@ from ircheck.campaign.mutants import find_mutant
 from ircheck.campaign.replay_line import Replay
 from ircheck.campaign.routes import EVERY_ENGINE, Route, validated
 from ircheck.campaign.shrink import shrink
+from ircheck.campaign.sources import read_source
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, generate_inputs
 from ircheck.ir.errors import InputError
 from ircheck.ir.runs import DEFAULT_BUDGET, Budget
 from ircheck.ir.traverse import count_nodes
-from ircheck.text import Case, CaseFile, read_case_file
+from ircheck.text import Case, CaseFile
 
 # A pass or a compiler gets more time for a large program.
 _NODES_PER_SECOND = 500
@@ -90,7 +91,7 @@ class Replayer:
 
     def load(self, path: Path) -> Loaded:
         """Raises InputError."""
-        file = read_case_file(path)
+        file = read_source(path)
         try:
             replay = Replay.from_json(file.replay)
             self._require_known(replay.route)

@@ -8,15 +8,19 @@ from typing import Any, Self
 from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.finding import file_name_for
 from ircheck.campaign.foreign import apply_foreign
+from ircheck.campaign.sources import read_source
 from ircheck.campaign.store import write_whole
 from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
 from ircheck.ir.fit import as_value
 from ircheck.ir.nodes import Module
+from ircheck.ir.runs import DEFAULT_BUDGET
 from ircheck.ir.values import Value
+from ircheck.oracles.regrouping import regrouping_may_explain
 from ircheck.oracles.verify import Verification, verify
 from ircheck.passes import Pass
-from ircheck.text import Case, CaseFile, format_case_file, read_case_file
+from ircheck.targets.compiler import OutsidePass
+from ircheck.text import Case, CaseFile, format_case_file
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,12 +34,12 @@ class Transformation:
 
     @classmethod
     def between(cls, before: Path, after: Path) -> Self:
-        return cls(f"{before} and {after}", read_case_file(before).module, read_case_file(after).module)
+        return cls(f"{before} and {after}", read_source(before).module, read_source(after).module)
 
     @classmethod
     def by(cls, path: Path, passes: Sequence[str], catalog: Catalog) -> Self:
         """Raises InputError if a pass gives no module to verify."""
-        before = module = read_case_file(path).module
+        before = module = read_source(path).module
         steps = []
         for pass_ in map(catalog.find_pass, passes):
             if pass_.reorders_floats and len(passes) > 1:
@@ -52,9 +56,13 @@ class Transformation:
         reorders = any(pass_.reorders_floats for pass_, _ in self.steps)
         try:
             map_args = self._map_args if maps else None
-            return verify(self.before, self.after, map_args=map_args, reorders_floats=reorders, **limits)
+            found = verify(self.before, self.after, map_args=map_args, reorders_floats=reorders, **limits)
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
+        regroups = reorders and isinstance(self.steps[0][0], OutsidePass) and found.args is not None
+        if regroups and regrouping_may_explain(self.before, self.after, found.args or (), DEFAULT_BUDGET):
+            return Verification("unknown", "the pass regrouped floats, and the results differ by rounding")
+        return found
 
     def save(self, args: tuple[Value, ...], message: str, folder: Path) -> Path:
         """Writes a counterexample as a case file, on which `ircheck check` fails."""

@@ -13,7 +13,9 @@ from ircheck.cli.options import option
 
 
 def check(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Case files, or folders of them.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Case files, folders of them, or TVMScript.")
+    ],
     passes: options.Passes = None,
     pass_command: options.PassCommand = None,
     target: options.TargetName = None,
@@ -65,12 +67,13 @@ def run(
     """Prints the result of each of a file's cases."""
     from ircheck.campaign.failure import answer_of
     from ircheck.campaign.replay import cases_of
+    from ircheck.campaign.sources import read_source
     from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS, Budget, Exhausted, Returned, Trapped
-    from ircheck.text import read_case_file, value_to_json
+    from ircheck.text import value_to_json
 
     catalog, _, chosen = options.choose(None, engine)
     target = catalog.find_target(chosen or engine)
-    case_file = read_case_file(file)
+    case_file = read_source(file)
     cases = cases_of(case_file, file)
     with redirect_stdout(sys.stderr):
         executable = target.compile(case_file.module)

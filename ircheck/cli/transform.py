@@ -14,16 +14,17 @@ _COMMAND_TIMEOUT = 60.0
 
 
 def opt(
-    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A .rly file.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A .rly file, or TVMScript.")] = None,
     passes: options.Passes = None,
     list_: Annotated[bool, typer.Option("--list", help="Describe the passes.")] = False,
     json: options.Json = False,
 ) -> None:
     """Prints a module after some passes."""
     from ircheck.campaign.foreign import apply_foreign
+    from ircheck.campaign.sources import read_source
     from ircheck.inference import check
     from ircheck.passes import PASSES
-    from ircheck.text import read_case_file, to_text
+    from ircheck.text import to_text
 
     if list_:
         described = {name: each.description for name, each in PASSES.items()}
@@ -33,7 +34,7 @@ def opt(
     if file is None:
         raise typer.BadParameter("give a file, or --list", param_hint="FILE")
     catalog, chosen, _ = options.choose(passes, None)
-    module = read_case_file(file).module
+    module = read_source(file).module
     for name in chosen:
         try:
             with redirect_stdout(sys.stderr):

@@ -6,13 +6,10 @@ from collections.abc import Sequence
 
 from ircheck.ir import nodes as n
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.idioms import MAX_MATMUL_RANK, rank_of, spell_matmul
 from ircheck.targets.relax.import_scope import Scope, as_dtype, number, op, size_of, tensor_type
 from ircheck.targets.relax.import_shaping import count_up, expand, sizes_of, stretch
 from ircheck.targets.relax.import_site import Converter, Site
-
-
-def _rank(x: n.Expr) -> int:
-    return len(tensor_type(x).shape)
 
 
 def _matmul(site: Site) -> n.Expr:
@@ -20,16 +17,12 @@ def _matmul(site: Site) -> n.Expr:
     x, y, dtype = site[0], site[1], site.dtype_attr("out_dtype")
     if tensor_type(y).dtype != site.dtype and dtype:
         x, y = as_dtype(x, dtype), as_dtype(y, dtype)
-    added = [axis for axis, operand in ((-2, x), (-1, y)) if _rank(operand) == 1]
-    x, y = expand(x, 0, -2 in added), expand(y, 1, -1 in added)
-    rank = max(_rank(x), _rank(y))
-    if rank <= 3:
-        x, y = expand(x, 0, rank - _rank(x)), expand(y, 0, rank - _rank(y))
-        product = op("nn.matmul" if rank == 2 else "nn.batch_matmul", x, y, out_dtype=dtype)
-    else:
-        x, y = as_dtype(x, dtype or site.dtype), as_dtype(y, dtype or site.dtype)
-        product = op("sum", op("multiply", expand(x, -1), expand(y, -3)), axis=[-2])
-    return op("squeeze", product, axis=[rank + axis for axis in added]) if added else product
+    if max(rank_of(x), rank_of(y)) <= MAX_MATMUL_RANK:
+        return spell_matmul(op, x, y, dtype)
+    x, y = as_dtype(x, dtype or site.dtype), as_dtype(y, dtype or site.dtype)
+    if rank_of(y) == 1:
+        return op("sum", op("multiply", x, y), axis=[-1])
+    return op("sum", op("multiply", expand(x, -1), expand(y, -3, int(rank_of(x) > 1))), axis=[-2])
 
 
 def _diagonal(scope: Scope, x: n.Expr, kept: int, dropped: int) -> n.Expr:
@@ -104,8 +97,10 @@ def _pool(name: str, *flags: str) -> Converter:
             before, stride = windows["padding"][at], windows["strides"][at]
             size, count = tensor_type(site[0]).shape[axis], tensor_type(result).shape[axis]
             if not isinstance(size, int) or not isinstance(count, int):
-                raise Unsupported("pooling with ceil_mode on a symbolic size")
-            if (count - 1) * stride >= size + before:
+                reach = op("add", size_of(site[0], axis), number(before + stride - 1))
+                kept = op("minimum", size_of(result, axis), op("divide", reach, number(stride)))
+                result = op("take", result, count_up(kept), axis=axis)
+            elif (count - 1) * stride >= size + before:
                 result = op("strided_slice", result, begin=[0], end=[count - 1], axes=[axis])
         return _relaid(result, layout, str(site.attrs.out_layout))
 

@@ -1,0 +1,20 @@
+"""The program in a file that the user named: a case file, or TVMScript."""
+
+from pathlib import Path
+
+from ircheck.ir.errors import InputError
+from ircheck.targets.compiler import load_compiler
+from ircheck.text import CaseFile, read_case_file
+
+
+def read_source(path: Path) -> CaseFile:
+    """A `.py` file is run as Python, so `path` must never come from searching a folder."""
+    if path.suffix != ".py":
+        return read_case_file(path)
+    try:
+        load_compiler("relax")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    from ircheck.targets.relax.tvmscript import read_tvmscript
+
+    return CaseFile(read_tvmscript(path))
