@@ -31,9 +31,7 @@ def prove(json: options.Json = False) -> None:
 
 
 def verify(
-    before: Annotated[
-        Path, typer.Argument(metavar="BEFORE", help="The source, as a .rly file or TVMScript.")
-    ],
+    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The source: a .rly file, or TVMScript.")],
     after: Annotated[Path | None, typer.Argument(metavar="[AFTER]", help="What it became.")] = None,
     passes: options.Passes = None,
     recursion: Annotated[
