@@ -82,7 +82,7 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
 )
 
 _RELAX_PATTERNS: Sequence[tuple[int, StatementRule, str]] = (
-    (9, pattern(patterns.parallel_products), ""),
+    (12, pattern(patterns.parallel_products), ""),
     (10, pattern(patterns.product_chain), ""),
     (7, pattern(patterns.product_of_sum), ""),
     (8, pattern(patterns.product_of_taken), ""),

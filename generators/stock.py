@@ -71,7 +71,7 @@ class Stock:
             if (spread := glue.spread(context, made, seed, axes, exact=True)) is None:
                 raise _NotAllowed
             made = spread
-        elif self.choose.chance(0.45) or not self._plain:
+        elif self.choose.chance(0.2) or not self._plain:
             return made if self.choose.chance(0.3) else context.hidden(made, "w")
         scalars = [each for each in self._plain if not exposed_tensors(each.type)[0].shape]
         source = follow(context, context.pick(scalars or self._plain), 0)

@@ -74,12 +74,15 @@ def check_target(reference: Reference, target: Target, executable: Executable) -
     outcome = reference.run.outcome
     if isinstance(outcome, Exhausted) or (isinstance(outcome, Trapped) and not target.keeps_traps):
         return no_value(reference.run)
-    # Asked first, since a target may crash or hang on what it leaves undefined.
+    verdict = _compare(reference, rerun(reference.budget), rerun) if target.contained else None
+    if isinstance(verdict, Agree):
+        return verdict
+    # Other targets are not run before this, since they may crash or hang on what they leave undefined.
     if target.undefined and (
         met := target.undefined & hazards_met(reference.module, reference.args, reference.budget)
     ):
         return Inconclusive(f"{target.name} leaves {min(met)} undefined")
-    return _within_rounding(reference, _compare(reference, rerun(reference.budget), rerun))
+    return _within_rounding(reference, verdict or _compare(reference, rerun(reference.budget), rerun))
 
 
 def _compare(reference: Reference, actual: Run, rerun: Callable[[Budget], Run]) -> Verdict:

@@ -16,6 +16,8 @@ from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.trial import run_batch, run_trial
 
+# With no native build, it gains as much from batches as our own engines do.
+_QUICK_TARGET = "relax-import"
 # A batch is this share of the programs before it, so that an early finding is not kept waiting.
 _BATCH_SHARE = 1 / 8
 _LARGEST_BATCH = 16
@@ -51,7 +53,8 @@ def run_trials(
 
 def _batches(settings: Settings, indices: Iterator[int]) -> Iterator[list[int]]:
     # A user's pass or target, or z3, may take seconds on each program.
-    largest = 1 if settings.passes or settings.target or settings.validate else _LARGEST_BATCH
+    slow = settings.passes or settings.validate or settings.target not in (None, _QUICK_TARGET)
+    largest = 1 if slow else _LARGEST_BATCH
     taken = 0
     while batch := list(itertools.islice(indices, min(largest, 1 + int(taken * _BATCH_SHARE)))):
         taken += len(batch)

@@ -33,14 +33,16 @@ def triage(
 
     The `settled` symptoms are known whatever their ingredients, so they are not worth reducing.
     """
-    failure = narrowed(lab, failure, limits)
+    # With no target the last pass itself fails, so dropping others cannot change the symptom.
+    if failure.suspect.route.targets:
+        failure = narrowed(lab, failure, limits)
     present = _ingredients_of(failure)
     groups = [each for each in findings if each.symptom == failure.symptom]
     group = next((each for each in groups if present.issuperset(each.ingredients)), None)
     if groups and (failure.symptom in settled or not _worth_reducing(failure, group, groups)):
         (group or groups[0]).count += 1
         return None
-    example = failure if failure.symptom in settled else shrink(lab, failure, limits)
+    example = (narrowed if failure.symptom in settled else shrink)(lab, failure, limits)
     return merge_into(findings, finding_of(lab, example, limits, origin))
 
 

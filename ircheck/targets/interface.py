@@ -83,7 +83,8 @@ class Target:
 
     A run that meets one of the `undefined` hazards is inconclusive, and so is one that traps unless the
     target `keeps_traps`. One that is `lockstep` takes the interpreter's very steps, and its executables
-    take `log_rounding=True`; the floats of any other are judged by error intervals.
+    take `log_rounding=True`; the floats of any other are judged by error intervals. One that is `contained`
+    comes to no harm on a hazard, so it runs every input, and a hazard only excuses a mismatch.
     """
 
     name: str
@@ -92,6 +93,7 @@ class Target:
     undefined: frozenset[str] = frozenset()
     keeps_traps: bool = False
     lockstep: bool = False
+    contained: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "undefined", frozenset(self.undefined))

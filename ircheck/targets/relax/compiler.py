@@ -1,6 +1,7 @@
 """Relax, behind the interface of an outside compiler."""
 
 import functools
+from dataclasses import replace
 from typing import Any
 
 import tvm_ffi
@@ -15,7 +16,7 @@ from ircheck.targets.interface import Executable
 from ircheck.targets.relax.builds import BUILDS, compile_relax, has_local_functions
 from ircheck.targets.relax.errors import explain
 from ircheck.targets.relax.export import to_relax
-from ircheck.targets.relax.importer import from_relax
+from ircheck.targets.relax.importer import from_relax, runnable
 from ircheck.targets.relax.passes import draw_pipeline, make_passes
 from ircheck.targets.relax.script import write_script
 from ircheck.targets.relax.support import SUPPORT
@@ -40,7 +41,8 @@ class Relax(Compiler[Any]):
     default_target = _IMPORT
 
     def __init__(self) -> None:
-        self.targets = {name: self.new_target(name, SUPPORT, _UNDEFINED) for name in (*BUILDS, _IMPORT)}
+        targets = {name: self.new_target(name, SUPPORT, _UNDEFINED) for name in (*BUILDS, _IMPORT)}
+        self.targets = {**targets, _IMPORT: replace(targets[_IMPORT], contained=True)}
         self.passes = make_passes(self)
 
     def export(self, module: Module) -> Any:
@@ -63,7 +65,7 @@ class Relax(Compiler[Any]):
 
     def build(self, target: str, ir: Any, source: Module) -> Executable:
         if target == _IMPORT:
-            return functools.partial(interpret, from_relax(ir))
+            return functools.partial(interpret, runnable(ir))
         if has_local_functions(ir):
             # No pipeline of TVM's does this, and none takes a local function.
             ir = relax.transform.LambdaLift()(ir)

@@ -51,14 +51,20 @@ def from_relax(mod: Any, entry: str = "main") -> n.Module:
 
     Raises Unsupported or Fault. Its `trail` holds the Relax objects around the place, innermost first.
     """
+    module = settle_claims(runnable(mod, entry))
+    check(module)
+    return module
+
+
+@tree_work()
+def runnable(mod: Any, entry: str = "main") -> n.Module:
+    """Enough for the interpreter, in less time: its claims of purity and dataflow may be false."""
     found = [var for var in mod.get_global_vars() if var.name_hint == entry]
     if not found:
         raise Fault("ill-formed", "the entry function is gone", f"the module has no function {entry}")
     importer = _Importer(mod, entry)
     importer.global_(found[0], ())
-    module = settle_claims(n.Module(importer.functions))
-    check(module)
-    return module
+    return n.Module(importer.functions)
 
 
 def _note(error: Exception, place: Any) -> None:

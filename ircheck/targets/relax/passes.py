@@ -23,7 +23,8 @@ class _Listing:
     # How often a random pipeline takes it. With 0 it has a fixed place, or is there only to be named.
     weight: int = 2
     rounds: bool = False
-    makes_tir: bool = False
+    # It makes TIR, which cannot be imported, or compiles some, which takes as long as a build.
+    native: bool = False
 
 
 def _pass(call: str, description: str, weight: int = 2, **flags: bool) -> _Listing:
@@ -38,7 +39,7 @@ _ORDERS = [(o, d) for o in ("depth-first", "breadth-first") for d in ("from-inpu
 
 _LISTINGS: dict[str, _Listing] = {
     "AdjustMatmulOrder": _pass("AdjustMatmulOrder()", "Regroups a chain of products.", rounds=True),
-    "AnnotateTIROpPattern": _pass("AnnotateTIROpPattern()", "Says how kernels may fuse.", 0, makes_tir=True),
+    "AnnotateTIROpPattern": _pass("AnnotateTIROpPattern()", "Says how kernels may fuse.", 0, native=True),
     "AttachGlobalSymbol": _pass("AttachGlobalSymbol()", "Exports every function.", 1),
     "CanonicalizeBindings": _pass("CanonicalizeBindings()", "Removes trivial bindings and casts.", 4),
     "CombineParallelMatmul": _pass("CombineParallelMatmul()", "Joins products of one matrix.", rounds=True),
@@ -47,7 +48,7 @@ _LISTINGS: dict[str, _Listing] = {
     ),
     "ConvertToDataflow": _pass("ConvertToDataflow()", "Makes dataflow blocks of pure bindings.", 1),
     "ConvertToDataflow-all": _pass("ConvertToDataflow(min_size=1)", "The same, of single bindings too.", 1),
-    "DataflowUseInplaceCalls": _pass("DataflowUseInplaceCalls()", "Reuses operands.", 6, makes_tir=True),
+    "DataflowUseInplaceCalls": _pass("DataflowUseInplaceCalls()", "Reuses operands.", 6, native=True),
     "DeadCodeElimination": _pass("DeadCodeElimination()", "Removes unused bindings and functions.", 3),
     "DecomposeOpsForInference": _pass("DecomposeOpsForInference()", "Spells out batch_norm.", rounds=True),
     "EliminateCommonSubexpr": _pass("EliminateCommonSubexpr()", "Shares equal values."),
@@ -55,20 +56,22 @@ _LISTINGS: dict[str, _Listing] = {
     "ExpandMatmulOfSum": _pass("ExpandMatmulOfSum()", "Multiplies out x(A + B).", rounds=True),
     "ExpandTupleArguments": _pass("ExpandTupleArguments()", "Passes a tuple's fields one by one."),
     "FoldBatchnormToConv2D": _pass("FoldBatchnormToConv2D()", "Moves batch_norm into weights.", rounds=True),
-    "FoldConstant": _pass("FoldConstant()", "Compiles and runs calls on constants.", 1, rounds=True),
-    "FuseOps": _pass("FuseOps()", "Groups kernel calls into functions.", 0, makes_tir=True),
+    "FoldConstant": _pass(
+        "FoldConstant()", "Compiles and runs calls on constants.", 4, rounds=True, native=True
+    ),
+    "FuseOps": _pass("FuseOps()", "Groups kernel calls into functions.", 0, native=True),
     "FuseOpsByPattern": _pass(f"FuseOpsByPattern({_TWO_IN_A_ROW})", "Groups two sums in a row.", 1),
-    "FuseTIR": _pass("FuseTIR()", "Makes one kernel of each group.", 0, makes_tir=True),
-    "FuseTransposeMatmul": _pass("FuseTransposeMatmul()", "Makes one kernel of xW'.", 4, makes_tir=True),
+    "FuseTIR": _pass("FuseTIR()", "Makes one kernel of each group.", 0, native=True),
+    "FuseTransposeMatmul": _pass("FuseTransposeMatmul()", "Makes one kernel of xW'.", 4, native=True),
     "InlinePrivateFunctions": _pass("InlinePrivateFunctions()", "Inlines private functions.", 3),
     "LambdaLift": _pass("LambdaLift()", "Makes local functions global.", 3),
     "LegalizeAndFuse": _Listing(
         f"tvm.transform.Sequential([{', '.join(f'relax.transform.{each}()' for each in _FUSION)}])",
         "Runs " + ", ".join(_FUSION) + ".",
         0,
-        makes_tir=True,
+        native=True,
     ),
-    "LegalizeOps": _pass("LegalizeOps()", "Turns operators into kernel calls.", 0, makes_tir=True),
+    "LegalizeOps": _pass("LegalizeOps()", "Turns operators into kernel calls.", 0, native=True),
     "Normalize": _pass("Normalize()", "Restores A-normal form and infers types anew.", 1),
     "NormalizeGlobalVar": _pass("NormalizeGlobalVar()", "Names functions as they are exported.", 1),
     "RemovePurityChecking": _pass("RemovePurityChecking()", "Trusts what functions claim.", 0),
@@ -77,7 +80,7 @@ _LISTINGS: dict[str, _Listing] = {
     "RemoveUnusedParameters": _pass("RemoveUnusedParameters()", "Drops parameters that are not read."),
     "ReorderPermuteDimsAfterConcat": _pass("ReorderPermuteDimsAfterConcat()", "Joins, then transposes."),
     "ReorderTakeAfterMatmul": _pass("ReorderTakeAfterMatmul()", "Multiplies, then takes.", rounds=True),
-    "RewriteDataflowReshape": _pass("RewriteDataflowReshape()", "Makes reshapes views.", 0, makes_tir=True),
+    "RewriteDataflowReshape": _pass("RewriteDataflowReshape()", "Makes reshapes views.", 0, native=True),
     "ToNonDataflow": _pass("ToNonDataflow()", "Dissolves dataflow blocks.", 1),
     **{
         f"TopologicalSort-{order.split('-')[0]}-{direction.split('-')[1]}": _pass(
@@ -87,7 +90,7 @@ _LISTINGS: dict[str, _Listing] = {
     },
 }
 _PREFIX = "relax."
-_LENGTHS = (2, 7)
+_LENGTHS = (1, 6)
 # What may end a pipeline: each step needs those before it.
 _ENDINGS = (_FUSION, _FUSION, ("LegalizeOps", "RewriteDataflowReshape"), ("LegalizeOps", "FoldConstant"))
 
@@ -140,13 +143,11 @@ def _outside_pass(
 
 
 def draw_pipeline(choose: Choices, allowed: tuple[str, ...], importable: bool) -> tuple[str, ...]:
-    """Some of the `allowed` passes. Those that make TIR come last, and not at all if `importable`."""
+    """Some of the `allowed` passes. Those that make or compile TIR come last, and not at all if `importable`."""
     listed = {name: each for name, each in _LISTINGS.items() if _PREFIX + name in allowed}
-    weighted = [
-        (x.weight, name) for name, x in listed.items() if x.weight and not (importable and x.makes_tir)
-    ]
+    weighted = [(x.weight, name) for name, x in listed.items() if x.weight and not (importable and x.native)]
     drawn = [choose.weighted(weighted) for _ in range(choose.between(*_LENGTHS))] if weighted else []
-    drawn.sort(key=lambda name: listed[name].makes_tir)
+    drawn.sort(key=lambda name: listed[name].native)
     # Many passes look only inside dataflow blocks.
     if "ConvertToDataflow" in listed and choose.chance(0.7):
         drawn.insert(0, "ConvertToDataflow")
