@@ -13,7 +13,8 @@ _REFUSALS = {
     r"nn\.dropout doesn't have an FTVMStrategy": "TVM runs nn.dropout only where its first field is taken",
 }
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)[^\n]*\n')
-_DIAGNOSTIC = re.compile(r"^error: (.*)", re.MULTILINE)
+_DIAGNOSTIC = re.compile(r"^(?!\[\d\d:)(?:error: )?(\w.*)", re.MULTILINE)
+_NATIVE_STACK = re.compile(r"^.*Traceback \(most recent call last\):\n(?:[ \t].*\n)*", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SHOWN = 1500
 
@@ -28,8 +29,8 @@ def explain(error: RemoteError) -> Fault | Unsupported:
 def fault(kind: Kind, message: str, output: str, exception: str = "") -> Fault:
     """The cause is the check that failed in TVM's source, or the start of the text where that says little."""
     places = list(_PLACE.finditer(message))
-    said = message[places[-1].end() :].strip() if places else f"{exception}: {message}".lstrip(": ")
-    output = _COLOUR.sub("", output)
+    said = message[places[-1].end() :] if places else f"{exception}: {message}".lstrip(": ")
+    said, output = _NATIVE_STACK.sub("", said).strip(), _COLOUR.sub("", output)
     if "diagnostics were emitted" in said and (diagnostic := _DIAGNOSTIC.search(output)):
         return Fault(kind, _gist(diagnostic[1]), output[diagnostic.start(1) :][:_SHOWN].strip())
     if not places:
@@ -44,5 +45,5 @@ def fault(kind: Kind, message: str, output: str, exception: str = "") -> Fault:
 def _gist(text: str) -> str:
     """The first words, without what may be a name, a type, a size or an address."""
     line = re.sub(r"^\w*Error: |Check failed: .* is false: |Check failed: ", "", text.partition("\n")[0])
-    line = re.sub(r"\(.*\)|\[.*\]|`.*`|'.*'|\".*\"|[%@]\w+|\S*\d\S*|\bbool\b", " ", line)
+    line = re.sub(r"\(.*\)|\[.*\]|`.*`|'.*'|\".*\"|[%@]\w+|\S*(\d|fused_)\S*|\bbool\b", " ", line)
     return " ".join(re.findall(r"[A-Za-z][\w.]*\w|\ba\b", line)[:7]) or "error"

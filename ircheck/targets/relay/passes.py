@@ -21,7 +21,7 @@ _INLINE_ONCE = Transform("DeadCodeElimination", 4, "also inlines a value used on
 TRANSFORMS: dict[str, Transform] = {
     f"relay.{each.name}{'InlineOnce' * (each is _INLINE_ONCE)}": each
     for each in (
-        Transform("PartialEvaluate", 4, "runs what does not depend on the arguments"),
+        Transform("PartialEvaluate", 2, "runs what does not depend on the arguments"),
         Transform("DeadCodeElimination", 4, "drops unused bindings"),
         _INLINE_ONCE,
         Transform("FoldConstant", 2, "evaluates calls on constants"),
@@ -43,13 +43,14 @@ TRANSFORMS: dict[str, Transform] = {
         Transform("FuseOps", 1, "groups operators into primitive functions"),
     )
 }
-_STARS = ("relay.PartialEvaluate", "relay.DeadCodeElimination", "relay.DeadCodeEliminationInlineOnce")
-# A build costs as much as several imports, so only this share of programs gets each.
-_BUILT_SHARE = 0.3
+_DEAD_CODE = ("relay.DeadCodeElimination", "relay.DeadCodeEliminationInlineOnce")
+# These compile kernels, and cost as much as ten imports, so only a share of the programs gets each.
+_EVALUATED_SHARE = 0.6
+_BUILT_SHARE = 0.15
 
 
 def draw_plans(choose: Choices, target: str, passes: tuple[str, ...]) -> tuple[Plan, ...]:
-    """`relay` stands for all three targets."""
+    """`relay` stands for all three targets. The cheapest plans go first, since a failure ends the rest."""
     weighted = [(TRANSFORMS[name].weight, name) for name in passes if name in TRANSFORMS]
 
     def pipeline(longest: int) -> tuple[str, ...]:
@@ -62,8 +63,12 @@ def draw_plans(choose: Choices, target: str, passes: tuple[str, ...]) -> tuple[P
 
     if target in ("relay-interp", "relay-vm"):
         return (built(target),)
-    stars = tuple([name for name in _STARS if name in passes and choose.chance(0.5)])
-    imported = [Plan(each, ("relay-import",)) for each in dict.fromkeys((stars, pipeline(4))) if each]
-    builds = ("relay-interp", "relay-vm") if target == "relay" else ()
-    plans = [built(name) for name in builds if choose.chance(_BUILT_SHARE)] + imported
+    dead_code = (choose.one_of(_DEAD_CODE),)
+    evaluated = ("relay.PartialEvaluate", *dead_code) if choose.chance(_EVALUATED_SHARE) else ()
+    wanted = [
+        tuple([name for name in each if name in passes]) for each in (dead_code, evaluated, pipeline(4))
+    ]
+    plans = [Plan(each, ("relay-import",)) for each in dict.fromkeys(wanted) if each]
+    if target == "relay":
+        plans += [built(name) for name in ("relay-interp", "relay-vm") if choose.chance(_BUILT_SHARE)]
     return tuple(plans or [Plan((), ("relay-import",))])

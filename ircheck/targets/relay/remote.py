@@ -21,6 +21,8 @@ _ENVIRONMENT = {
     "TOPHUB_LOCATION": "NONE",
     **dict.fromkeys(("TVM_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     "PYTHONHASHSEED": "0",
+    # This holds for C's streams too, where TVM writes its diagnostics.
+    "PYTHONUNBUFFERED": "1",
 }
 # On top of what importing TVM takes.
 _MEMORY_BYTES = 2 << 30
