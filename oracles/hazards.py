@@ -14,6 +14,7 @@ from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS, hazards
 from ircheck.ops.declaration import Arrays, Result, tensors_of
 
+_REDUCING = ("statistical", "linear algebra", "convolution", "pooling")
 _TRAP_HAZARDS = {"index-out-of-range": hazards.UNCHECKED_READ, "shape-mismatch": hazards.UNCHECKED_SHAPE}
 
 
@@ -43,6 +44,8 @@ def _common_hazards(call: OpCall, operands: Arrays, results: Arrays) -> Iterator
         isinstance(dim, int) for tensor in exposed_tensors(call.type) for dim in tensor.shape
     ):
         yield hazards.DYNAMIC_RESULT
+    if OPERATORS[call.op].family in _REDUCING and results[0].size and not operands[0].size:
+        yield hazards.EMPTY_EXTREME if call.op in ("max", "min") else hazards.EMPTY_REDUCTION
     if _stretches_unknown_size(call, operands, results[0]):
         yield hazards.HIDDEN_BROADCAST
     if _zero_sign_matters(call, operands, results):

@@ -10,9 +10,10 @@ from ircheck.campaign.finding import Finding
 from ircheck.generators import Profile
 from ircheck.ir.errors import InputError
 from ircheck.ir.names import unknown_name
+from ircheck.ops.hazards import HAZARDS
 from ircheck.targets.interface import Support
 
-_AVOIDABLE = ("features", "operators", "dtypes", "passes")
+_AVOIDABLE = ("features", "operators", "dtypes", "passes", "hazards")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,9 @@ def _avoided(table: object) -> Mapping[str, Sequence[str]]:
             raise unknown_name("thing to avoid", key, _AVOIDABLE)
         if not isinstance(names, list) or not all(isinstance(each, str) for each in names):
             raise InputError(f"avoid.{key} must be a list of names")
-        for name in names if key != "passes" else ():
+        if key == "hazards" and (unknown := set(names) - HAZARDS.keys()):
+            raise unknown_name("hazard", min(unknown), HAZARDS)
+        for name in names if key not in ("passes", "hazards") else ():
             # A profile refuses names that it does not know.
             Profile(support=Support(**{"without" if " " in name else key: frozenset({name})}))
     return table

@@ -1,5 +1,6 @@
 """The part of a route that runs in someone else's compiler: export, its passes, its builds."""
 
+import os
 import resource
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -53,7 +54,7 @@ class Excursion:
         """Raises Failed or Unsupported."""
         compiler, targets = self._compiler, self._route.targets or (self._compiler.default_target,)
         exporter = self._suspect(f"{compiler.name}-export", (), targets[:1])
-        with _capped_memory():
+        with _capped_memory(), _muted():
             with self._step(f"export to {compiler.name}", exporter):
                 ir = self._checked(compiler.export(self._stage.module))
             self._steps.tally.mark("programs", "exported")
@@ -88,6 +89,7 @@ class Excursion:
                 return built(*args)
 
         target = steps.catalog.find_target(name)
+        target = replace(target, undefined=target.undefined | self._route.avoided)
         try:
             verdicts = steps.run_target(target, executable, stage, suspect)
         except Failed as failed:
@@ -129,7 +131,7 @@ class Excursion:
         return ir
 
     def _suspect(self, name: str, passes: tuple[str, ...], targets: tuple[str, ...]) -> Suspect:
-        route = Route(passes, targets, strict=self._route.strict)
+        route = Route(passes, targets, strict=self._route.strict, avoided=self._route.avoided)
         return Suspect(name, route, self._stage.module, self._stage.inputs)
 
     @contextmanager
@@ -143,6 +145,19 @@ class Excursion:
             yield
         except Exception as error:
             raise self._compiler.explain(error) from None
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    """A compiler's native code warns on standard error about program after program."""
+    saved = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 @contextmanager

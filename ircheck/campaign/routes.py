@@ -39,6 +39,8 @@ class Route:
     side_checks: bool = False
     validate: bool = False
     strict: bool = False
+    # Hazards that lead to a known finding. An outside target does not run the inputs that meet them.
+    avoided: frozenset[str] = frozenset()
 
 
 EVERY_ENGINE = (Route(targets=("llvm",)), Route(PE_AND_DCE, ("llvm",)))

@@ -41,6 +41,7 @@ def fitted(settings: Settings, catalog: Catalog, known: Sequence[Known] = ()) ->
         support.without | {pair for pair in avoided("operators") if " " in pair},
     )
     everything = avoided("features") | avoided("operators") | avoided("dtypes") | avoided("passes")
+    everything |= avoided("hazards")
     return replace(settings, profile=replace(profile, support=steered), avoided=tuple(sorted(everything)))
 
 

@@ -81,6 +81,8 @@ class _Trial:
         if settings.validate:
             ours = () if settings.passes or settings.target else (Route(SOLVER_PASSES),)
             routes = validated((*ours, *routes))
+        if hazards := frozenset(settings.avoided).intersection(HAZARDS):
+            routes = tuple([replace(route, avoided=hazards) for route in routes])
         if settings.strict:
             routes = tuple([replace(route, strict=True) for route in routes])
         self.examiner.transform(self._source, routes)

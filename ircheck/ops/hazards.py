@@ -28,6 +28,8 @@ ARANGE_LENGTH = _hazard("arange-length", "An arange stepped away from its stop, 
 REDUCTION_AXES = _hazard("reduction-axes", "A reduction was over an empty list of axes.")
 DYNAMIC_RESULT = _hazard("dynamic-result", "An operator that may need static sizes had a `?` in its result.")
 HIDDEN_BROADCAST = _hazard("hidden-broadcast", "A size that only the run knows was 1, and was stretched.")
+EMPTY_REDUCTION = _hazard("empty-reduction", "An element of a result was reduced from no elements.")
+EMPTY_EXTREME = _hazard("empty-extreme", "A maximum or a minimum was taken of no elements.")
 QUANTIZED_HALF = _hazard("quantized-half", "A number was quantized from halfway between two steps.")
 
 # The operators that DYNAMIC_RESULT speaks of.

@@ -26,6 +26,7 @@ _UNSAID = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.A
 _UNDEFINED = _UNSAID | {
     hazards.CAST_RANGE,
     hazards.DIVISION_OVERFLOW,
+    hazards.EMPTY_EXTREME,
     hazards.NON_FINITE,
     hazards.SHIFT_RANGE,
     hazards.WIDE_OVERFLOW,

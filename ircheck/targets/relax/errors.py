@@ -39,7 +39,7 @@ def explain(error: Exception, kind: Kind = "crash") -> Exception:
 
 
 def _is_tvms(frame: traceback.FrameSummary) -> bool:
-    return frame.filename.startswith(_PACKAGE) or frame.filename.endswith((".cc", ".h"))
+    return frame.filename.startswith(_PACKAGE) or frame.filename.endswith((".cc", ".h", ".pxi"))
 
 
 def _short_name(signature: str) -> str:

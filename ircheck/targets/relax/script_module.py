@@ -30,7 +30,7 @@ def module_source(mod: Any) -> str:
     for typed in (False, True):
         text = _tvmscript(mod, typed)
         if _reads_back(text, mod):
-            return f"{text}\n\n\nmod = Module"
+            return text.replace("\n@I.", "\n\n\n@I.") + "\n\n\nmod = Module"
     shown = "\n".join(f"# {line}".rstrip() for line in _tvmscript(mod, False).splitlines())
     saved = re.sub(r"\n\s*", "", tvm.ir.save_json(mod))
     why = "# TVM cannot parse its own text of this module, so it is saved as JSON."

@@ -225,10 +225,15 @@ def _pad(R: Writer, call: n.OpCall, x: Expr, value: Expr) -> Expr:
 
 
 def _can_pad(call: n.OpCall) -> bool:
-    """Relax does not crop, and holds the value as a float64 attribute."""
+    """Relax does not crop, reflects only once, and holds the value as a float64 attribute."""
     value, same_dtype = _constant(call.args[1]), _tensor(call.args[1]).dtype == _tensor(call).dtype
     fits = value is not None and same_dtype and (float(value) == value or value != value)
     crops = any(width < 0 for pair in call.attrs["pad_width"] for width in pair)
+    sizes = [size if isinstance(size, int) else 1 for size in _tensor(call.args[0]).shape]
+    if call.attrs["pad_mode"] == "reflect":
+        return not crops and all(
+            max(pair) < size for pair, size in zip(call.attrs["pad_width"], sizes, strict=True)
+        )
     return not crops and (fits or call.attrs["pad_mode"] != "constant")
 
 
