@@ -14,7 +14,7 @@ from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS, hazards
 from ircheck.ops.declaration import Arrays, Result, tensors_of
 
-_REDUCING = ("statistical", "linear algebra", "convolution", "pooling")
+_REDUCING = ("statistical", "linear_algebra", "convolution", "pooling")
 _TRAP_HAZARDS = {"index-out-of-range": hazards.UNCHECKED_READ, "shape-mismatch": hazards.UNCHECKED_SHAPE}
 
 

@@ -18,6 +18,7 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned
 from ircheck.llvm import compiled_together, llvm_seconds
 from ircheck.ops.evaluate import remembered_results
+from ircheck.ops.hazards import HAZARDS
 from ircheck.oracles.activity import count_overhead, measure_activity
 from ircheck.oracles.invariants import ill_formed
 
