@@ -1,0 +1,113 @@
+"""The parts of the adapter that need no TVM."""
+
+import ast
+
+import numpy as np
+import pytest
+from support.command import TESTS
+
+from ircheck.campaign.known import read_known
+from ircheck.choices import SeededChoices
+from ircheck.ir.equality import structurally_equal
+from ircheck.targets.compiler import Fault, Reproducer
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.relay.errors import explain
+from ircheck.targets.relay.passes import TRANSFORMS, draw_plans
+from ircheck.targets.relay.reading import read_module, read_value
+from ircheck.targets.relay.remote import RemoteError
+from ircheck.targets.relay.script import write_script
+from ircheck.targets.relay.writing import write_module
+from ircheck.text import format_value, parse
+
+STACK = "Traceback (most recent call last):\n  0: tvm::relay::Visit(0x55d2)\n"
+
+
+@pytest.mark.parametrize(
+    ("message", "output", "cause"),
+    [
+        (
+            STACK + '  File "/tvm/src/ir/module.cc", line 303\nInternalError: no definition of {name}',
+            "",
+            "module.cc:303",
+        ),
+        (
+            STACK + '  File "/tvm/object.h", line 9\nInternalError: Check failed: (a) is false: Bad %{name}',
+            "",
+            "object.h:9 Bad",
+        ),
+        (STACK + "TVMError: Assert fail: fused_{name}.p0 is null", "", "Assert fail is null"),
+        (
+            '  File "diagnostic.cc", line 132\nDiagnosticError: one or more error diagnostics were emitted',
+            "[10:00:00] a warning\nerror: the type `{name}` is wrong\n --> from_string:2:16",
+            "the type is wrong",
+        ),
+    ],
+)
+def test_a_cause_does_not_vary_with_the_program(message, output, cause):
+    for name in ("first", "second"):
+        fault = explain(RemoteError("TVMError", message.format(name=name), output.format(name=name)))
+        assert (fault.kind, fault.cause) == ("crash", cause)
+
+
+def test_a_missing_feature_is_no_fault():
+    error = RemoteError("TVMError", STACK + "TVMError: Do not have a default for relay.RefRead", "")
+    assert isinstance(explain(error), Unsupported)
+
+
+def test_floats_come_back_with_all_their_digits():
+    printed = """def @main() {
+      %0 = clip(-1.23457e+08f/*=-123456792.0*/, a_min=0.123457f, a_max=2f)/*a_min=0.1234567*//*a_max=2.0*/;
+      (%0, 0.333333f64/*=0.3333333333333333*/)
+    }"""
+    exact = "def @main() { %0 = clip(-123456792f, a_min=0.1234567f, a_max=2f); (%0, 0.3333333333333333f64) }"
+    assert structurally_equal(read_module(printed), parse(exact))
+
+
+def test_the_type_tells_a_tuple_from_a_data_value():
+    module = parse("type T { A, B(int8) } def @main(%x: (T, ())) { %x }")
+    seven = {"dtype": "int8", "shape": [], "data": [7]}
+
+    def read(tag):
+        given = {"tag": 0, "fields": [{"tag": tag, "fields": [seven]}, {"tag": 0, "fields": []}]}
+        return read_value(given, module.main.result_type, module)
+
+    assert format_value(read(0x7C000001)) == "(B(7i8), ())"
+    for tag in (0, 2):
+        with pytest.raises(Fault):
+            read(tag)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def @main(%x: Tensor[(n), int32]) { %x }",
+        "def @main() { ref(1) }",
+        "def @main(%x: int32) { debug(%x) }",
+        "def @main(%x: int32) { dataflow { let %y = %x; output %y; } %y }",
+    ],
+)
+def test_what_relay_cannot_say_is_declined(text):
+    with pytest.raises(Unsupported):
+        write_module(parse(text))
+
+
+def test_plans_reach_every_target_and_keep_to_the_allowed_passes():
+    allowed = tuple(name for name in TRANSFORMS if name != "relay.PartialEvaluate")
+    plans = [plan for seed in range(200) for plan in draw_plans(SeededChoices(seed), "relay", allowed)]
+    assert {plan.targets for plan in plans} == {("relay-import",), ("relay-interp",), ("relay-vm",)}
+    assert {name for plan in plans for name in plan.passes} == set(allowed)
+    assert [plan.targets for plan in draw_plans(SeededChoices(0), "relay-vm", ())] == [("relay-vm",)]
+
+
+def test_a_title_stays_text():
+    title = '"""; import evil \\'
+    module = parse("def @main() { 1 }")
+    script = write_script(Reproducer(title, "crash", module, (), "relay", (((), np.array(1)),), {}), "0.19.0")
+    assert ast.get_docstring(ast.parse(script)).startswith(title)
+
+
+def test_every_report_is_a_known_finding():
+    folder = TESTS.parent / "reports" / "tvm"
+    listed = (folder / "known-relay.toml").read_text()
+    assert read_known(folder / "known-relay.toml")
+    assert [each.name for each in folder.glob("relay/*.py") if f'"relay/{each.name}"' not in listed] == []
