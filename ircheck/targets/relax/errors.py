@@ -15,7 +15,7 @@ _REFUSAL = re.compile(
 )
 _CHECK = re.compile(r"^(\w*Error: )*(Check failed: .*?(is false|vs\. .*?\)) ?:)?\s*(\w*Error: )*", re.S)
 # A word that is no name or number of the program's.
-_PLAIN_WORD = re.compile(r"(?!(lv|gv|fn|alloc|storage|main)\b)[A-Za-z][a-zA-Z'-]*[.,:]?")
+_PLAIN_WORD = re.compile(r"std::\w+|(?!(lv|gv|fn|alloc|storage|main)\b)[A-Za-z][a-zA-Z'-]*[.,:]?")
 _WORDS = 5
 _SHOWN_CHARACTERS = 600
 _PACKAGE = str(Path(tvm.__file__).parent)

@@ -22,7 +22,7 @@ _HANG_SECONDS = 60
 _DIALECTS = {"I": "ir", "R": "relax", "T": "tirx"}
 # Each line, with the name that calls for it.
 _IMPORTS = (
-    *[(name, f"import {name}") for name in ("faulthandler", "pkgutil", "runpy")],
+    *[(name, f"import {name}") for name in ("faulthandler", "pkgutil", "resource", "runpy")],
     ("TypeVar", "from typing import TypeVar"),
     ("", ""),
     ("np", "import numpy as np"),
@@ -60,6 +60,8 @@ def write_script(case: Reproducer) -> str:
     steps = [module_source(mod), "relax.analysis.well_formed(mod)"]
     if case.kind == "hang":
         steps.insert(0, f"faulthandler.dump_traceback_later({_HANG_SECONDS}, exit=True)")
+    if "bad_alloc" in case.title:
+        steps.append("resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))")
     for name in case.passes:
         steps += [f"mod = {_pass_source(name, case)}(mod)", "relax.analysis.well_formed(mod)"]
     if case.target:

@@ -11,8 +11,7 @@ from tvm.script import ir, relax, tirx
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 
 _NAMES = {"np": np, "I": ir, "R": relax, "T": tirx, "TypeVar": TypeVar}
-_METADATA = re.compile(r'^metadata = tvm\.ir\.load_json\("""(.*?)"""\)\n', re.S | re.M)
-_REFERENCE = re.compile(r'metadata\["([\w.]+)"\]\[(\d+)\]')
+_REFERENCE = re.compile(r'metadata\["[\w.]+"\]\[(\d+)\]')
 
 
 def elements_source(value: Array) -> str:
@@ -38,11 +37,28 @@ def module_source(mod: Any) -> str:
 
 
 def _tvmscript(mod: Any, typed: bool) -> str:
-    text: str = mod.script(show_meta=True, show_all_ty=typed)
-    if found := _METADATA.search(text):
-        table = tvm.ir.load_json(found[1].encode().decode("unicode_escape"))
-        text = _REFERENCE.sub(lambda use: _constant(table[use[1]][int(use[2])]), text.replace(found[0], ""))
+    constants = _printed_apart(mod)
+    text = _REFERENCE.sub(lambda use: _constant(constants[int(use[1])]), mod.script(show_all_ty=typed))
     return "\n".join(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#"))
+
+
+def _printed_apart(mod: Any) -> list[Any]:
+    """The constants that the printer refers to by number. Its own table of them does not always load."""
+    found: list[Any] = []
+
+    def note(expr: Any) -> None:
+        if (
+            isinstance(expr, tvm.ir.GenericConst)
+            and _REFERENCE.search(expr.script())
+            and not any(map(expr.same_as, found))
+        ):
+            found.append(expr)
+
+    for _, function in sorted(
+        mod.functions_items(), key=lambda item: (item[0].name_hint == "main", item[0].name_hint)
+    ):
+        tvm.relax.analysis.post_order_visit(function, note)
+    return found
 
 
 def _constant(constant: Any) -> str:
