@@ -18,6 +18,11 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType, TupleType, Type
 from ircheck.targets.relax.idioms import rank_of
 
+_VIEWS: dict[str, dict[str, object]] = {
+    "reshape": {"newshape": (1, -1)},
+    "expand_dims": {"axis": 0},
+    "transpose": {},
+}
 _SWAPS = {
     1: (None, (0,)),
     2: (None, (1, 0), (-1, -2)),
@@ -178,8 +183,7 @@ def _alias(stock: Stock, value: n.Expr) -> n.Expr:
         return n.Projection(n.Tuple((value,)), 0)
     if form == "dynamic_shape" and form in stock.context.features:
         return n.Cast(value, type_of(value))
-    attrs = {"reshape": {"newshape": (1, -1)}, "expand_dims": {"axis": 0}, "transpose": {}}
-    return stock.call(form, value, **attrs[form]) if form in attrs else value
+    return stock.call(form, value, **_VIEWS[form]) if form in _VIEWS else value
 
 
 def after_convolution(stock: Stock) -> list[n.Expr]:
@@ -194,7 +198,7 @@ def after_convolution(stock: Stock) -> list[n.Expr]:
     if stock.dtype in ("float32", "float64") and choose.chance(0.6):
         axis = (3 if last else 1) if choose.chance(0.85) else choose.below(4)
         length = TensorType((glue.tensor_of(value).shape[axis],), stock.dtype)
-        weights = [glue.constant(context, length, flavour) for flavour in (*["plain"] * 3, "positive")]
+        weights = [glue.constant(context, length, "plain" if at < 3 else "positive") for at in range(4)]
         flags = {"center": not choose.chance(0.15), "scale": not choose.chance(0.15)}
         value = n.Projection(stock.call("nn.batch_norm", value, *weights, axis=axis, **flags), 0)
     with context.restricted(context.effect_free, *EFFECTFUL_FEATURES, "if", "match", "dataflow", pure=True):

@@ -133,7 +133,7 @@ def _assert(site: Site) -> n.Expr:
 def _call_pure_packed(site: Site) -> n.Expr:
     callee = site.args[0]
     if not isinstance(callee, relax.ExternFunc) or callee.global_symbol != "vm.builtin.tensor_to_shape":
-        raise Unsupported("a call of TIR or of an external function")
+        raise Unsupported("a call of an external function")
     return as_dtype(site[1], "int64")
 
 

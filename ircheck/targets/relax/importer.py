@@ -43,6 +43,7 @@ from ircheck.targets.relax.import_types import (
 
 # A function with an open signature is imported once for each kind of arguments.
 _MOST_VERSIONS = 16
+_NATIVE = "a call of TIR or of an external function, which needs a build (--target relax)"
 
 
 @tree_work()
@@ -84,7 +85,7 @@ class _Importer:
         """`last_args` are the types of as many of the last arguments as are known."""
         function = self.mod[var]
         if not isinstance(function, relax.Function):
-            raise Unsupported("a call of TIR or of an external function")
+            raise Unsupported(_NATIVE)
         params = list(function.params)
         known = [*[None] * (len(params) - len(last_args)), *last_args][: len(params)]
         fill = tuple([_filling(param.ty, actual) for param, actual in zip(params, known, strict=True)])
@@ -254,13 +255,13 @@ class _Importer:
             return apply(scope, self.expr(scope, args[0]), site.fields(1))
         if tvm.ir.is_prim_expr(call) and not callee.name.startswith("relax."):
             return scope.scalar(call)
-        raise Unsupported(f"the operator {name}")
+        raise Unsupported(_NATIVE if name.startswith("call_") else f"the operator {name}")
 
     def callee(self, scope: Scope, expr: Any, last_args: Sequence[n.Expr]) -> n.Expr:
         if isinstance(expr, tvm.ir.GlobalVar):
             return self.global_(expr, [type_of(arg) for arg in last_args])
         if isinstance(expr, relax.ExternFunc):
-            raise Unsupported("a call of TIR or of an external function")
+            raise Unsupported(_NATIVE)
         return self.expr(scope, expr)
 
 

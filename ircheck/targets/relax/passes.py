@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import tvm
+import tvm_ffi
 from tvm import relax
 
 from ircheck.choices import Choices
@@ -120,8 +121,12 @@ def users_pass(
     compiler: Compiler[Any], name: str, given: Callable[[Any], Any], reorders_floats: bool
 ) -> OutsidePass:
     def rewrite(mod: Any) -> Any:
-        # A deep copy, since Python can change a module's functions, its types and its constants in place.
-        made = given(tvm.ir.load_json(tvm.ir.save_json(mod)))
+        # A pass may replace the functions of the module that it gets, but not write into their nodes.
+        fingerprint = tvm_ffi.structural_hash(mod)
+        made = given(mod.clone())
+        if tvm_ffi.structural_hash(mod) != fingerprint:
+            message = "it wrote into a constant or a type of its input, which other modules share"
+            raise Fault("ill-formed", "the input is changed in place", message)
         if not isinstance(made, tvm.IRModule):
             message = f"it returned {type(made).__name__}, not an IRModule"
             raise Fault("ill-formed", "the result is no IRModule", message)
@@ -143,7 +148,7 @@ def _outside_pass(
 
 
 def draw_pipeline(choose: Choices, allowed: tuple[str, ...], importable: bool) -> tuple[str, ...]:
-    """Some of the `allowed` passes. Those that make or compile TIR come last, and not at all if `importable`."""
+    """Some of the `allowed` passes. The native ones come last, and not at all if `importable`."""
     listed = {name: each for name, each in _LISTINGS.items() if _PREFIX + name in allowed}
     weighted = [(x.weight, name) for name, x in listed.items() if x.weight and not (importable and x.native)]
     drawn = [choose.weighted(weighted) for _ in range(choose.between(*_LENGTHS))] if weighted else []
