@@ -1,10 +1,15 @@
 """Compiles each kernel once in a process. Programs share many, and a reducer's candidates nearly all."""
 
+import subprocess
+from contextlib import suppress
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import tvm
 import tvm_ffi
 from tvm import relax
+
+_LINK = ("ld", "-shared", "-z", "now", "-z", "noexecstack", "-o", "kernels.so", "kernels.o")
 
 
 class KernelCache:
@@ -38,6 +43,11 @@ class KernelCache:
 def _compile(kernels: dict[str, Any], target: Any) -> Any:
     named = {symbol: kernel.with_attr("global_symbol", symbol) for symbol, kernel in kernels.items()}
     library = tvm.tirx.build(tvm.IRModule(named), target)
-    # Machine code is made on the first look-up, and a library that fails then must not be kept.
+    # A link and a load take a third of the time of TVM's JIT, which always optimizes.
+    with suppress(OSError, RuntimeError, subprocess.CalledProcessError), TemporaryDirectory() as folder:
+        library.write_to_file(f"{folder}/kernels.o", "o")
+        subprocess.run(_LINK, cwd=folder, check=True, capture_output=True)
+        return tvm.runtime.load_module(f"{folder}/kernels.so")
+    # The JIT makes machine code on the first look-up, and a library that fails then must not be kept.
     library.get_function(next(iter(kernels)))
     return library
