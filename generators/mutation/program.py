@@ -70,14 +70,7 @@ def _palette(choose: Choices, profile: Profile, outline: Outline) -> Palette:
         features -= {"prelude"}
     if not choose.chance(0.15):
         features -= {"trap"}
-    palette = draw_palette(choose, profile, profile.swarm)
-    # Some productions go by an operator's own dtypes, and would miss the pairs that the support leaves out.
-    narrowed = {pair.partition(" ")[0] for pair in profile.support.without}
-    operators = [
-        replace(each, dtypes=palette.accepts[each.name]) if each.name in narrowed else each
-        for each in palette.favourite_operators
-    ]
-    return replace(palette, features=features, favourite_operators=tuple(operators))
+    return replace(draw_palette(choose, profile, profile.swarm), features=features)
 
 
 @dataclass(slots=True)
