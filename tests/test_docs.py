@@ -51,7 +51,7 @@ def run(words, folder, status):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([\w./-]+)", BLOCK.sub("", page.read_text()))
+    targets = re.findall(r"\]\((?!http)([\w./-]+)", re.sub("`.*?`", "", BLOCK.sub("", page.read_text())))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 

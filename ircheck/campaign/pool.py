@@ -15,6 +15,7 @@ from ircheck.campaign.routes import Route
 from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.trial import run_batch, run_trial
+from ircheck.text import prelude
 
 # With no native build, it gains as much from batches as our own engines do.
 _QUICK_TARGET = "relax-import"
@@ -27,6 +28,8 @@ def run_trials(
     labs: Sequence[Lab], settings: Settings, indices: Iterable[int]
 ) -> Iterator[tuple[int, Examination]]:
     """Takes the next numbers only when a worker is free, and finishes all that it took."""
+    # Parsed before the fork, or every new worker would parse it again.
+    prelude()
     upcoming = _batches(settings, iter(indices))
     idle = list(labs)
     order: deque[int] = deque()

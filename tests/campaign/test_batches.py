@@ -35,14 +35,14 @@ def test_a_batch_finds_what_each_program_finds_alone(mutant):
 
 
 def test_a_death_in_a_batch_is_traced_to_its_program(monkeypatch):
-    generate = trial.program_at
+    generate = trial.program_of
 
-    def deadly(seed, index, profile):
+    def deadly(settings, index):
         if index == 31:
             os.kill(os.getpid(), signal.SIGSEGV)
-        return generate(seed, index, profile)
+        return generate(settings, index)
 
-    monkeypatch.setattr(trial, "program_at", deadly)
+    monkeypatch.setattr(trial, "program_of", deadly)
     with Lab(Catalog()) as lab:
         found = dict(run_trials([lab], SETTINGS, range(40)))
     assert list(found) == list(range(40))

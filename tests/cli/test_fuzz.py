@@ -39,7 +39,7 @@ def test_a_finding_replays_reduces_merges_and_joins_the_corpus(tmp_path):
 
 
 def test_a_mutant_finding_fails_again_until_it_is_promoted(tmp_path):
-    words = ("fuzz", "--mutant", "pe-no-rollback", "--passes", "pe", "--programs", 60, "--seed", 0)
+    words = ("fuzz", "--mutant", "pe-else-assumes-true", "--passes", "pe", "--programs", 40, "--seed", 0)
     path = ircheck_json(*words, status=1, cwd=tmp_path)["findings"][0]["path"]
     ircheck("check", path, status=1, cwd=tmp_path)
     ircheck("promote", path, "--to", "corpus", cwd=tmp_path)
