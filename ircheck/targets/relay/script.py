@@ -45,7 +45,10 @@ def write_script(reproducer: Reproducer, version: str) -> str:
         reproducer.passes[-1] if reproducer.passes else f"the {engine}" if reproducer.target else "parsing"
     )
     about = f"{textwrap.fill(reproducer.title, 100)}\n\nTVM {version}. At fault: {guilty}.\n"
-    return f'{_quoted(about)}\n\nimport os\n\n{imports}\n\nos.environ["TOPHUB_LOCATION"] = "NONE"\n\n{body}\n'
+    standard = "import os" + "\nimport signal" * (reproducer.kind == "hang")
+    return (
+        f'{_quoted(about)}\n\n{standard}\n\n{imports}\n\nos.environ["TOPHUB_LOCATION"] = "NONE"\n\n{body}\n'
+    )
 
 
 def _quoted(text: str) -> str:
@@ -93,7 +96,7 @@ class _Writer:
 
     def _passes(self) -> Iterator[str]:
         if self._reproducer.kind == "hang":
-            yield '__import__("signal").alarm(60)'
+            yield "signal.alarm(60)"
         for name in self._reproducer.passes:
             transform = TRANSFORMS[name]
             options = ", ".join([f"{key}={value}" for key, value in transform.options.items()])
