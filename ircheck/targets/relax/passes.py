@@ -94,6 +94,8 @@ _PREFIX = "relax."
 _LENGTHS = (1, 6)
 # What may end a pipeline: each step needs those before it.
 _ENDINGS = (_FUSION, _FUSION, ("LegalizeOps", "RewriteDataflowReshape"), ("LegalizeOps", "FoldConstant"))
+# The second makes calls impure, which no dataflow block may hold.
+_IMPURE_ENDING = ("ToNonDataflow", "RemovePurityChecking")
 
 
 def source_of(name: str) -> str:
@@ -159,6 +161,6 @@ def draw_pipeline(choose: Choices, allowed: tuple[str, ...], importable: bool) -
     if not importable and choose.chance(0.4):
         ending = choose.one_of(_ENDINGS)
         drawn += ending if all(name in listed for name in ending) else ()
-    if "RemovePurityChecking" in listed and choose.chance(0.05):
-        drawn.append("RemovePurityChecking")
+    if all(name in listed for name in _IMPURE_ENDING) and choose.chance(0.05):
+        drawn += _IMPURE_ENDING
     return tuple([_PREFIX + name for name in drawn])

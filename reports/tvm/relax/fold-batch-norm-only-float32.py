@@ -1,0 +1,50 @@
+"""FoldBatchnormToConv2D crashes on float64.
+
+TVM 0.27.0.post1. Pass: FoldBatchnormToConv2D.
+Expected: a well-formed module with the same meaning.
+Actual: "Binary operators must have the same datatype for both operands".
+Likely cause: epsilon is always made a float32.
+"""
+
+from tvm import relax
+from tvm.script import ir as I
+from tvm.script import relax as R
+
+
+@I.ir_module
+class Module:
+    @R.function
+    def main() -> R.Tensor((1, 1, 1, 1), dtype="float64"):
+        t1 = R.nn.conv2d(
+            R.const([[[[0.0]]]], "float64"),
+            R.const([[[[0.0]]]], "float64"),
+            strides=[1, 1],
+            padding=[0, 0, 0, 0],
+            dilation=[1, 1],
+            groups=1,
+            data_layout="NCHW",
+            kernel_layout="OIHW",
+            out_layout="NCHW",
+            out_dtype=None,
+        )
+        t2 = R.nn.batch_norm(
+            t1,
+            R.const([0.0], "float64"),
+            R.const([0.0], "float64"),
+            R.const([0.0], "float64"),
+            R.const([0.0], "float64"),
+            axis=1,
+            epsilon=1.0000000000000001e-05,
+            center=True,
+            scale=True,
+            momentum=0.10000000000000001,
+            training=False,
+        )
+        t3 = t2[0]
+        return t3
+
+
+mod = Module
+relax.analysis.well_formed(mod)
+mod = relax.transform.FoldBatchnormToConv2D()(mod)
+relax.analysis.well_formed(mod)
