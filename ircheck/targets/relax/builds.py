@@ -18,6 +18,7 @@ from ircheck.targets.relax.kernels import KernelCache
 # These take two thirds off the time of a build. Relax itself still checks the shapes that it is given.
 QUICK_TARGET = {"kind": "llvm", "opt-level": 0}
 QUICK_CONFIG = {"tirx.disable_assert": True}
+PLANNING = "StaticPlanBlockMemory"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,11 @@ class Build:
     fused: bool = False
     quick: bool = True
     exec_mode: str = "bytecode"
+    # Whether storage is shared even in a module that has an `if`.
+    plans_branches: bool = True
+
+    def disabled_passes(self, mod: Any) -> list[str]:
+        return [] if self.plans_branches or not contains(mod, relax.If) else [PLANNING]
 
 
 BUILDS = {
@@ -36,6 +42,8 @@ BUILDS = {
     "relax-stock": Build(1, quick=False),
     "relax-stock-fused": Build(1, fused=True, quick=False),
     "relax-native": Build(1, quick=False, exec_mode="compiled"),
+    "relax-unplanned": Build(0, plans_branches=False),
+    "relax-fused-unplanned": Build(0, fused=True, plans_branches=False),
 }
 _KERNELS = KernelCache()
 # The arguments of the latest run's `debug` calls.
@@ -43,13 +51,11 @@ _SHOWN: list[Value] = []
 tvm.register_global_func(DEBUG_FUNCTION, lambda value: _SHOWN.append(_ours(value)), override=True)
 
 
-def has_local_functions(mod: Any) -> bool:
+def contains(mod: Any, kind: type) -> bool:
     found: list[bool] = []
     for function in mod.functions.values():
         if isinstance(function, relax.Function):
-            relax.analysis.post_order_visit(
-                function.body, lambda e: found.append(isinstance(e, relax.Function))
-            )
+            relax.analysis.post_order_visit(function.body, lambda e: found.append(isinstance(e, kind)))
     return any(found)
 
 
@@ -59,7 +65,7 @@ def compile_relax(mod: Any, build: Build) -> "Machine":
     pipeline = relax.get_default_pipeline(target) if build.fused else relax.get_pipeline("default")
     if not build.quick:
         return Machine(relax.build(mod, target, relax_pipeline=pipeline, exec_mode=build.exec_mode))
-    with tvm.transform.PassContext(config=QUICK_CONFIG):
+    with tvm.transform.PassContext(config=QUICK_CONFIG, disabled_pass=build.disabled_passes(mod)):
         with target:
             lowered = pipeline(mod)
         return Machine(relax.build(_KERNELS.linked(lowered, target), target, relax_pipeline=None))

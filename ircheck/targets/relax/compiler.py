@@ -13,7 +13,7 @@ from ircheck.ir.nodes import Module
 from ircheck.ops import hazards
 from ircheck.targets.compiler import Compiler, Fault, Plan, Reproducer
 from ircheck.targets.interface import Executable
-from ircheck.targets.relax.builds import BUILDS, compile_relax, has_local_functions
+from ircheck.targets.relax.builds import BUILDS, PLANNING, compile_relax, contains
 from ircheck.targets.relax.errors import explain
 from ircheck.targets.relax.export import to_relax
 from ircheck.targets.relax.importer import from_relax, runnable
@@ -67,7 +67,7 @@ class Relax(Compiler[Any]):
     def build(self, target: str, ir: Any, source: Module) -> Executable:
         if target == _IMPORT:
             return functools.partial(interpret, runnable(ir))
-        if has_local_functions(ir):
+        if contains(ir, relax.Function):
             # No pipeline of TVM's does this, and none takes a local function.
             ir = relax.transform.LambdaLift()(ir)
             if fault := self.problem(ir):
@@ -82,6 +82,8 @@ class Relax(Compiler[Any]):
             return (Plan(draw_pipeline(choose, passes, importable=True), (target,)),)
         if target == self.name:
             target = choose.weighted([(each.share, name) for name, each in BUILDS.items()])
+        if f"relax.{PLANNING}" not in passes and f"{target}-unplanned" in BUILDS:
+            target += "-unplanned"
         drawn = draw_pipeline(choose, passes, importable=False) if choose.chance(_SHARE_WITH_PASSES) else ()
         # Only calls in dataflow blocks are fused.
         if not drawn and BUILDS[target].fused and _DATAFLOW in passes:

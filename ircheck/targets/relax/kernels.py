@@ -1,5 +1,6 @@
 """Compiles each kernel once in a process. Programs share many, and a reducer's candidates nearly all."""
 
+import resource
 import subprocess
 from contextlib import suppress
 from tempfile import TemporaryDirectory
@@ -8,6 +9,8 @@ from typing import Any
 import tvm
 import tvm_ffi
 from tvm import relax
+
+from ircheck.targets.helper_time import add_helper_seconds
 
 _LINK = ("ld", "-shared", "-z", "now", "-z", "noexecstack", "-o", "kernels.so", "kernels.o")
 
@@ -46,8 +49,15 @@ def _compile(kernels: dict[str, Any], target: Any) -> Any:
     # A link and a load take a third of the time of TVM's JIT, which always optimizes.
     with suppress(OSError, RuntimeError, subprocess.CalledProcessError), TemporaryDirectory() as folder:
         library.write_to_file(f"{folder}/kernels.o", "o")
-        subprocess.run(_LINK, cwd=folder, check=True, capture_output=True)
+        _link(folder)
         return tvm.runtime.load_module(f"{folder}/kernels.so")
     # The JIT makes machine code on the first look-up, and a library that fails then must not be kept.
     library.get_function(next(iter(kernels)))
     return library
+
+
+def _link(folder: str) -> None:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(_LINK, cwd=folder, check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    add_helper_seconds(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tvm
@@ -13,7 +14,7 @@ from ircheck.ir.nodes import Module, OpCall
 from ircheck.ir.traverse import walk
 from ircheck.ir.values import Value
 from ircheck.targets.compiler import Reproducer
-from ircheck.targets.relax.builds import BUILDS, QUICK_CONFIG, QUICK_TARGET, Build, has_local_functions
+from ircheck.targets.relax.builds import BUILDS, QUICK_CONFIG, QUICK_TARGET, Build, contains
 from ircheck.targets.relax.export import DEBUG_FUNCTION, to_relax
 from ircheck.targets.relax.passes import source_of
 from ircheck.targets.relax.script_module import elements_source, module_source
@@ -65,10 +66,10 @@ def write_script(case: Reproducer) -> str:
     for name in case.passes:
         steps += [f"mod = {_pass_source(name, case)}(mod)", "relax.analysis.well_formed(mod)"]
     if case.target:
-        if has_local_functions(mod):
+        if contains(mod, tvm.relax.Function):
             steps += ["mod = relax.transform.LambdaLift()(mod)", "relax.analysis.well_formed(mod)"]
         # What our interpreter found in an imported module, TVM's own build shows.
-        steps += _build_and_run(BUILDS.get(case.target, BUILDS["relax-stock"]), case)
+        steps += _build_and_run(BUILDS.get(case.target, BUILDS["relax-stock"]), case, mod)
     body = "\n".join(steps)
     body = (_CHECK if "\ncheck(" in body else "") + "\n" + body
     guilty = f"Pass: {case.passes[-1]}" if case.passes else f"Build: {case.target}"
@@ -94,13 +95,14 @@ def _pass_source(name: str, case: Reproducer) -> str:
     return f'getattr(given := {found}, "rewrite", given)'
 
 
-def _build_and_run(build: Build, case: Reproducer) -> list[str]:
+def _build_and_run(build: Build, case: Reproducer, mod: Any) -> list[str]:
     options = ", relax_pipeline=relax.get_default_pipeline(target)" if build.fused else ""
     options += f', exec_mode="{build.exec_mode}"' if build.exec_mode != "bytecode" else ""
     compile_ = f"built = relax.build(mod, target{options})"
     lines = [f"target = tvm.target.Target({QUICK_TARGET if build.quick else 'llvm'!r})".replace("'", '"')]
     if build.quick:
-        lines.append(f"with tvm.transform.PassContext(config={QUICK_CONFIG!r}):".replace("'", '"'))
+        disabled = f", disabled_pass={names!r}" if (names := build.disabled_passes(mod)) else ""
+        lines.append(f"with tvm.transform.PassContext(config={QUICK_CONFIG!r}{disabled}):".replace("'", '"'))
     lines += [f"    {compile_}" if build.quick else compile_, *([_PRINTS] if _has_debug(case.module) else [])]
     lines.append("vm = relax.VirtualMachine(built, tvm.cpu())")
     for args, expected in case.runs:
