@@ -82,9 +82,7 @@ _LISTINGS: dict[str, _Listing] = {
     "ReorderPermuteDimsAfterConcat": _pass("ReorderPermuteDimsAfterConcat()", "Joins, then transposes."),
     "ReorderTakeAfterMatmul": _pass("ReorderTakeAfterMatmul()", "Multiplies, then takes.", rounds=True),
     "RewriteDataflowReshape": _pass("RewriteDataflowReshape()", "Makes reshapes views.", 0, native=True),
-    "StaticPlanBlockMemory": _pass(
-        "StaticPlanBlockMemory()", "Shares storage, in a build.", 0, makes_tir=True
-    ),
+    "StaticPlanBlockMemory": _pass("StaticPlanBlockMemory()", "Shares storage, in a build.", 0, native=True),
     "ToNonDataflow": _pass("ToNonDataflow()", "Dissolves dataflow blocks.", 1),
     **{
         f"TopologicalSort-{order.split('-')[0]}-{direction.split('-')[1]}": _pass(
