@@ -12,6 +12,7 @@ _REFUSALS = {
     r"Do not have a default for relay\.Ref": "TVM's virtual machine has no refs",
     r"nn\.dropout doesn't have an FTVMStrategy": "TVM runs nn.dropout only where its first field is taken",
     r"TOpPattern has not been registered for nn\.\w+_norm": "FuseOps needs SimplifyInference before it",
+    r"has unsupported feature: \[fGraph": "PartialEvaluate takes no shared nodes",
 }
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)[^\n]*\n')
 _DIAGNOSTIC = re.compile(r"^(?!\[\d\d:)(?:error: )?(\w.*)", re.MULTILINE)

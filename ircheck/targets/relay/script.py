@@ -110,7 +110,9 @@ class _Writer:
             yield f'main = relay.create_executor("{self._kind}", mod, target="llvm").evaluate()'
             for args, expected in self._reproducer.runs:
                 yield f"result = main({', '.join([self._value(arg, False) for arg in args])})"
-                yield from self._checks("result", expected)
+                # A crash may come before anyone has asked whether TVM defines this result.
+                if self._reproducer.kind == "wrong-result":
+                    yield from self._checks("result", expected)
 
     def _value(self, value: Value, inside_data: bool) -> str:
         if isinstance(value, Data):
@@ -139,7 +141,7 @@ class _Writer:
     def _rounding(self, expected: Array) -> str:
         if dtype_of(expected) not in FLOATS:
             return ""
-        # With no bounds, the finding is a crash, and any float will do.
+        # Where rounding has no known bound, any float will do.
         reach = self._reproducer.reach(expected) if self._reproducer.reach else np.array(np.inf)
         # Three digits, rounded up.
         shown = np.array([float(f"{each * 1.01:.3g}") for each in reach.flat]).reshape(reach.shape)
