@@ -26,8 +26,7 @@ TEXT = """#[version = "0.0.5"]
 def @main() -> int32 {
   let %r = ref(0);
   let %f = fn (%g: fn () -> ()) -> () {
-    let %h = %f;
-    %g()
+    if (False) { %f(%g) } else { %g() }
   };
   %f(fn () { ref_write(%r, -53) });
   ref_read(%r)
