@@ -177,7 +177,7 @@ def _reshape(R: Writer, call: n.OpCall, x: Expr, *vector: Expr) -> Expr:
 
 
 def _can_reshape(call: n.OpCall) -> bool:
-    return _new_shape(call) is not None or all(isinstance(dim, int) for dim in _tensor(call).shape)
+    return _new_shape(call) is not None or all(isinstance(dim, int) and dim for dim in _tensor(call).shape)
 
 
 def _split(R: Writer, call: n.OpCall, x: Expr) -> Expr:
