@@ -196,7 +196,7 @@ class _Exporter:
             case n.Global(name):
                 return self._globals[name]
             case n.Tuple(fields):
-                return write.tuple(*map(self._value, fields))
+                return write.group(*map(self._value, fields))
             case n.Projection(value, index):
                 return write.field(self._value(value), index)
             case n.Block():

@@ -82,10 +82,10 @@ def _round(R: Writer, call: n.OpCall, x: Expr) -> Expr:
 
 
 def _clip(R: Writer, call: n.OpCall, x: Expr) -> Expr:
-    bounds = call.attrs["a_min"], call.attrs["a_max"]
+    bounds = [call.attrs["a_min"], call.attrs["a_max"]]
     if not _on_floats(call):
         low, high = INTEGER_RANGE[R.dtype(x)]
-        bounds = tuple([int(max(low, min(each, high, 2**63 - 1))) for each in bounds])
+        bounds = [int(max(low, min(each, high, 2**63 - 1))) for each in bounds]
     return R("clip", x, *bounds)
 
 
@@ -183,7 +183,7 @@ def _can_reshape(call: n.OpCall) -> bool:
 def _split(R: Writer, call: n.OpCall, x: Expr) -> Expr:
     cuts = call.attrs["indices_or_sections"]
     parts = R("split", x, cuts, call.attrs["axis"])
-    return R.tuple(parts) if cuts in (1, ()) else parts
+    return R.group(parts) if cuts in (1, ()) else parts
 
 
 def _squeeze(R: Writer, call: n.OpCall, x: Expr) -> Expr:
@@ -250,7 +250,7 @@ def _unique(R: Writer, call: n.OpCall, x: Expr) -> Expr:
     values, first = padded(0, R.dtype(x)), padded(1, "int32")
     inverse = R.astype(R.sized(R.field(found, 2), R.sizes(x)), "int32")
     total = R.astype(R("shape_to_tensor", R.shape([count])), "int32")
-    return R.tuple(values, first, inverse, total, *([padded(3, "int32")] if counted else []))
+    return R.group(values, first, inverse, total, *([padded(3, "int32")] if counted else []))
 
 
 def _argwhere(R: Writer, call: n.OpCall, x: Expr) -> Expr:

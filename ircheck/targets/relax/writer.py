@@ -89,7 +89,7 @@ class Writer:
     def field(self, value: Expr, index: int) -> Expr:
         return self.bind(relax.TupleGetItem(value, index))
 
-    def tuple(self, *fields: Expr) -> Expr:
+    def group(self, *fields: Expr) -> Expr:
         return self.builder.normalize(relax.Tuple(list(map(self._spelled, fields))))
 
     def shape(self, sizes: Sequence[Size]) -> Expr:
@@ -124,7 +124,7 @@ class Writer:
         type_ = relax.TensorType(wanted, self.dtype(tensor))
         return tensor if type_ == tensor.ty else self.match_cast(tensor, type_)
 
-    def agreed(self, *uses: "tuple[Expr, Sequence[object]]", stretch: bool = False) -> list[Expr]:
+    def agreed(self, *uses: tuple[Expr, Sequence[object]], stretch: bool = False) -> list[Expr]:
         """Claims one size for all axes with the same label. With `stretch`, a static 1 may differ."""
         shapes = [self.sizes(tensor) for tensor, _ in uses]
         if all(isinstance(size, tvm.tirx.IntImm) for shape in shapes for size in shape):

@@ -23,7 +23,7 @@ d_1 = TypeVar("d_1")
 class Module:
     @R.function
     def main(v_x: R.Tensor((d_1,), dtype="float32")) -> R.Tensor((), dtype="float32"):
-        v_a: R.Tensor((T.max(T.min(2147483646, d_1), 0),), dtype="float32") = R.strided_slice(  # noqa: F841
+        v_a: R.Tensor((T.max(T.min(2147483646, d_1), 0),), dtype="float32") = R.strided_slice(
             v_x, (0,), (-1,), (-2147483647,), (-1,), assume_inbound=False
         )
         return R.const(0.0, "float32")

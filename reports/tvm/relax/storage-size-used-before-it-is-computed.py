@@ -3,6 +3,7 @@
 TVM 0.27.0.post1. Pass: relax.ConvertToDataflow.
 Expected: an empty tensor.
 Actual: InternalError: PrimExpr 4 * d_4 in function main has not been computed.
+Likely cause: the fusing pipeline drops the match_cast that defines d_4, whose own result is unused.
 """
 
 import numpy as np

@@ -1,0 +1,105 @@
+"""Our programs in Relax: what TVM makes of them, against the interpreter."""
+
+import importlib.util
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from ircheck import parse
+from ircheck.generators import PROFILES, program_at
+from ircheck.interpreter import interpret
+from ircheck.ir import OpCall, walk
+from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
+from ircheck.ops import OPERATORS
+from ircheck.oracles.compare import run_difference
+from ircheck.targets.compiler import load_compiler
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.spellings import SPELLINGS, can_say
+
+needs_tvm = pytest.mark.skipif(not importlib.util.find_spec("tvm"), reason="TVM is not installed")
+
+PROGRAMS = {
+    "mutual recursion and a global as a value": """
+        def @even(%n: int32) -> bool { if (%n == 0) { True } else { @odd(%n - 1) } }
+        def @odd(%n: int32) -> bool { if (%n == 0) { False } else { @even(%n - 1) } }
+        def @ask(%f: fn (int32) -> bool, %n: int32) -> bool { %f(%n) }
+        def @main(%x: Tensor[(?), int32]) { (@ask(@even, sum(%x)), @ask(@odd, sum(%x))) }
+    """,
+    "a recursive closure with effects": """
+        def @main(%x: Tensor[(?), int32]) {
+          let %step = max(%x);
+          let %go = fn (%n: int32) -> int32 { if (%n <= 0) { %n } else { %go(debug(%n) - %step) } };
+          %go(7)
+        }
+    """,
+    "named sizes, with arithmetic": """
+        def @twice(%v: Tensor[(n), int32]) -> Tensor[(2 * n), int32] { concatenate((%v, %v)) }
+        def @main(%x: Tensor[(?), int32]) {
+          let %named = match_cast(%x, Tensor[(k), int32]);
+          @twice(@twice(%named)) + tile(%named, reps=[4])
+        }
+    """,
+    "a dataflow block on sizes that Relax has forgotten": """
+        def @same(%v: Tensor[(?), int32]) -> Tensor[(?), int32] { %v }
+        def @main(%x: Tensor[(?), int32]) {
+          let %y = @same(%x);
+          dataflow { let %a = %y * %x; let %b = %a - %y; output %b; }
+          (%b + %y, shape_of(%y, dtype="int32"))
+        }
+    """,
+    "operators that Relax spells otherwise": """
+        def @main(%x: Tensor[(?), int32]) {
+          let %halves = cast(%x, dtype="float32") - 2.5f;
+          (round(%halves), unique(%x, return_counts=True), argwhere(%x - 2), argmax(%x), any(%x > 2))
+        }
+    """,
+}
+
+
+@needs_tvm
+@pytest.mark.parametrize("text", PROGRAMS.values(), ids=PROGRAMS)
+def test_tvm_gives_what_the_interpreter_gives(text):
+    module = parse(text)
+    built = load_compiler("relax").targets["relax"].compile(module)
+    for x in ([2, 3, 2], [1, 5]):
+        args = [np.int32(x)]
+        assert run_difference(interpret(module, args), built(args, DEFAULT_BUDGET, NO_HOOKS)) is None
+
+
+@needs_tvm
+def test_generated_programs_export_well_formed():
+    relax = load_compiler("relax")
+    for index in range(0, 400, 4):
+        assert relax.problem(relax.export(program_at(0, index, PROFILES["relax"]).module)) is None
+
+
+@needs_tvm
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [("let %r = ref(%x); ref_read(%r)", "no references"), ("argmax(%x, select_last_index=True)", "argmax")],
+)
+def test_what_relax_cannot_say_is_declined(body, reason):
+    with pytest.raises(Unsupported, match=reason):
+        load_compiler("relax").export(parse(f"def @main(%x: Tensor[(2), int32]) {{ {body} }}"))
+
+
+def test_every_built_in_operator_has_a_spelling():
+    assert set(SPELLINGS) == {name for name, each in OPERATORS.items() if not each.transparent}
+
+
+def test_the_profile_makes_only_calls_that_relax_can_say():
+    profile = PROFILES["relax"]
+    for index in range(150):
+        for function in program_at(0, index, profile).module.functions.values():
+            for call in (each for each in walk(function) if isinstance(each, OpCall)):
+                assert call.op == "debug" or can_say(call)
+
+
+def test_without_tvm_the_target_says_how_to_install_it(tmp_path):
+    code = "import sys; sys.modules['tvm'] = sys.modules['tvm_ffi'] = None; import ircheck.__main__"
+    line = [sys.executable, "-c", code, "fuzz", "--target", "relax", "--out", tmp_path]
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "pip install 'ircheck[tvm]'" in " ".join(done.stderr.split())
