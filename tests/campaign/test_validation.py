@@ -49,6 +49,6 @@ def test_an_input_for_a_missed_branch_is_given_to_targets_too(tmp_path):
 def test_a_solver_only_mutant_is_hunted_with_validation():
     assert sum(mutant.solver_only for mutant in all_mutants().values()) >= 5
     settings = Settings(seed=0, programs=300, passes=("simplify",))
-    found = hunt(find_mutant("simplify-difference-in-a-short"), settings, float("inf"), reduce=False)
+    found = hunt(find_mutant("simplify-different-by-a-hash"), settings, float("inf"), reduce=False)
     assert found.killed
     assert found.right_culprit
