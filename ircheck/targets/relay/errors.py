@@ -15,7 +15,8 @@ _REFUSALS = {
     r"has unsupported feature: \[fGraph": "PartialEvaluate takes no shared nodes",
 }
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)[^\n]*\n')
-_DIAGNOSTIC = re.compile(r"^(?!\[\d\d:)(?:error: )?(\w.*)", re.MULTILINE)
+# The first line of output that is no log message.
+_DIAGNOSTIC = re.compile(r"^(?!One or more operators have not been tuned)(?:error: )?(\w.*)", re.MULTILINE)
 _NATIVE_STACK = re.compile(r"^.*Traceback \(most recent call last\):\n(?:[ \t].*\n)*", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SHOWN = 1500
