@@ -1,8 +1,10 @@
-"""The VM frees a tensor that is still needed after a match.
+"""The VM frees a tensor that is still needed, after a match has returned it.
 
 TVM 0.19.0. At fault: the virtual machine.
 Expected: (), as on the interpreter.
 Actual: a kernel gets a null tensor: "p0 is expected to have non-NULL DLTensor* pointer".
+Likely cause: the result of the match shares the register of %x, which is cleared after the result's last
+use.
 """
 
 import os
