@@ -23,7 +23,7 @@ PLANNING = "StaticPlanBlockMemory"
 
 @dataclass(frozen=True, slots=True)
 class Build:
-    """`share` is the number of programs in a hundred that `--target relax` gives it."""
+    """`share` is the number of programs in a thousand that `--target relax` gives it."""
 
     share: int
     fused: bool = False
@@ -37,11 +37,11 @@ class Build:
 
 
 BUILDS = {
-    "relax": Build(74),
-    "relax-fused": Build(23, fused=True),
-    "relax-stock": Build(1, quick=False),
-    "relax-stock-fused": Build(1, fused=True, quick=False),
-    "relax-native": Build(1, quick=False, exec_mode="compiled"),
+    "relax": Build(745),
+    "relax-fused": Build(245, fused=True),
+    "relax-stock": Build(4, quick=False),
+    "relax-stock-fused": Build(4, fused=True, quick=False),
+    "relax-native": Build(2, quick=False, exec_mode="compiled"),
     "relax-unplanned": Build(0, plans_branches=False),
     "relax-fused-unplanned": Build(0, fused=True, plans_branches=False),
 }
@@ -66,7 +66,7 @@ def compile_relax(mod: Any, build: Build) -> "Machine":
     if not build.quick:
         return Machine(relax.build(mod, target, relax_pipeline=pipeline, exec_mode=build.exec_mode))
     with tvm.transform.PassContext(config=QUICK_CONFIG, disabled_pass=build.disabled_passes(mod)):
-        with target:
+        with target, _KERNELS.serving_folds(target):
             lowered = pipeline(mod)
         return Machine(relax.build(_KERNELS.linked(lowered, target), target, relax_pipeline=None))
 

@@ -34,6 +34,8 @@ _UNDEFINED = _UNSAID | {
 }
 _IMPORT = "relax-import"
 _SHARE_WITH_PASSES = 0.6
+# Outside a quick build, it takes as long as all the rest.
+_FOLD, _SHARE_THAT_MAY_FOLD = "relax.FoldConstant", 0.15
 _DATAFLOW = "relax.ConvertToDataflow"
 
 
@@ -84,6 +86,8 @@ class Relax(Compiler[Any]):
             target = choose.weighted([(each.share, name) for name, each in BUILDS.items()])
         if f"relax.{PLANNING}" not in passes and f"{target}-unplanned" in BUILDS:
             target += "-unplanned"
+        if not choose.chance(_SHARE_THAT_MAY_FOLD):
+            passes = tuple([name for name in passes if name != _FOLD])
         drawn = draw_pipeline(choose, passes, importable=False) if choose.chance(_SHARE_WITH_PASSES) else ()
         # Only calls in dataflow blocks are fused.
         if not drawn and BUILDS[target].fused and _DATAFLOW in passes:

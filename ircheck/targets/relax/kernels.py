@@ -2,7 +2,8 @@
 
 import resource
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -12,6 +13,7 @@ from tvm import relax
 
 from ircheck.targets.helper_time import add_helper_seconds
 
+_BUILD = "tirx.build"
 _LINK = ("ld", "-shared", "-z", "now", "-z", "noexecstack", "-o", "kernels.so", "kernels.o")
 
 
@@ -20,6 +22,7 @@ class KernelCache:
         # By structural hash: the kernel with no name, its symbol, and the library that has it.
         self._known: dict[int, tuple[Any, str, Any]] = {}
         self._count = 0
+        self._folders: dict[int, tuple[Any, Any]] = {}
 
     def linked(self, lowered: Any, target: Any) -> Any:
         """A lowered module in which each kernel is a function of a library that it links."""
@@ -41,6 +44,23 @@ class KernelCache:
             library = libraries[0] = _compile({symbol: each for symbol, (_, each) in fresh.items()}, target)
             self._known.update({key: (kernel, symbol, library) for symbol, (key, kernel) in fresh.items()})
         return linked.with_attr("external_mods", list(libraries.values()))
+
+    @contextmanager
+    def serving_folds(self, target: Any) -> Iterator[None]:
+        """`FoldConstant` builds a library for each call that it folds. Meanwhile, it gets those here."""
+
+        def build(kernel: Any, *_: Any) -> Any:
+            key = tvm_ffi.structural_hash(kernel)
+            if key not in self._folders or not tvm_ffi.structural_equal(self._folders[key][0], kernel):
+                self._folders[key] = kernel, _compile({kernel.attrs["global_symbol"]: kernel}, target)
+            return self._folders[key][1]
+
+        original = tvm.get_global_func(_BUILD)
+        tvm.register_global_func(_BUILD, build, override=True)
+        try:
+            yield
+        finally:
+            tvm.register_global_func(_BUILD, original, override=True)
 
 
 def _compile(kernels: dict[str, Any], target: Any) -> Any:

@@ -74,7 +74,7 @@ def test_kernels_that_differ_only_in_a_constant_are_not_shared():
 
 
 def test_plans_cover_each_pipeline_with_and_without_passes():
-    plans = [RELAX.draw_plans(SeededChoices(seed), "relax", tuple(RELAX.passes))[0] for seed in range(1000)]
+    plans = [RELAX.draw_plans(SeededChoices(seed), "relax", tuple(RELAX.passes))[0] for seed in range(3000)]
     builds = Counter(plan.targets[0] for plan in plans)
     assert set(builds) == {"relax", "relax-fused", "relax-stock", "relax-stock-fused", "relax-native"}
     assert {bool(plan.passes) for plan in plans} == {True, False}
