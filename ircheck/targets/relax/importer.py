@@ -141,7 +141,7 @@ class _Importer:
             for block in expr.blocks:
                 in_dataflow = isinstance(block, relax.DataflowBlock)
                 scope.flow = n.Flow.LOCAL if in_dataflow else n.Flow.PLAIN
-                for binding in block.bindings:
+                for binding in block.bindings[:]:
                     try:
                         self.binding(scope, binding)
                     except (Unsupported, Fault) as error:
@@ -238,7 +238,7 @@ class _Importer:
         return n.If(condition, convert(then, type_), convert(otherwise, type_))
 
     def call(self, scope: Scope, call: Any) -> n.Expr:
-        callee, args = call.op, list(call.args)
+        callee, args = call.op, call.args[:]
         if not isinstance(callee, tvm.ir.Op):
             values = [self.value(scope, arg) for arg in args]
             if isinstance(callee, relax.ExternFunc) and callee.global_symbol == DEBUG_FUNCTION:
