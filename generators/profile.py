@@ -173,6 +173,8 @@ PROFILES: dict[str, Profile] = {
     "relay": Profile(
         support=Support(
             _features_without("named_dim", "dataflow", "attributes", "debug", "device", "trap"),
+            # Installed packages' operators are not loaded yet, and TVM does not know them.
+            operators=frozenset(OPERATORS),
             dtypes=frozenset(DTYPES) - {"bfloat16"},
         ),
         dialect="relay",

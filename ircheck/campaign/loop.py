@@ -13,8 +13,8 @@ from ircheck.campaign.finding import Finding
 from ircheck.campaign.known import Known, mark_known
 from ircheck.campaign.lab import Lab
 from ircheck.campaign.mutants import find_mutant
-from ircheck.campaign.originals import read_originals
 from ircheck.campaign.pool import run_trials
+from ircheck.campaign.programs import read_originals
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.store import new_name, save_finding, save_summary
 from ircheck.campaign.summary import Summary

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ircheck.campaign.failure import Suspect
 from ircheck.campaign.lab import Examination, Lab, blame_death, killed_from_outside
-from ircheck.campaign.originals import program_of
+from ircheck.campaign.programs import program_of
 from ircheck.campaign.routes import Route
 from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings

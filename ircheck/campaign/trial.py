@@ -8,7 +8,7 @@ from dataclasses import replace
 from ircheck.campaign.examine import Examiner
 from ircheck.campaign.failure import Failure, Suspect
 from ircheck.campaign.lab import Examination, new_examiner
-from ircheck.campaign.originals import program_of
+from ircheck.campaign.programs import program_of
 from ircheck.campaign.routes import PE_AND_DCE, SOLVER_PASSES, Route, draw_routes, validated
 from ircheck.campaign.sandbox import Inside
 from ircheck.campaign.settings import Settings

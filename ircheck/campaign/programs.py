@@ -1,4 +1,4 @@
-"""The user's own programs, which `--from` mutates."""
+"""A campaign's programs: generated ones, or mutations of the user's own."""
 
 import functools
 from pathlib import Path
@@ -6,8 +6,12 @@ from pathlib import Path
 from ircheck.campaign.replay import case_files, cases_of
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.sources import read_source
+from ircheck.choices import SeededChoices
 from ircheck.generators import Program, program_at
+from ircheck.generators.peepholes import peephole_program
 from ircheck.ir.errors import InputError
+
+_PEEPHOLE_EVERY = 3
 
 
 @functools.cache
@@ -24,8 +28,11 @@ def _read(path: Path) -> Program:
 
 
 def program_of(settings: Settings, index: int) -> Program:
-    if settings.originals is None:
-        return program_at(settings.seed, index, settings.profile)
-    from ircheck.generators.mutation import mutated_at
+    seed, profile = settings.seed, settings.profile
+    if settings.originals is not None:
+        from ircheck.generators.mutation import mutated_at
 
-    return mutated_at(settings.seed, index, read_originals(settings.originals), settings.profile)
+        return mutated_at(seed, index, read_originals(settings.originals), profile)
+    for_solver = settings.validate and index % _PEEPHOLE_EVERY == _PEEPHOLE_EVERY - 1
+    peephole = peephole_program(SeededChoices(f"peephole {seed} {index}"), profile) if for_solver else None
+    return peephole or program_at(seed, index, profile)
