@@ -18,6 +18,7 @@ from ircheck.ops.calls import type_call
 _FLOAT_MIXERS = ("add", "subtract", "subtract", "add", "multiply")
 _INTEGER_MIXERS = ("add", "subtract", "subtract", "add", "subtract", "bitwise_xor")
 _BOOL_MIXERS = ("logical_xor", "not_equal", "equal")
+_LARGEST_SAFE_FLOAT = 2000
 _LOSSY_MIXERS = ("multiply", "maximum", "minimum", "bitwise_or", "logical_or", "logical_and")
 
 
@@ -48,7 +49,11 @@ def constant(context: Context, type_: TensorType, flavour: Flavour | None = None
     """Takes 1 for each size that only the run knows, since 1 broadcasts."""
     context.fuel -= 1
     shape = tuple([dim if isinstance(dim, int) else 1 for dim in type_.shape])
-    return cast_to(n.Constant(draw_tensor(context.choose, shape, type_.dtype, flavour)), type_)
+    numbers = draw_tensor(context.choose, shape, type_.dtype, flavour)
+    if context.palette.dialect == "relax" and type_.dtype in FLOATS:
+        # TVM takes floats to be finite, and a constant that is not would spoil every run.
+        numbers[~(abs(numbers.astype("float64")) < _LARGEST_SAFE_FLOAT)] = 7
+    return cast_to(n.Constant(numbers), type_)
 
 
 def to_dtype(context: Context, expr: n.Expr, dtype: str) -> n.Expr | None:

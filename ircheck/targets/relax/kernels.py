@@ -14,6 +14,8 @@ from tvm import relax
 from ircheck.targets.helper_time import add_helper_seconds
 
 _BUILD = "tirx.build"
+# TVM always emits debug information, and LLVM spends a quarter of its time following the variables.
+_NO_VARIABLE_TRACKING = [f"-livedebugvalues-input-{what}-limit:uint=0" for what in ("bb", "dbg-value")]
 _LINK = ("ld", "-shared", "-z", "now", "-z", "noexecstack", "-o", "kernels.so", "kernels.o")
 
 
@@ -65,7 +67,7 @@ class KernelCache:
 
 def _compile(kernels: dict[str, Any], target: Any) -> Any:
     named = {symbol: kernel.with_attr("global_symbol", symbol) for symbol, kernel in kernels.items()}
-    library = tvm.tirx.build(tvm.IRModule(named), target)
+    library = tvm.tirx.build(tvm.IRModule(named), {**target.export(), "cl-opt": _NO_VARIABLE_TRACKING})
     # A link and a load take a third of the time of TVM's JIT, which always optimizes.
     with suppress(OSError, RuntimeError, subprocess.CalledProcessError), TemporaryDirectory() as folder:
         library.write_to_file(f"{folder}/kernels.o", "o")
