@@ -1,4 +1,4 @@
-"""Programs for z3: every binary operator on a parameter and one small literal, as rewrite rules match them.
+"""Programs for z3: every binary operator on parameters and small literals, as rewrite rules match them.
 
 Ordinary programs hold few such calls, and their operands can seldom take every value.
 """
@@ -15,7 +15,9 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS, call
 
-_LITERALS = (0, 1, 1, 2, -1)
+# None stands for a second parameter.
+_LITERALS = (None, 0, 1, None, 0, 1, 2, -1)
+_COMMONEST = ("int32", "float32")
 
 
 def peephole_program(choose: Choices, profile: Profile) -> Program | None:
@@ -26,18 +28,19 @@ def peephole_program(choose: Choices, profile: Profile) -> Program | None:
     dtypes = sorted({dtype for accepted in binary.values() for dtype in accepted})
     if not dtypes or profile.dialect or (features is not None and "tuple" not in features):
         return None
-    dtype = choose.one_of(dtypes)
-    x, number = n.Var("x", TensorType((), dtype)), choose.one_of(_LITERALS)
-    literal = np.array(number).astype(NUMPY_DTYPE[dtype])
+    dtype = choose.one_of([each for each in (*dtypes, *_COMMONEST * 4) if each in dtypes])
+    x, y = (n.Var(name, TensorType((), dtype)) for name in "xy")
+    number = choose.one_of(_LITERALS)
+    other = y if number is None else n.Constant(np.array(number).astype(NUMPY_DTYPE[dtype]))
     calls = []
     for name in (name for name, accepted in binary.items() if dtype in accepted):
         divides = dtype not in FLOATS and ("divide" in name or "mod" in name)
         # One trap would make the whole program say nothing.
         if number or not divides:
-            calls.append(call(name, x, n.Constant(literal)))
-        if not divides:
-            calls.append(call(name, n.Constant(literal), x))
+            calls.append(call(name, x, other))
+        if number is not None and not divides:
+            calls.append(call(name, other, x))
     allowed = profile.support.dtypes or DTYPES
     body = n.Tuple(tuple([each for each in calls if str(each.type) in allowed]))
-    module = n.Module({"main": n.Function((x,), body, type_of(body))})
+    module = n.Module({"main": n.Function((x, y), body, type_of(body))})
     return Program(module, generate_inputs(choose, module, profile.inputs))
