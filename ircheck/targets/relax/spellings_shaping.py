@@ -34,7 +34,8 @@ def _new_shape(call: n.OpCall) -> list[Any] | None:
     codes = call.attrs["newshape"] if call.op == "reshape" else constant_in(call.args[1])
     if codes is None or min(codes, default=0) < -1 or (0 in codes and call.attrs["allowzero"]):
         return None
-    return list(codes)
+    # Beside a 0, Relax has nothing to infer a size from.
+    return None if -1 in codes and 0 in tensor_of(call.args[0]).shape else list(codes)
 
 
 def _reshape(R: Writer, call: n.OpCall, x: Expr, *vector: Expr) -> Expr:
