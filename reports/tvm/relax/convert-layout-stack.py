@@ -3,6 +3,7 @@
 TVM 0.27.0.post1. Pass: ConvertLayout.
 Expected: the module, unchanged.
 Actual: "Index -1 out of bounds 2".
+Likely cause: the new axis is called S in the result's layout, where no later step can place it.
 """
 
 from tvm import relax
