@@ -6,9 +6,9 @@ _MISSING = {"polymorphism", "match", "ref", "device", "prelude", "trap"}
 # TVM says that it does not support these.
 _DECLINED = {
     "nn.layer_norm": "bfloat16 float64",
-    "isfinite": "bfloat16",
+    "isfinite": "bfloat16 bool",
     "isnan": "bfloat16",
-    "isinf": "bfloat16",
+    "isinf": "bfloat16 bool",
 }
 
 SUPPORT = Support(
