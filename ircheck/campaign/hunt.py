@@ -35,12 +35,13 @@ def hunt(mutant: Mutant, settings: Settings, cpu_seconds: float, reduce: bool = 
         def spent() -> float:
             return time.process_time() - start + lab.sandbox.cpu_seconds
 
-        for index in itertools.takewhile(lambda _: spent() < cpu_seconds, settings.indices()):
-            # One at a time, so that the worker is free to reduce.
-            [(_, examination)] = run_trials([lab], settings, [index])
+        indices = itertools.takewhile(lambda _: spent() < cpu_seconds, settings.indices())
+        for _, examination in run_trials([lab], settings, indices):
             programs += 1
             if failure := examination.failure:
                 to_kill = spent()
+                # The worker has begun the next batch.
+                lab.sandbox.close()
                 reduced = shrink(lab, failure, settings.limits) if reduce else failure
                 right = failure.suspect.name.partition("-O")[0] in mutant.culprits
                 nodes = count_nodes(reduced.suspect.module)

@@ -8,6 +8,7 @@ import selectors
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
+from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.failure import Suspect
 from ircheck.campaign.lab import Examination, Lab, blame_death, killed_from_outside
 from ircheck.campaign.programs import program_of
@@ -17,8 +18,6 @@ from ircheck.campaign.settings import Settings
 from ircheck.campaign.trial import run_batch, run_trial
 from ircheck.text import prelude
 
-# With no native build, it gains as much from batches as our own engines do.
-_QUICK_TARGET = "relax-import"
 # A batch is this share of the programs before it, so that an early finding is not kept waiting.
 _BATCH_SHARE = 1 / 8
 _LARGEST_BATCH = 16
@@ -30,7 +29,7 @@ def run_trials(
     """Takes the next numbers only when a worker is free, and finishes all that it took."""
     # Parsed before the fork, or every new worker would parse it again.
     prelude()
-    upcoming = _batches(settings, iter(indices))
+    upcoming = _batches(iter(indices), _largest_batch(settings, labs[0].catalog))
     idle = list(labs)
     order: deque[int] = deque()
     done: dict[int, Examination] = {}
@@ -54,10 +53,17 @@ def run_trials(
                 idle.append(lab)
 
 
-def _batches(settings: Settings, indices: Iterator[int]) -> Iterator[list[int]]:
+def _largest_batch(settings: Settings, catalog: Catalog) -> int:
     # A user's pass or target, or z3, may take seconds on each program.
-    slow = settings.passes or settings.validate or settings.target not in (None, _QUICK_TARGET)
-    largest = 1 if slow else _LARGEST_BATCH
+    slow = (
+        settings.passes
+        or settings.validate
+        or (settings.target and not catalog.find_target(settings.target).contained)
+    )
+    return 1 if slow else _LARGEST_BATCH
+
+
+def _batches(indices: Iterator[int], largest: int) -> Iterator[list[int]]:
     taken = 0
     while batch := list(itertools.islice(indices, min(largest, 1 + int(taken * _BATCH_SHARE)))):
         taken += len(batch)
