@@ -7,7 +7,7 @@ _MISSING = {"polymorphism", "match", "ref", "device", "prelude", "trap"}
 _DECLINED = {
     "nn.layer_norm": "bfloat16 float64",
     "isfinite": "bfloat16 bool",
-    "isnan": "bfloat16",
+    "isnan": "bfloat16 bool",
     "isinf": "bfloat16 bool",
 }
 
