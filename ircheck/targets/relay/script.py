@@ -88,7 +88,9 @@ class _Writer:
         constants = read_metadata(Source(text, None)).get(CONSTANT)
         if constants and not self._reproducer.module.devices:
             yield f"TEXT = {_quoted(_COMMENT.sub('', text.partition('#[metadata]')[0]).rstrip() + chr(10))}"
-            yield f"constants = [{', '.join([f'relay.const({_array(each)})' for each in constants])}]"
+            # With no dtype, `const` narrows 64 bits to 32.
+            made = [f'relay.const({_array(each)}, "{each.dtype}")' for each in constants]
+            yield f"constants = [{', '.join(made)}]"
             yield f'mod = relay.parse(TEXT, init_meta_table={{"{CONSTANT}": constants}})'
         else:
             yield f"TEXT = {_quoted(text)}"

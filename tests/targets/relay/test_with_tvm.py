@@ -75,6 +75,12 @@ def test_a_script_forgives_rounding_and_nothing_more(relay, target):
     assert "expected [2.479" in run_script(relay.script(reproducer)).stderr
 
 
+def test_a_script_keeps_wide_constants_wide(relay):
+    module = parse('def @main() { tensor([0.1], dtype="float64") + 0f64 }')
+    reproducer = Reproducer("", "crash", module, (), None, (), {})
+    assert run_script(relay.script(reproducer)).returncode == 0
+
+
 def test_a_wrong_pass_is_caught_and_its_script_fails_on_tvm_alone(relay, tmp_path):
     (tmp_path / "order.rly").write_text(ORDER)
     verdict = ircheck_json("verify", tmp_path / "order.rly", "--passes", "relay.PartialEvaluate", status=1)
