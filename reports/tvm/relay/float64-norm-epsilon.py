@@ -28,9 +28,9 @@ def @main() -> Tensor[(2), float64] {
 }
 """
 constants = [
-    relay.const(np.array([0.0, 3.0], "float64")),
-    relay.const(np.array([0.0, 1.0], "float64")),
-    relay.const(np.array([0.0, 0.0], "float64")),
+    relay.const(np.array([0.0, 3.0], "float64"), "float64"),
+    relay.const(np.array([0.0, 1.0], "float64"), "float64"),
+    relay.const(np.array([0.0, 0.0], "float64"), "float64"),
 ]
 mod = relay.parse(TEXT, init_meta_table={"relay.Constant": constants})
 main = relay.create_executor("debug", mod, target="llvm").evaluate()
