@@ -16,12 +16,14 @@ PROJECT = Path(__file__).parents[1] / "examples" / "my_project"
 NEEDS_TVM = pytest.mark.skipif(not importlib.util.find_spec("tvm"), reason="TVM is not installed")
 
 
+# With these seeds the mistake shows within the first few programs.
 @pytest.mark.parametrize(
-    ("name", "programs"), [("fewer_comparisons", 120), pytest.param("cheaper_mod", 8, marks=NEEDS_TVM)]
+    ("name", "seed", "programs"),
+    [("fewer_comparisons", 28, 4), pytest.param("cheaper_mod", 1, 12, marks=NEEDS_TVM)],
 )
-def test_a_wrong_pass_is_caught_and_reduced(name, programs, tmp_path):
+def test_a_wrong_pass_is_caught_and_reduced(name, seed, programs, tmp_path):
     project = shutil.copytree(PROJECT, tmp_path / "project", ignore=shutil.ignore_patterns("reports"))
-    words = f"-m pytest -n auto test_{name}.py --ircheck-seed 1 --ircheck-programs {programs}".split()
+    words = f"-m pytest -n auto test_{name}.py --ircheck-seed {seed} --ircheck-programs {programs}".split()
     # Each worker loads TVM, so a large machine must not start one for each core.
     environment = {**os.environ, "PYTEST_XDIST_AUTO_NUM_WORKERS": "2"}
     done = subprocess.run(
