@@ -76,7 +76,9 @@ def file_name_for(symptom: str, origin: str) -> str:
     return f"{words}-{hashlib.sha256(origin.encode()).hexdigest()[:8]}.rly"
 
 
-def make_example(lab: Lab, failure: Failure, limits: Limits, origin: str = "") -> Example:
+def make_example(
+    lab: Lab, failure: Failure, limits: Limits, origin: str = "", scripted: bool = True
+) -> Example:
     suspect, route = failure.suspect, failure.suspect.route
     module = suspect.module
     timeout = None if limits.timeout == DEFAULT_TIMEOUT else limits.timeout
@@ -105,7 +107,7 @@ def make_example(lab: Lab, failure: Failure, limits: Limits, origin: str = "") -
         answers=_answers(lab, failure, limits),
         case_file=case_file,
         options=options,
-        script=standalone_script(lab, failure, limits),
+        script=standalone_script(lab, failure, limits) if scripted else None,
     )
 
 

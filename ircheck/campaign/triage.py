@@ -31,7 +31,7 @@ def triage(
 ) -> Finding | None:
     """Counts the failure into `findings`. Gives its finding if that is new, or has a better example.
 
-    The `settled` symptoms are known whatever their ingredients, so they are not worth reducing.
+    The `settled` symptoms are known whatever their ingredients, so they are not worth reducing, or a script.
     """
     # With no target the last pass itself fails, so dropping others cannot change the symptom.
     if failure.suspect.route.targets:
@@ -42,12 +42,13 @@ def triage(
     if groups and (failure.symptom in settled or not _worth_reducing(failure, group, groups)):
         (group or groups[0]).count += 1
         return None
-    example = (narrowed if failure.symptom in settled else shrink)(lab, failure, limits)
-    return merge_into(findings, finding_of(lab, example, limits, origin))
+    is_new = failure.symptom not in settled
+    example = shrink(lab, failure, limits) if is_new else failure
+    return merge_into(findings, finding_of(lab, example, limits, origin, scripted=is_new))
 
 
-def finding_of(lab: Lab, failure: Failure, limits: Limits, origin: str) -> Finding:
-    example = make_example(lab, failure, limits, origin)
+def finding_of(lab: Lab, failure: Failure, limits: Limits, origin: str, scripted: bool = True) -> Finding:
+    example = make_example(lab, failure, limits, origin, scripted)
     file_name = file_name_for(failure.symptom, f"{origin} {example.case_file}")
     needed = sorted(_ingredients_of(failure))
     return Finding(failure.suspect.name, failure.symptom, needed, example, file_name)

@@ -92,7 +92,7 @@ _LISTINGS: dict[str, _Listing] = {
     },
 }
 _PREFIX = "relax."
-_LENGTHS = (1, 6)
+_LENGTHS = (1, 5)
 # What may end a pipeline: each step needs those before it.
 _ENDINGS = (_FUSION, _FUSION, ("LegalizeOps", "RewriteDataflowReshape"), ("LegalizeOps", "FoldConstant"))
 # The second makes calls impure, which no dataflow block may hold.
