@@ -28,8 +28,7 @@ def explain(error: Exception, kind: Kind = "crash") -> Exception:
     message = _CHECK.sub("", str(error), count=1).strip()
     words = itertools.takewhile(_PLAIN_WORD.fullmatch, message.split()[:_WORDS])
     place, opening = _short_name(frames[-1].name), " ".join(words).rstrip(".,:")
-    # What FuseTIR refuses was made by FuseOps, not by the user.
-    if kind == "crash" and not place.startswith("FusedTIR") and _REFUSAL.search(message.partition("\n")[0]):
+    if kind == "crash" and _REFUSAL.search(message.partition("\n")[0]):
         return Unsupported(f"TVM declines in {place}" + (opening and f": {opening}"))
     where = f"{Path(frames[-1].filename).name}:{frames[-1].lineno} in {place}"
     return Fault(

@@ -1,8 +1,10 @@
-"""A recursive closure fails to build with the fusing pipeline.
+"""A recursive closure with an unused parameter fails to build with the fusing pipeline.
 
 TVM 0.27.0.post1. Build: relax-fused-unplanned.
 Expected: a module that builds, as with the default pipeline.
 Actual: InternalError: Function main_v_f already declared in a different kind.
+Likely cause: FuseTIR first runs RemoveUnusedParameters, which replaces the lifted function and updates only
+its calls.
 """
 
 import tvm
