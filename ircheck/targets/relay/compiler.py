@@ -10,7 +10,7 @@ from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Budget, Hooks, Returned, Run
 from ircheck.ir.values import Value
-from ircheck.ops import hazards
+from ircheck.ops import OPERATORS, hazards
 from ircheck.targets.compiler import Compiler, Fault, Plan, Reproducer
 from ircheck.targets.interface import EVERYTHING, FEATURES, Executable, Support
 from ircheck.targets.relay import errors
@@ -23,10 +23,12 @@ from ircheck.text import value_to_json
 
 # Passes evaluate constants with TVM's kernels, so these hold on the import path too.
 _UNDEFINED = frozenset(hazards.HAZARDS)
+# Generated programs bind the result of nn.dropout, which no build takes.
+_BUILT = Support(without=frozenset(f"nn.dropout {dtype}" for dtype in OPERATORS["nn.dropout"].dtypes))
 _SUPPORT = {
     "relay": EVERYTHING,
-    "relay-interp": EVERYTHING,
-    "relay-vm": Support(features=frozenset(FEATURES) - {"ref"}),
+    "relay-interp": _BUILT,
+    "relay-vm": _BUILT & Support(features=frozenset(FEATURES) - {"ref"}),
     "relay-import": EVERYTHING,
 }
 
