@@ -19,7 +19,7 @@ def check(actual, expected, rounding=0):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
     same = (actual == expected) | ((actual != actual) & (expected != expected)) | np.isinf(rounding)
     close = np.abs(actual.astype("float64") - expected) < rounding
-    assert np.all(same | close), f"expected {expected}, got {actual}"
+    assert np.all(same | close), f"expected {expected.tolist()}, got {actual.tolist()}"
 
 
 TEXT = """#[version = "0.0.5"]
