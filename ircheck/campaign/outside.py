@@ -118,7 +118,7 @@ class Excursion:
         verdict, args = "unknown", None
         verifier = replace(suspect, name="verifier", route=replace(suspect.route, validate=True))
         with suppress(Unsupported), self._step("z3", verifier, WORTH_IN_CALLS):
-            after = self._compiler.import_(ir)
+            after = self._compiler.import_like(ir, module)
             verdict, args = validate(Pass(suspect.name, lambda _: after, "", reorders), module, after)
         steps.tally.add("verdicts", verdict)
         if args is not None:

@@ -104,6 +104,10 @@ class Compiler(ABC, Generic[IR]):
     def script(self, reproducer: Reproducer) -> str:
         """Python that needs only the compiler and NumPy, and fails for as long as the bug is there."""
 
+    def import_like(self, ir: IR, source: Module) -> Module:
+        """As `import_`, with the type of `source`'s `@main`, for a compiler that says types another way."""
+        return self.import_(ir)
+
     def new_target(self, name: str, supports: Support, undefined: frozenset[str]) -> "OutsideTarget":
         def compile_(module: Module) -> Executable:
             return self.build(name, self.export(module), module)

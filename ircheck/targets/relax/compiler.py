@@ -16,6 +16,7 @@ from ircheck.targets.interface import Executable
 from ircheck.targets.relax.builds import BUILDS, PLANNING, compile_relax, contains
 from ircheck.targets.relax.errors import explain
 from ircheck.targets.relax.export import to_relax
+from ircheck.targets.relax.import_entry import with_signature
 from ircheck.targets.relax.importer import from_relax, runnable
 from ircheck.targets.relax.passes import draw_pipeline, make_passes
 from ircheck.targets.relax.script import write_script
@@ -53,6 +54,9 @@ class Relax(Compiler[Any]):
 
     def import_(self, ir: Any) -> Module:
         return from_relax(ir)
+
+    def import_like(self, ir: Any, source: Module) -> Module:
+        return with_signature(from_relax(ir), source)
 
     def problem(self, ir: Any) -> Fault | None:
         try:

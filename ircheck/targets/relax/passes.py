@@ -12,7 +12,6 @@ from tvm import relax
 from ircheck.choices import Choices
 from ircheck.ir.nodes import Module
 from ircheck.targets.compiler import Compiler, Fault, OutsidePass
-from ircheck.targets.relax.import_entry import with_signature
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +144,7 @@ def _outside_pass(
         after = rewrite(compiler.export(module))
         if fault := compiler.problem(after):
             raise fault
-        return with_signature(compiler.import_(after), module)
+        return compiler.import_like(after, module)
 
     return OutsidePass(name, transform, description, rounds, compiler=compiler, rewrite=rewrite)
 

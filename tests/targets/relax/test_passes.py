@@ -113,7 +113,7 @@ def test_regrouped_floats_are_no_finding_but_a_wrong_sign_is(tmp_path):
 
 
 def test_validation_finds_the_one_input_that_shows_a_wrong_pass(tmp_path):
-    (tmp_path / "a.rly").write_text("def @main(%x: int32) { %x * 3 < 370371 }")
+    (tmp_path / "a.rly").write_text("def @main(%x: int32, %any: Tensor[(?), bool]) { %x * 3 < 370371 }")
     (tmp_path / "bound.py").write_text(WRONG_PASS.format("less_equal", "less", False))
     words = ("check", "a.rly", "--passes", "bound.py:wrong")
     ircheck(*words, cwd=tmp_path)
