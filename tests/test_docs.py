@@ -4,6 +4,7 @@ A `python` block is executed, a `relay` block parsed, and a block whose first li
 In an `sh` block each `ircheck` or `pytest` line is run, and must exit 0 unless it ends in `# exit N`.
 """
 
+import importlib.util
 import re
 import shlex
 import shutil
@@ -24,6 +25,8 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
     "page", [each for each in PAGES if BLOCK.search(each.read_text())], ids=lambda x: x.name
 )
 def test_examples_work(page, tmp_path):
+    if page.name.startswith("relax") and not importlib.util.find_spec("tvm"):
+        pytest.skip("TVM is not installed")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = []
     for language, code in BLOCK.findall(page.read_text()):
