@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import AnyDim
-from ircheck.ir.traverse import walk, written_types
+from ircheck.ir.traverse import rewrite, walk, written_types
+from ircheck.ir.typeof import type_of
 from ircheck.ir.types import RefType, TensorType, walk_type
 from ircheck.targets.interface import Unsupported
 from ircheck.text import to_text
@@ -17,7 +19,18 @@ _HINT = re.compile(r" /\*: .*? \*/")
 def write_module(module: n.Module) -> str:
     if lacking := next(_extensions(module), None):
         raise Unsupported(f"TVM 0.19 cannot be given {lacking}")
-    return _HINT.sub("", to_text(module))
+    text = to_text(module)
+    if "/*: [" in text:
+        text = to_text(rewrite(module, _name_subject))
+    return _HINT.sub("", text)
+
+
+def _name_subject(expr: n.Expr) -> n.Expr:
+    """TVM infers no type argument from a pattern, and only a let can spell one out."""
+    if not isinstance(expr, n.Match) or isinstance(expr.subject, n.Var):
+        return expr
+    subject = n.Var("subject", type_of(expr.subject))
+    return replace(expr, subject=n.block([n.Binding(subject, expr.subject)], subject))
 
 
 def _extensions(module: n.Module) -> Iterator[str]:

@@ -55,6 +55,11 @@ def test_a_pass_leaves_its_input_alone(relay):
     assert relay.import_(source).main.body.op == "add"
 
 
+def test_a_type_argument_that_only_a_hint_gives_is_exported(relay):
+    text = "type T[A, B] { L, R(B) } def @main() { match? (L /*: [int8, bool] */) { R(%a) => () } }"
+    assert relay.problem(relay.export(parse(text))) is None
+
+
 def test_the_virtual_machine_declines_refs(relay):
     with pytest.raises(Unsupported, match="no refs"):
         relay.targets["relay-vm"].compile(parse(ORDER))
