@@ -3,7 +3,8 @@
 TVM 0.19.0. At fault: DeadCodeElimination.
 Expected: -53, as without the pass.
 Actual: 0.
-Likely cause: a function that mentions itself is taken to be pure, though it calls a parameter that is not.
+Likely cause: a function that mentions itself is taken to be pure, even if it writes, or calls a parameter
+that does.
 """
 
 import os

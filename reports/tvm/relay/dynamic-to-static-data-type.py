@@ -3,7 +3,8 @@
 TVM 0.19.0. At fault: DynamicToStatic.
 Expected: the module, unchanged.
 Actual: "There is no definition of GlobalTypeVar".
-Likely cause: it infers types in a new module that lacks the type definitions.
+Likely cause: it infers types in a new module that lacks the type definitions and the other globals; a call
+of a global fails too.
 """
 
 import os
