@@ -1,8 +1,9 @@
 """Examines programs in a sandbox, so that a native crash or a hang is a failure like any other."""
 
+import pickle
 import signal
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ircheck.campaign.catalog import Catalog
@@ -16,6 +17,7 @@ from ircheck.campaign.steps import Failed, Stage
 from ircheck.campaign.tally import Tally
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import NO_HOOKS, Budget
+from ircheck.ir.stack import deep_stack
 from ircheck.ir.values import Value
 from ircheck.text import Case
 
@@ -72,7 +74,10 @@ class Lab:
             return outcome
         if outcome.note is None:
             raise RuntimeError(f"a worker died with {outcome} before it began")
-        return Examination(blame_death(outcome.note, outcome, limits))
+        suspect, packed = outcome.note
+        with deep_stack():
+            suspect = replace(suspect, module=pickle.loads(packed))
+        return Examination(blame_death(suspect, outcome, limits))
 
     def call(self, function: Callable[..., object], *args: object) -> Any:
         self.sandbox.submit(function, *args)
@@ -96,9 +101,15 @@ def blame_death(suspect: Suspect, death: Death, limits: Limits) -> Failure:
 
 
 def new_examiner(inside: Inside, limits: Limits, noting: bool = True) -> Examiner:
+    # Many steps share a module, and only a death makes the parent read one.
+    packed: dict[int, tuple[Module, bytes]] = {}
+
     def watch(suspect: Suspect, calls: int) -> None:
         if noting:
-            inside.note(suspect)
+            module = suspect.module
+            if id(module) not in packed:
+                packed[id(module)] = module, pickle.dumps(module)
+            inside.note((replace(suspect, module=Module({})), packed[id(module)][1]))
         inside.allow(limits.seconds(calls))
 
     return Examiner(inside.context, limits.budget, watch)
