@@ -135,6 +135,10 @@ class SpanDomain(Domain):
             ends = ends if dtype in FLOATS else _or_any(ends, ~span.sure(), dtype)
         elif dtype in FLOATS:
             ends = hull([ends.low, ends.high])
+        if dtype == "bfloat16":
+            # TVM computes it in float32, and does not round a value that stays inside one kernel.
+            wide = self.cast(x, "float32").raw
+            ends = hull([ends.low, ends.high, wide.low, wide.high])
         return Scalar(self, dtype, ends)
 
     def select(self, condition: Scalar, then: Scalar, otherwise: Scalar) -> Scalar:

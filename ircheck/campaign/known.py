@@ -18,17 +18,30 @@ _AVOIDABLE = ("features", "operators", "dtypes", "passes", "hazards")
 
 @dataclass(frozen=True, slots=True)
 class Known:
-    """With no ingredients it covers every finding with the symptom."""
+    """With no ingredients it covers every finding with the symptom. A culprit may end in `*`."""
 
     symptom: str
     ingredients: tuple[str, ...]
     avoid: Mapping[str, Sequence[str]] = field(default_factory=dict)
     place: str = ""
 
+    @property
+    def culprit(self) -> str:
+        return self.symptom.partition(": ")[0].removesuffix("*")
+
+    def lists(self, symptom: str) -> bool:
+        start, star, rest = self.symptom.partition("*: ")
+        if star and start == self.culprit:
+            return symptom.startswith(start) and symptom.partition(": ")[2] == rest
+        return symptom == self.symptom
+
+    def settles(self, symptom: str) -> bool:
+        return not self.ingredients and self.lists(symptom)
+
     def covers(self, finding: Finding) -> bool:
-        if self.symptom != finding.symptom or (self.ingredients and not finding.ingredients):
+        if not self.lists(finding.symptom) or (self.ingredients and not finding.ingredients):
             return False
-        return same_cause(self.symptom, self.ingredients, finding.ingredients)
+        return same_cause(finding.symptom, self.ingredients, finding.ingredients)
 
 
 def mark_known(findings: Sequence[Finding], known: Sequence[Known]) -> None:

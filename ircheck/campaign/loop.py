@@ -88,10 +88,9 @@ class Campaign:
     def _triage(self, lab: Lab, failure: Failure, index: int) -> Finding | None:
         summary = self.summary
         origin = f"From program {index} of seed {self.settings.seed}."
-        settled = {each.symptom for each in self.known if not each.ingredients}
         start = time.process_time() + lab.sandbox.cpu_seconds
         try:
-            finding = triage(summary.findings, lab, failure, self.settings.limits, origin, settled)
+            finding = triage(summary.findings, lab, failure, self.settings.limits, origin, self.known)
         except KeyboardInterrupt:
             # It is reported unreduced. Its program is not counted, so a resumed campaign takes it up again.
             lab.sandbox.close()

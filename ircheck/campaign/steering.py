@@ -21,7 +21,7 @@ def fitted(settings: Settings, catalog: Catalog, known: Sequence[Known] = ()) ->
     """An entry steers only the campaigns on its culprit's compiler."""
     compiler = _compiler_of(catalog, settings.passes, settings.target)
     name = compiler.name if compiler else None
-    entries = [each for each in known if compiler_name(each.symptom.partition(":")[0]) == name]
+    entries = [each for each in known if compiler_name(each.culprit) == name]
     for entry in entries:
         try:
             for pass_ in entry.avoid.get("passes", ()):

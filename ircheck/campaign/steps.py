@@ -16,6 +16,7 @@ from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.passes import Pass
+from ircheck.targets.helper_time import helper_seconds
 from ircheck.targets.interface import Executable, Target, Unsupported
 
 
@@ -49,7 +50,7 @@ class Steps:
     @contextmanager
     def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
         self.watch(suspect, calls)
-        start = time.thread_time()
+        start = time.thread_time() + helper_seconds()
         try:
             yield
         except (Failed, Unsupported, CannotRun, KeyboardInterrupt):
@@ -58,7 +59,7 @@ class Steps:
         except BaseException as error:
             raise Failed(crash(suspect, error)) from None
         finally:
-            self.tally.add("seconds", activity, time.thread_time() - start)
+            self.tally.add("seconds", activity, time.thread_time() + helper_seconds() - start)
 
     @contextmanager
     def unless_declined(self) -> Iterator[None]:

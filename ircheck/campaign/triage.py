@@ -1,11 +1,12 @@
 """Groups failures by cause, reducing only as many as it takes to tell the causes apart."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 
 from ircheck.campaign.causes import is_crowded, same_cause
 from ircheck.campaign.failure import Failure
 from ircheck.campaign.finding import Finding, file_name_for, make_example
 from ircheck.campaign.ingredients import ingredients
+from ircheck.campaign.known import Known
 from ircheck.campaign.lab import Lab, Limits
 from ircheck.campaign.shrink import narrowed, shrink
 from ircheck.passes import PASSES
@@ -27,11 +28,11 @@ def triage(
     failure: Failure,
     limits: Limits,
     origin: str = "",
-    settled: Collection[str] = (),
+    known: Sequence[Known] = (),
 ) -> Finding | None:
     """Counts the failure into `findings`. Gives its finding if that is new, or has a better example.
 
-    The `settled` symptoms are known whatever their ingredients, so they are not worth reducing, or a script.
+    A symptom that is `known` whatever its ingredients is not worth reducing, or a script.
     """
     # With no target the last pass itself fails, so dropping others cannot change the symptom.
     if failure.suspect.route.targets:
@@ -39,10 +40,10 @@ def triage(
     present = _ingredients_of(failure)
     groups = [each for each in findings if each.symptom == failure.symptom]
     group = next((each for each in groups if present.issuperset(each.ingredients)), None)
-    if groups and (failure.symptom in settled or not _worth_reducing(failure, group, groups)):
+    is_new = not any(each.settles(failure.symptom) for each in known)
+    if groups and not (is_new and _worth_reducing(failure, group, groups)):
         (group or groups[0]).count += 1
         return None
-    is_new = failure.symptom not in settled
     example = shrink(lab, failure, limits) if is_new else failure
     return merge_into(findings, finding_of(lab, example, limits, origin, scripted=is_new))
 

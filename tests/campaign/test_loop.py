@@ -89,6 +89,15 @@ def test_only_new_findings_fail(tmp_path):
     assert campaign(tmp_path, wrong.two_bugs, known=read_known(file)).run().status() == 0
 
 
+@pytest.mark.parametrize(
+    ("signature", "status"), [("two*: wrong-result", 0), ("three*: wrong-result", 1), ("two*: crash", 1)]
+)
+def test_a_star_stands_for_the_rest_of_a_culprit(tmp_path, signature, status):
+    file = tmp_path / "known.toml"
+    file.write_text(f'[[known]]\nsignature = "{signature}"\n')
+    assert campaign(tmp_path, wrong.two_bugs, known=read_known(file)).run().status() == status
+
+
 def test_a_known_findings_file_with_a_mistake_is_refused(tmp_path):
     file = tmp_path / "known.toml"
     file.write_text('[[known]]\nsignatur = "a: crash"\n')

@@ -44,6 +44,16 @@ def test_a_float64_sum_accumulated_in_float32_is_outside():
     assert bounds.outside(giving(np.float64(x.sum(dtype=np.float32))))
 
 
+def test_a_cast_to_bfloat16_may_stay_unrounded_but_only_on_the_way():
+    def bfloats(value):
+        return giving(array([value], "bfloat16"))
+
+    cosine = bounds_of('cos(cast(%x, dtype="bfloat16"))', [257], "int32")
+    assert cosine.outside(bfloats(np.cos(256.0))) is None
+    assert cosine.outside(bfloats(np.cos(257.0))) is None
+    assert bounds_of('cast(%x, dtype="bfloat16")', [257], "int32").outside(bfloats(258))
+
+
 def test_all_but_floats_must_be_equal_and_debug_arguments_count():
     bounds, right = bounds_of("argmax(debug(exp(%x)))"), np.exp(np.float32(VALUES))
     assert bounds.outside(giving(np.int32(1), right)) is None

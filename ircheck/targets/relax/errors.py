@@ -11,11 +11,14 @@ from ircheck.targets.compiler import Fault, Kind
 from ircheck.targets.interface import Unsupported
 
 _REFUSAL = re.compile(
-    r"only supports?\b|not (yet |currently )?(supported|implemented)|unsupported|not support\b", re.I
+    r"only supports?\b|not (yet |currently )?(supported|implemented)|unsupported|not support\b"
+    # Such a shift is undefined, so TVM may refuse a constant one.
+    r"|Shift amount must be",
+    re.I,
 )
 _CHECK = re.compile(r"^(\w*Error: )*(Check failed: .*?(is false|vs\. .*?\)) ?:)?\s*(\w*Error: )*", re.S)
 # A word that is no name or number of the program's.
-_PLAIN_WORD = re.compile(r"std::\w+|(?!(lv|gv|fn|alloc|storage|main)\b)[A-Za-z][a-zA-Z'-]*[.,:]?")
+_PLAIN_WORD = re.compile(r"std::\w+|(?!(lv|gv|fn|alloc|storage|main|[b-z])\b)[A-Za-z][a-zA-Z'-]*[.,:]?")
 _WORDS = 5
 _SHOWN_CHARACTERS = 600
 _PACKAGE = str(Path(tvm.__file__).parent)

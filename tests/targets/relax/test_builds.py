@@ -93,6 +93,7 @@ def test_an_internal_error_has_one_cause_whatever_the_program():
 def test_a_clean_refusal_is_no_finding_and_our_own_error_stays_ours():
     module = parse("def @main(%x: Tensor[(2), float64]) { nn.layer_norm(%x, %x, %x) }")
     assert isinstance(explained(module), Unsupported)
+    assert isinstance(explained(parse("def @main() { right_shift(1, -1) }")), Unsupported)
     ours = KeyError("ours")
     assert RELAX.explain(ours) is ours
 

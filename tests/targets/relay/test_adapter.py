@@ -36,6 +36,8 @@ STACK = "Traceback (most recent call last):\n  0: tvm::relay::Visit(0x55d2)\n"
             "object.h:9 Bad",
         ),
         (STACK + "TVMError: Assert fail: fused_{name}.p0 is null", "", "Assert fail is null"),
+        ("Assert fail: not T.isnullptr({name}), it is null", "", "Assert fail not T.isnullptr it is null"),
+        ("Assert fail: not T.isnullptr({name}0), it is null", "", "Assert fail not T.isnullptr it is null"),
         ("Assert fail: T.{name}(n) == 1, Argument p0 is bad", "", "Assert fail Argument is bad"),
         (
             '  File "diagnostic.cc", line 132\nDiagnosticError: one or more error diagnostics were emitted',
