@@ -13,10 +13,11 @@ _REFUSALS = {
     r"nn\.dropout doesn't have an FTVMStrategy": "TVM runs nn.dropout only where its first field is taken",
     r"TOpPattern has not been registered for nn\.\w+_norm": "FuseOps needs SimplifyInference before it",
     r"has unsupported feature: \[fGraph": "PartialEvaluate takes no shared nodes",
+    r"Unsupported data/kernel layout": "TVM has no kernel for this convolution's layout",
 }
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)[^\n]*\n')
-# The first line of output that is no log message.
-_DIAGNOSTIC = re.compile(r"^(?!One or more operators have not been tuned)(?:error: )?(\w.*)", re.MULTILINE)
+# The first line of output that is no log message. Those start with a time in brackets.
+_DIAGNOSTIC = re.compile(r"^(?:error: )?(\w.*)", re.MULTILINE)
 _NATIVE_STACK = re.compile(r"^.*Traceback \(most recent call last\):\n(?:[ \t].*\n)*", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _SHOWN = 1500

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import logging
 import os
 import resource
 import select
@@ -31,6 +32,8 @@ class Relay:
         import numpy
         import tvm.relay
 
+        # Advice on tuning would be taken for a diagnostic.
+        logging.disable(logging.WARNING)
         self._np, self._tvm, self._relay = numpy, tvm, tvm.relay
         self._module = functools.lru_cache(64)(self._make_module)
         self._executor = functools.lru_cache(4)(self._make_executor)

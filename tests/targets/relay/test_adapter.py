@@ -52,8 +52,11 @@ def test_a_cause_does_not_vary_with_the_program(message, output, cause):
         assert (fault.kind, fault.cause) == ("crash", cause)
 
 
-def test_a_missing_feature_is_no_fault():
-    error = RemoteError("TVMError", STACK + "TVMError: Do not have a default for relay.RefRead", "")
+@pytest.mark.parametrize(
+    "message", ["Do not have a default for relay.RefRead", "Unsupported data/kernel layout: NWC, WIO"]
+)
+def test_a_missing_feature_is_no_fault(message):
+    error = RemoteError("TVMError", f"{STACK}TVMError: {message}", "")
     assert isinstance(explain(error), Unsupported)
 
 

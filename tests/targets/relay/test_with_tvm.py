@@ -93,3 +93,13 @@ def test_a_wrong_pass_is_caught_and_its_script_fails_on_tvm_alone(relay, tmp_pat
     runs = (((), np.array(0, "int32")),)
     reproducer = Reproducer("", "wrong-result", parse(ORDER), ("relay.PartialEvaluate",), "relay", runs, {})
     assert "expected 0, got 1" in run_script(relay.script(reproducer)).stderr
+
+
+def test_advice_on_tuning_is_not_taken_for_the_error(relay):
+    generic = parse("""
+    def @main(%x: int32, %m: Tensor[(1, 1), float32]) {
+      (fn [B](%a: B) -> B { let %b = nn.matmul(%m, %m); let %c = 0 > %x; %a })(%m)
+    }""")
+    with pytest.raises(Fault) as raised:
+        relay.targets["relay-vm"].compile(generic)
+    assert raised.value.cause.startswith("Incorrect number of type args")
