@@ -90,6 +90,7 @@ _RELAX_PATTERNS: Sequence[tuple[int, StatementRule, str]] = (
     (8, pattern(patterns.joined_transposes), "tuple"),
     (7, pattern(patterns.reshapes), ""),
     (5, pattern(patterns.overwritable), ""),
+    (8, pattern(patterns.activation, floats_only=True), ""),
     (16, pattern(patterns.after_convolution, floats_only=True), "tuple"),
     (12, patterns.wasteful_statement, "global tuple"),
 )

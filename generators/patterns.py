@@ -16,6 +16,7 @@ from ircheck.ir import nodes as n
 from ircheck.ir.dims import DimVar
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType, TupleType, Type
+from ircheck.targets.relax.activations import ACTIVATIONS
 from ircheck.targets.relax.idioms import rank_of
 
 _VIEWS: dict[str, dict[str, object]] = {
@@ -161,6 +162,12 @@ def reshapes(stock: Stock) -> list[n.Expr]:
         options = [[*loose, *fixed], [*choose.shuffled(fixed), *loose], [1, -1], [math.prod(fixed), *loose]]
         value = stock.call("reshape", value, newshape=choose.one_of(options))
     return [stock.call("negative", value)]
+
+
+def activation(stock: Stock) -> list[n.Expr]:
+    x = stock.tensor([stock.size() for _ in range(stock.choose.between(1, 2))])
+    x = x if isinstance(x, n.Var) else stock.context.hidden(x, "x")
+    return [stock.choose.one_of(list(ACTIVATIONS.values()))(stock.call, x)]
 
 
 def overwritable(stock: Stock) -> list[n.Expr]:

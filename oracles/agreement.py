@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, cast
 
+import numpy as np
+
 from ircheck.interpreter import interpret
+from ircheck.ir.dtypes import Array
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import NO_HOOKS, Budget, Exhausted, Hooks, Returned, Run, Trapped
 from ircheck.ir.values import Value
@@ -23,6 +26,8 @@ PATIENCE = 100
 _LEAST_STEPS = 2_000
 # Runaway allocation must not make a worker large.
 _MOST_PATIENT_MEMORY = 128 << 20
+# Floats that differ by this much, relatively and absolutely, are never said to agree.
+_FAR = 0.1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -107,8 +112,17 @@ def _within_rounding(reference: Reference, verdict: Verdict) -> Verdict:
         return Inconclusive(bounds.reason)
     if verdict.kind == "diverges":
         return verdict
-    message = bounds.outside(verdict.actual)
-    return Disagree(verdict.actual, message) if message else Agree(verdict.actual)
+    if message := bounds.outside(verdict.actual):
+        return Disagree(verdict.actual, message)
+    if run_difference(reference.run, verdict.actual, _far_apart):
+        return Inconclusive("the results are far apart, but rounding may explain even that")
+    return Agree(verdict.actual)
+
+
+@np.errstate(all="ignore")
+def _far_apart(expected: Array, actual: Array) -> tuple[tuple[int, ...], str] | None:
+    near = np.isclose(actual.astype("float64"), expected.astype("float64"), _FAR, _FAR, equal_nan=True)
+    return None if near.all() else ((), "they are far apart")
 
 
 def _in_lockstep(reference: Reference, executable: _Logging, actual: Run) -> Verdict:

@@ -133,6 +133,8 @@ def _entry_points(group: str) -> dict[str, str]:
 def _as_pass(given: Any, name: str) -> Pass:
     if not callable(given):
         raise InputError(f"{name} is not a pass: it must be a Pass, or a function from Module to Module")
+    if isinstance(given, type):
+        raise InputError(f"{name} is a class: give an instance of it")
     if type(given).__module__.startswith("tvm."):
         from ircheck.targets.relax import relax_pass
 

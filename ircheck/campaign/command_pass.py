@@ -37,6 +37,8 @@ def _run(command: str, timeout: float, module: Module) -> Module:
     # A shell gives 128 more than the signal that ended its command.
     if signal.SIGXCPU in (-status, status - 128):
         raise Fault("hang", "", f"it did not finish within the timeout of {timeout:g} CPU-seconds")
+    if status < 0:
+        raise Fault("crash", f"status {status}", f"it died with {signal.Signals(-status).name}\n{last_words}")
     if status:
         raise Fault("crash", f"status {status}", f"it exited with {status}\n{last_words}")
     try:

@@ -54,15 +54,33 @@ class Excursion:
         """Raises Failed or Unsupported."""
         compiler, targets = self._compiler, self._route.targets or (self._compiler.default_target,)
         exporter = self._suspect(f"{compiler.name}-export", (), targets[:1])
-        with _capped_memory(), _muted():
+        with _capped_memory(), muted():
             with self._step(f"export to {compiler.name}", exporter):
-                ir = self._checked(compiler.export(self._stage.module))
+                written = self._route.written
+                ir = start = self._checked(
+                    compiler.read(written) if written else compiler.export(self._stage.module)
+                )
             self._steps.tally.mark("programs", "exported")
             for name in self._route.passes:
                 ir = self._rewrite(name, ir)
             for name in targets:
-                with self._steps.unless_declined():
+                with self._steps.unless_declined(), self._unless_wrong_already(name, start):
                     self._build_and_run(name, ir)
+
+    @contextmanager
+    def _unless_wrong_already(self, target: str, start: Any) -> Iterator[None]:
+        """Whoever named only passes did not ask about what the compiler gets wrong without them."""
+        try:
+            yield
+        except Failed as failed:
+            if self._route.targets:
+                raise
+            plain = Excursion(self._steps, self._compiler, self._stage, replace(self._route, passes=()))
+            try:
+                plain._build_and_run(target, start)
+            except Failed:
+                raise Unsupported(f"--target {target} fails on it with no pass") from None
+            raise failed
 
     def _rewrite(self, name: str, ir: Any) -> Any:
         pass_ = self._steps.catalog.find_pass(name)
@@ -81,8 +99,14 @@ class Excursion:
     def _build_and_run(self, name: str, ir: Any) -> None:
         steps, stage = self._steps, self._stage
         suspect = self._suspect(self._applied[-1] if self._applied else name, self._applied, (name,))
-        with self._step(f"compile for {name}", suspect):
-            built = self._compiler.build(name, ir, stage.module)
+        try:
+            with self._step(f"compile for {name}", suspect):
+                built = self._compiler.build(name, ir, stage.module)
+        except Failed as failed:
+            # The module is well formed, so the compiler's own passes only led its build to the crash.
+            if failed.failure.kind == "crash" and set(self._applied).issubset(self._compiler.passes):
+                raise Failed(replace(failed.failure, suspect=replace(suspect, name=name))) from None
+            raise
 
         def executable(*args: Any) -> Run:
             with self._explained():
@@ -148,7 +172,7 @@ class Excursion:
 
 
 @contextmanager
-def _muted() -> Iterator[None]:
+def muted() -> Iterator[None]:
     """A compiler's native code warns on standard error about program after program."""
     saved = os.dup(2)
     with open(os.devnull, "w") as nowhere:

@@ -13,9 +13,10 @@ from ircheck.campaign.mutants import find_mutant
 from ircheck.campaign.replay_line import Replay
 from ircheck.campaign.routes import EVERY_ENGINE, Route, validated
 from ircheck.campaign.shrink import shrink
-from ircheck.campaign.sources import read_source
+from ircheck.campaign.sources import can_take_as_written, read_source
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, generate_inputs
+from ircheck.generators.networks import network_inputs
 from ircheck.ir.errors import InputError
 from ircheck.ir.runs import DEFAULT_BUDGET, Budget
 from ircheck.ir.traverse import count_nodes
@@ -55,10 +56,13 @@ def case_files(places: Iterable[Path]) -> list[Path]:
 
 def cases_of(file: CaseFile, path: Path) -> Sequence[Case]:
     """A file with no case gets generated inputs, the same each time."""
+    if file.cases:
+        return file.cases
     try:
-        return file.cases or [Case(x) for x in generate_inputs(SeededChoices(0), file.module, DEFAULT.inputs)]
+        inputs = generate_inputs(SeededChoices(0), file.module, DEFAULT.inputs)
     except InputError as error:
         raise InputError(f"{path}: it has no case, and {error}") from None
+    return [Case(args) for args in (*inputs, *network_inputs(inputs))]
 
 
 class Replayer:
@@ -103,7 +107,12 @@ class Replayer:
         )
         roomy = DEFAULT_TIMEOUT + count_nodes(file.module) // _NODES_PER_SECOND
         limits = Limits(budget, self._timeout or replay.timeout or roomy)
-        routes = list(dict.fromkeys([replay.route, *self._extra, *EVERY_ENGINE]))
+        as_written = [
+            Route(each.passes, written=path)
+            for each in self._extra
+            if can_take_as_written(path, list(map(self._catalog.find_pass, each.passes)))
+        ]
+        routes = list(dict.fromkeys([replay.route, *self._extra, *as_written, *EVERY_ENGINE]))
         return Loaded(
             file, cases_of(file, path), validated(routes) if self._validate else routes, limits, lab
         )
@@ -136,7 +145,9 @@ def replay(loaded: Loaded) -> Replayed:
     # A recorded result is held against our own engines, and says nothing of a target that never ran.
     untried = any(not tally.get("targets_agreed", name) for route in loaded.routes for name in route.targets)
     if untried or (tally.get("programs", "inconclusive") and not recorded):
-        return Replayed("inconclusive", "; ".join(tally.table("inconclusive")))
+        return Replayed(
+            "inconclusive", "; ".join([*tally.table("unsupported"), *tally.table("inconclusive")])
+        )
     return Replayed("passed")
 
 
@@ -144,7 +155,12 @@ def reduce_file(replayer: Replayer, path: Path) -> str:
     """The text of a smaller case file that fails as this one does."""
     loaded = replayer.load(path)
     cases = [Case(case.args) for case in loaded.cases]
-    failure = loaded.lab.examine(loaded.file.module, cases, loaded.routes, loaded.limits).failure
+    exported = [route for route in loaded.routes if not route.written]
+    failure = loaded.lab.examine(loaded.file.module, cases, exported, loaded.limits).failure
+    if failure is None and exported != list(loaded.routes) and replay(loaded).failure:
+        raise InputError(
+            f"{path}: it fails only with operators that ircheck spells with others, so it cannot be reduced"
+        )
     if failure is None:
         raise InputError(f"{path}: the engines agree on it, so there is nothing to reduce; try --command")
     return make_example(loaded.lab, shrink(loaded.lab, failure, loaded.limits), loaded.limits).case_file

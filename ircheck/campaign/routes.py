@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ircheck.choices import Choices
 from ircheck.passes import PASSES
@@ -41,6 +42,8 @@ class Route:
     strict: bool = False
     # Hazards that lead to a known finding. An outside target does not run the inputs that meet them.
     avoided: frozenset[str] = frozenset()
+    # The TVMScript that the program was imported from. The passes get that, in place of an export.
+    written: Path | None = None
 
 
 EVERY_ENGINE = (Route(targets=("llvm",)), Route(PE_AND_DCE, ("llvm",)))

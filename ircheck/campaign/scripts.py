@@ -1,8 +1,10 @@
 """Asks an outside compiler's adapter for a script that shows a failure without ircheck."""
 
+import gc
+
 from ircheck.campaign.failure import Failure
 from ircheck.campaign.lab import Lab, Limits
-from ircheck.campaign.outside import split_route
+from ircheck.campaign.outside import muted, split_route
 from ircheck.campaign.sandbox import Death, Inside
 from ircheck.interpreter import interpret
 from ircheck.ir.runs import Returned
@@ -43,7 +45,11 @@ def _write(inside: Inside, failure: Failure, limits: Limits) -> str | None:
         shown=bounded.run.debug if bounded else (),
     )
     try:
-        return compiler.script(reproducer)
+        with muted():
+            script = compiler.script(reproducer)
+            # TVM warns as it frees what a failed parse has left behind.
+            gc.collect()
+        return script
     except Exception as error:
         # The finding still has its case file.
         return f"raise SystemExit({f'ircheck could not write this script: {error!r}'!r})\n"

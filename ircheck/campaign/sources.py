@@ -1,9 +1,11 @@
 """The program in a file that the user named: a case file, or TVMScript."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ircheck.ir.errors import InputError
-from ircheck.targets.compiler import load_compiler
+from ircheck.passes import Pass
+from ircheck.targets.compiler import OutsidePass, load_compiler
 from ircheck.text import CaseFile, read_case_file
 
 
@@ -18,3 +20,9 @@ def read_source(path: Path) -> CaseFile:
     from ircheck.targets.relax.tvmscript import read_tvmscript
 
     return CaseFile(read_tvmscript(path))
+
+
+def can_take_as_written(path: Path, passes: Sequence[Pass]) -> bool:
+    """An import spells some operators with others, and a pass that looks for those would miss them."""
+    ours = any(not isinstance(each, OutsidePass) or each.compiler.name != "relax" for each in passes)
+    return path.suffix == ".py" and bool(passes) and not ours

@@ -8,7 +8,7 @@ from typing import Any, Self
 from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.finding import file_name_for
 from ircheck.campaign.foreign import apply_foreign
-from ircheck.campaign.sources import read_source
+from ircheck.campaign.sources import can_take_as_written, read_source
 from ircheck.campaign.store import write_whole
 from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
@@ -19,7 +19,7 @@ from ircheck.ir.values import Value
 from ircheck.oracles.regrouping import regrouping_may_explain
 from ircheck.oracles.verify import Verification, verify
 from ircheck.passes import Pass
-from ircheck.targets.compiler import OutsidePass
+from ircheck.targets.compiler import OutsidePass, load_compiler
 from ircheck.text import Case, CaseFile, format_case_file
 
 
@@ -40,13 +40,20 @@ class Transformation:
     def by(cls, path: Path, passes: Sequence[str], catalog: Catalog) -> Self:
         """Raises InputError if a pass gives no module to verify."""
         before = module = read_source(path).module
-        steps = []
-        for pass_ in map(catalog.find_pass, passes):
+        steps, chosen = [], list(map(catalog.find_pass, passes))
+        written = load_compiler("relax").read(path) if can_take_as_written(path, chosen) else None
+        for pass_ in chosen:
             if pass_.reorders_floats and len(passes) > 1:
                 raise InputError(f"{pass_.name} may round differently, so verify it on its own")
             steps.append((pass_, module))
             try:
-                module = apply_foreign(pass_, module)
+                if written is not None and isinstance(pass_, OutsidePass):
+                    written = pass_.rewrite(written)
+                    if fault := pass_.compiler.problem(written):
+                        raise fault
+                    module = pass_.compiler.import_like(written, before)
+                else:
+                    module = apply_foreign(pass_, module)
             except (Exception, SystemExit) as error:
                 raise InputError(f"{path}: {pass_.name} failed: {type(error).__name__}: {error}") from error
         return cls(str(path), before, module, steps)

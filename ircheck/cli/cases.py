@@ -129,7 +129,7 @@ def generate(
 
 
 def promote(
-    file: options.File,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file.")],
     to: Annotated[Path, option("The corpus. Default: tests/corpus.", "DIR")] = Path("tests/corpus"),
     name: Annotated[str | None, option("A new name for the file, without .rly.", "NAME")] = None,
     json: options.Json = False,

@@ -35,7 +35,8 @@ def fuzz(
     target: options.TargetName = None,
     relay_python: options.RelayPython = None,
     originals: Annotated[
-        Path | None, typer.Option("--from", help="Mutate the .rly files in this folder.", metavar="DIR")
+        Path | None,
+        typer.Option("--from", help="Mutate this file, or the .rly files in this folder.", metavar="DIR"),
     ] = None,
     profile: options.ProfileName = "default",
     size: options.Size = None,

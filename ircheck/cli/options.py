@@ -40,7 +40,7 @@ def _name_relay_python(path: Path | None) -> Path | None:
     return path
 
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file, or TVMScript.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Validate = Annotated[bool, typer.Option("--validate", help="Also verify each pass with z3.")]
 Passes = Annotated[

@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from ircheck.choices import Choices
@@ -13,7 +14,7 @@ from ircheck.ir.dtypes import Array
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
 from ircheck.passes import Pass
-from ircheck.targets.interface import Executable, Support, Target
+from ircheck.targets.interface import Executable, Support, Target, Unsupported
 
 IR = TypeVar("IR")
 # Each is a package beside this file with a `load()`, and a profile.
@@ -61,6 +62,10 @@ class Reproducer:
     # The arguments of one run's `debug` calls.
     shown: tuple[Value, ...] = ()
 
+    @property
+    def culprit(self) -> str:
+        return self.title.partition(": ")[0]
+
 
 class Compiler(ABC, Generic[IR]):
     """Its targets are called `NAME` or `NAME-HOW`, and its passes `NAME.Pass`.
@@ -103,6 +108,10 @@ class Compiler(ABC, Generic[IR]):
     @abstractmethod
     def script(self, reproducer: Reproducer) -> str:
         """Python that needs only the compiler and NumPy, and fails for as long as the bug is there."""
+
+    def read(self, path: Path) -> IR:
+        """The module in a file of the compiler's own language."""
+        raise Unsupported(f"{self.name} reads no files")
 
     def import_like(self, ir: IR, source: Module) -> Module:
         """As `import_`, with the type of `source`'s `@main`, for a compiler that says types another way."""

@@ -49,6 +49,12 @@ def test_floats_are_exact_unless_the_pass_reorders():
     assert isinstance(refines("(%x + 100f) - 100f", "%x + 0.001f", True, **floats), Disagree)
 
 
+def test_floats_that_are_far_apart_never_agree():
+    cancelling = {"x": 0.7, "dtype": "float32", "reorders": True}
+    assert "far apart" in refines("(%x + 1e9f) - 1e9f", "5f", **cancelling).reason
+    assert isinstance(refines("(%x + 1e9f) - 1e9f", "5000f", **cancelling), Disagree)
+
+
 def test_llvm_must_give_the_same_trap_and_steps():
     llvm = TARGETS["llvm"]
     assert isinstance(check_target(reference("1 / %x"), llvm, running("1 / %x")), Agree)

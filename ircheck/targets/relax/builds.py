@@ -12,6 +12,7 @@ from ircheck.ir.runs import Budget, Hooks, Returned, Run
 from ircheck.ir.values import Value
 from ircheck.targets.compiler import Fault
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.errors import explain
 from ircheck.targets.relax.export import DEBUG_FUNCTION
 from ircheck.targets.relax.kernels import KernelCache
 
@@ -61,11 +62,37 @@ def contains(mod: Any, kind: type) -> bool:
 
 def compile_relax(mod: Any, build: Build) -> "Machine":
     """`mod` must have no local function."""
+    running: list[str] = []
+    try:
+        return _compiled(mod, build, _Tracker(running))
+    except Exception as error:
+        if running and isinstance(fault := explain(error), Fault):
+            raise Fault(fault.kind, fault.cause, f"the build's pass {running[-1]} raises {fault}") from None
+        raise
+
+
+@tvm.instrument.pass_instrument
+class _Tracker:
+    """Keeps the names of the passes that have begun and not ended."""
+
+    def __init__(self, running: list[str]) -> None:
+        self._running = running
+
+    def run_before_pass(self, mod: Any, info: Any) -> None:
+        self._running.append(info.name)
+
+    def run_after_pass(self, mod: Any, info: Any) -> None:
+        self._running.pop()
+
+
+def _compiled(mod: Any, build: Build, tracker: Any) -> "Machine":
     target = tvm.target.Target(QUICK_TARGET if build.quick else "llvm")
     pipeline = relax.get_default_pipeline(target) if build.fused else relax.get_pipeline("default")
     if not build.quick:
-        return Machine(relax.build(mod, target, relax_pipeline=pipeline, exec_mode=build.exec_mode))
-    with tvm.transform.PassContext(config=QUICK_CONFIG, disabled_pass=build.disabled_passes(mod)):
+        with tvm.transform.PassContext(instruments=[tracker]):
+            return Machine(relax.build(mod, target, relax_pipeline=pipeline, exec_mode=build.exec_mode))
+    disabled = build.disabled_passes(mod)
+    with tvm.transform.PassContext(config=QUICK_CONFIG, disabled_pass=disabled, instruments=[tracker]):
         with target, _KERNELS.serving_folds(target):
             lowered = pipeline(mod)
         return Machine(relax.build(_KERNELS.linked(lowered, target), target, relax_pipeline=None))

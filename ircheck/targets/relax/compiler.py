@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import tvm_ffi
@@ -21,6 +22,7 @@ from ircheck.targets.relax.importer import from_relax, runnable
 from ircheck.targets.relax.passes import draw_pipeline, make_passes
 from ircheck.targets.relax.script import write_script
 from ircheck.targets.relax.support import SUPPORT
+from ircheck.targets.relax.tvmscript import load_tvmscript
 
 # Where the exported program need not mean what ours does.
 _UNSAID = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.ARANGE_LENGTH})
@@ -51,6 +53,9 @@ class Relax(Compiler[Any]):
 
     def export(self, module: Module) -> Any:
         return to_relax(module)
+
+    def read(self, path: Path) -> Any:
+        return load_tvmscript(path)
 
     def import_(self, ir: Any) -> Module:
         return from_relax(ir)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import sysconfig
 import traceback
 from pathlib import Path
 
@@ -22,11 +23,16 @@ _PLAIN_WORD = re.compile(r"std::\w+|(?!(lv|gv|fn|alloc|storage|main|[b-z])\b)[A-
 _WORDS = 5
 _SHOWN_CHARACTERS = 600
 _PACKAGE = str(Path(tvm.__file__).parent)
+_LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
 
 
 def explain(error: Exception, kind: Kind = "crash") -> Exception:
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if _is_tvms(each)]
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = [each for each in stack if _is_tvms(each)]
     if isinstance(error, Fault | Unsupported) or not frames:
+        return error
+    # What a user's pass raises goes through TVM, but is best shown with the user's own lines.
+    if not _is_tvms(stack[-1]) and not stack[-1].filename.startswith(_LIBRARIES):
         return error
     message = _CHECK.sub("", str(error), count=1).strip()
     words = itertools.takewhile(_PLAIN_WORD.fullmatch, message.split()[:_WORDS])

@@ -16,6 +16,7 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import FuncType, TensorType, TupleType, Type, free_names, substitute
 from ircheck.ops import OPERATORS
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.activations import read_activation
 from ircheck.targets.relax.idioms import read_matmul
 from ircheck.targets.relax.spellings import SPELLINGS, can_say
 from ircheck.targets.relax.writer import Expr, Size, Writer
@@ -248,6 +249,8 @@ class _Exporter:
             return value
         if not can_say(call):
             raise Unsupported(f"Relax cannot say this form of {call.op}")
+        if activation := read_activation(call):
+            return self._write(activation, *self._operands(call.args[0]))
         if product := read_matmul(call):
             x, y = [operand for arg in product[:2] for operand in self._operands(arg)]
             # One of the two has no batch, so only the summed axis has to agree.

@@ -1,11 +1,11 @@
 """Relax's matrix products and neural-network operators, in terms of ours."""
 
 import functools
-import math
 from collections.abc import Sequence
 
 from ircheck.ir import nodes as n
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.activations import ACTIVATIONS
 from ircheck.targets.relax.idioms import MAX_MATMUL_RANK, rank_of, spell_matmul
 from ircheck.targets.relax.import_scope import Scope, as_dtype, number, op, size_of, tensor_type
 from ircheck.targets.relax.import_shaping import count_up, expand, sizes_of, stretch
@@ -164,16 +164,8 @@ def _rms_norm(site: Site) -> n.Expr:
     return op("multiply", _over_root(site, site[0], square), _along(site, site[1], axes))
 
 
-def _gated(site: Site, gate: n.Expr) -> n.Expr:
-    """x times a gate that runs from -1 to 1, brought to run from 0 to 1."""
-    half = number(0.5, site.dtype)
-    return op("multiply", site[0], op("add", half, op("multiply", gate, half)))
-
-
-def _gelu_tanh(site: Site) -> n.Expr:
-    x, dtype = site[0], site.dtype
-    cubic = op("add", x, op("multiply", op("multiply", x, x), op("multiply", x, number(0.044715, dtype))))
-    return _gated(site, op("tanh", op("multiply", cubic, number(math.sqrt(2 / math.pi), dtype))))
+def _activation(name: str) -> Converter:
+    return lambda site: ACTIVATIONS[name](op, site[0])
 
 
 def _prelu(site: Site) -> n.Expr:
@@ -182,6 +174,7 @@ def _prelu(site: Site) -> n.Expr:
 
 
 NETWORKS: dict[str, Converter] = {
+    **{name: _activation(name) for name in ACTIVATIONS},
     "einsum": _einsum,
     "matmul": _matmul,
     "outer": lambda site: op("multiply", expand(site[0], 1), site[1]),
@@ -191,14 +184,11 @@ NETWORKS: dict[str, Converter] = {
     "nn.conv1d": _convolution("nn.conv1d"),
     "nn.conv2d": _convolution("nn.conv2d"),
     "nn.dropout": lambda site: op("nn.dropout", site[0], rate=site.attrs.rate),
-    "nn.gelu": lambda site: _gated(site, op("erf", op("multiply", site[0], number(0.5**0.5, site.dtype)))),
-    "nn.gelu_tanh": _gelu_tanh,
     "nn.layer_norm": _layer_norm,
     "nn.leakyrelu": lambda site: op("nn.leaky_relu", site[0], alpha=site.attrs.alpha),
     "nn.log_softmax": lambda site: op("nn.log_softmax", site[0], axis=site.attrs.axis),
     "nn.max_pool2d": _pool("nn.max_pool2d"),
     "nn.prelu": _prelu,
     "nn.rms_norm": _rms_norm,
-    "nn.silu": lambda site: op("multiply", site[0], op("sigmoid", site[0])),
     "nn.softmax": lambda site: op("nn.softmax", site[0], axis=site.attrs.axis),
 }

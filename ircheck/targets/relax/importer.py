@@ -43,7 +43,8 @@ from ircheck.targets.relax.import_types import (
 
 # A function with an open signature is imported once for each kind of arguments.
 _MOST_VERSIONS = 16
-_NATIVE = "a call of TIR or of an external function, which needs a build (--target relax)"
+NEEDS_BUILD = ", which needs a build (--target relax)"
+_NATIVE = f"a call of TIR or of an external function{NEEDS_BUILD}"
 
 
 @tree_work()

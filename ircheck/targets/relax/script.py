@@ -23,7 +23,7 @@ _HANG_SECONDS = 60
 _DIALECTS = {"I": "ir", "R": "relax", "T": "tirx"}
 # Each line, with the name that calls for it.
 _IMPORTS = (
-    *[(name, f"import {name}") for name in ("faulthandler", "pkgutil", "resource", "runpy")],
+    *[(name, f"import {name}") for name in ("faulthandler", "pkgutil", "resource", "runpy", "sys")],
     ("TypeVar", "from typing import TypeVar"),
     ("", ""),
     ("np", "import numpy as np"),
@@ -36,6 +36,7 @@ _CHECK = '''
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     if isinstance(expected, tuple):
+        assert len(actual) == len(expected), f"expected {len(expected)} values, got {len(actual)}"
         for each in zip(actual, expected, slack or [0] * len(expected), strict=True):
             check(*each)
         return
@@ -55,6 +56,23 @@ def copied(value):
 printed = []
 tvm.register_global_func("{DEBUG_FUNCTION}", lambda value: printed.append(copied(value)))'''
 
+# A build may run well with a type that is wrong, since legalizing an operator works out its shape anew.
+_DECLARED_SIZES = """
+
+def static_shapes(mod):
+    nodes = []
+    relax.analysis.post_order_visit(mod["main"], nodes.append)
+    shapes = {each.name: getattr(each.ty, "shape", None) for each in nodes if isinstance(each, relax.Var)}
+    spelled = {name: list(each) for name, each in shapes.items() if isinstance(each, relax.ShapeExpr)}
+    static = [name for name in spelled if all(isinstance(x, tvm.tirx.IntImm) for x in spelled[name])]
+    return {name: list(map(int, spelled[name])) for name in static}
+
+
+declared, computed = static_shapes(mod), static_shapes(relax.transform.LegalizeOps()(mod))
+for name in sorted(declared.keys() & computed.keys()):
+    assert declared[name] == computed[name], f"{name} is {computed[name]}, not {declared[name]}"
+"""
+
 
 def write_script(case: Reproducer) -> str:
     mod = to_relax(case.module)
@@ -63,8 +81,12 @@ def write_script(case: Reproducer) -> str:
         steps.insert(0, f"faulthandler.dump_traceback_later({_HANG_SECONDS}, exit=True)")
     if "bad_alloc" in case.title:
         steps.append("resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))")
+    if case.origins:
+        steps.append(f"sys.path.insert(0, {str(Path.cwd())!r})")
     for name in case.passes:
         steps += [f"mod = {_pass_source(name, case)}(mod)", "relax.analysis.well_formed(mod)"]
+    if case.target and case.target not in BUILDS and "shape-mismatch" in case.title:
+        steps.append(_DECLARED_SIZES)
     if case.target:
         if contains(mod, tvm.relax.Function):
             steps += ["mod = relax.transform.LambdaLift()(mod)", "relax.analysis.well_formed(mod)"]
@@ -72,7 +94,9 @@ def write_script(case: Reproducer) -> str:
         steps += _build_and_run(BUILDS.get(case.target, BUILDS["relax-stock"]), case, mod)
     body = "\n".join(steps)
     body = (_CHECK if "\ncheck(" in body else "") + "\n" + body
-    guilty = f"Pass: {case.passes[-1]}" if case.passes else f"Build: {case.target}"
+    guilty = (
+        f"Pass: {case.passes[-1]}" if case.passes and case.culprit != case.target else f"Build: {case.target}"
+    )
     about = "\n".join([*textwrap.wrap(case.title, 100), "", f"TVM {tvm.__version__}. {guilty}."])
     docstring = about.replace("\\", "\\\\").replace('"""', r"\"\"\"")
     return f'"""{docstring}\n"""\n\n{_imports(body)}\n{body}\n'

@@ -7,7 +7,7 @@ import sys
 import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tvm
 from tvm import relax
@@ -18,26 +18,37 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.targets.compiler import Fault
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.relax.importer import from_relax
+from ircheck.targets.relax.importer import NEEDS_BUILD, from_relax
 from ircheck.text import SourceError
 
 # TVM prints a module with its imports commented out.
-_PREDEFINED = {"I": ir, "R": relax_script, "T": tirx, "tvm": tvm}
+_PREDEFINED = {"I": ir, "R": relax_script, "T": tirx, "tvm": tvm, "TypeVar": TypeVar}
 _DIAGNOSTIC = re.compile(
     r"(?:error: )?(?P<message>.*?)\n --> (?P<file>.*?):(?P<line>\d+):(?P<column>\d+)", re.S
 )
 
 
+def load_tvmscript(path: Path) -> Any:
+    """The file's module as it is written, with a `main` that calls its entry if it has none."""
+    mod, entry = _module_and_entry(path)
+    if entry == "main":
+        return mod
+    params = list(relax.utils.copy_with_new_vars(mod[entry]).params)
+    builder = relax.BlockBuilder(mod)
+    with builder.function("main", params, pure=mod[entry].is_pure):
+        builder.emit_func_output(builder.emit(relax.Call(mod.get_global_var(entry), params)))
+    return builder.get()
+
+
 def read_tvmscript(path: Path) -> Module:
     """The file's one module, run from `main` or from its one public function. Raises InputError."""
-    modules = {id(each): each for each in _run(path).values() if isinstance(each, tvm.IRModule)}
-    if len(modules) != 1:
-        raise InputError(f"{path}: it must define one @I.ir_module, and defines {len(modules)}")
-    [mod] = modules.values()
+    mod, entry = _module_and_entry(path)
     try:
-        return from_relax(mod, _entry(mod, path))
+        return from_relax(mod, entry)
     except (Unsupported, Fault) as error:
-        message = f"ircheck cannot import {error}" if isinstance(error, Unsupported) else str(error)
+        # No build helps here: there would be nothing to compare it with.
+        declined = f"ircheck cannot import {str(error).removesuffix(NEEDS_BUILD)}"
+        message = declined if isinstance(error, Unsupported) else str(error)
         for place in getattr(error, "trail", ()):
             # A function has no span, and nor has a binding, but the values in them have.
             span = (place.body if isinstance(place, relax.Function) else place.value).span
@@ -67,12 +78,16 @@ def _run(path: Path) -> dict[str, Any]:
         raise _located(f"{type(error).__name__}: {error}", path, line, column) from None
 
 
-def _entry(mod: Any, path: Path) -> str:
+def _module_and_entry(path: Path) -> tuple[Any, str]:
+    modules = {id(each): each for each in _run(path).values() if isinstance(each, tvm.IRModule)}
+    if len(modules) != 1:
+        raise InputError(f"{path}: it must define one @I.ir_module, and defines {len(modules)}")
+    [mod] = modules.values()
     functions = {var.name_hint: f for var, f in mod.functions_items() if isinstance(f, relax.Function)}
     public = [name for name, function in functions.items() if "global_symbol" in function.attrs]
     if "main" not in functions and len(public) != 1:
         raise InputError(f"{path}: the module needs a Relax function called main, or just one public one")
-    return "main" if "main" in functions else str(public[0])
+    return mod, "main" if "main" in functions else str(public[0])
 
 
 def _located(message: str, path: Path, line: int, column: int) -> SourceError:

@@ -41,9 +41,8 @@ def write_script(reproducer: Reproducer, version: str) -> str:
     body = "\n".join(_Writer(reproducer).lines())
     imports = "\n".join([line for use, line in _IMPORTS.items() if use in body])
     engine = "virtual machine" if reproducer.target == "relay-vm" else "interpreter"
-    guilty = (
-        reproducer.passes[-1] if reproducer.passes else f"the {engine}" if reproducer.target else "parsing"
-    )
+    by_pass = reproducer.passes and reproducer.culprit != reproducer.target
+    guilty = reproducer.passes[-1] if by_pass else f"the {engine}" if reproducer.target else "parsing"
     about = f"{textwrap.fill(reproducer.title, 100)}\n\nTVM {version}. At fault: {guilty}.\n"
     standard = "import os" + "\nimport signal" * (reproducer.kind == "hang")
     return (

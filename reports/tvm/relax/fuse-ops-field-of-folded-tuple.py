@@ -1,6 +1,6 @@
 """FuseOps leaves variables undefined when a group reads a field of a tuple that it rebuilds from constants.
 
-TVM 0.27.0.post1. Pass: relax.ConvertLayout.
+TVM 0.27.0.post1. Pass: FuseOps, in the fusing build.
 Expected: [[[[0]]]].
 Actual: FuseOps gives an ill-formed module, on which FuseTIR fails: global_name != "fused".
 Likely cause: the tuple is passed as one parameter for each field, and one read of it is left in the

@@ -1,6 +1,6 @@
 """FuseOps fails on a match_cast of a constant, in a branch of an if.
 
-TVM 0.27.0.post1. Pass: relax.ConvertToDataflow.
+TVM 0.27.0.post1. Pass: FuseOps, in the fusing build.
 Expected: the argument.
 Actual: InternalError: Variable t3 could not be found in any group.
 """

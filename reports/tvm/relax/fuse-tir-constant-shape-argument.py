@@ -1,6 +1,6 @@
 """Fusing a call on a shape from a constant tensor fails.
 
-TVM 0.27.0.post1. Pass: relax.ConvertToDataflow.
+TVM 0.27.0.post1. Pass: FuseTIR, in the fusing build.
 Expected: 0.
 Actual: InternalError: All shape inputs are expected to be single tirx var.
 Likely cause: FuseTIR takes only variables in a shape argument, and the size has been folded to a number.

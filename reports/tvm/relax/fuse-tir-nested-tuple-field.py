@@ -1,6 +1,6 @@
 """Reading a field of a nested tuple fails with the fusing pipeline.
 
-TVM 0.27.0.post1. Pass: relax.ConvertToDataflow.
+TVM 0.27.0.post1. Pass: FuseTIR, in the fusing build.
 Expected: 0.
 Actual: InternalError: Check failed: func_info_.global_name != "fused".
 Likely cause: FuseOps groups two TupleGetItems into a function with no kernel, which FuseTIR does not

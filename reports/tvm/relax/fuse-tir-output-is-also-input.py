@@ -1,6 +1,6 @@
 """The fusing pipeline fails when a tuple field is both a kernel's operand and a result.
 
-TVM 0.27.0.post1. Pass: relax.ReorderPermuteDimsAfterConcat.
+TVM 0.27.0.post1. Pass: FuseTIR, in the fusing build.
 Expected: the three tensors.
 Actual: "There must be an in-place index specified for each output".
 Likely cause: FuseOps makes a function that returns its own parameter, which FuseTIR takes for an in-place

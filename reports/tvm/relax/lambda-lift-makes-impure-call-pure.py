@@ -17,6 +17,7 @@ from tvm.script import relax as R
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     if isinstance(expected, tuple):
+        assert len(actual) == len(expected), f"expected {len(expected)} values, got {len(actual)}"
         for each in zip(actual, expected, slack or [0] * len(expected), strict=True):
             check(*each)
         return

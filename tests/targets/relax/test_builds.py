@@ -14,9 +14,13 @@ from ircheck import parse
 from ircheck.campaign.known import read_known
 from ircheck.choices import SeededChoices
 from ircheck.interpreter import interpret
+from ircheck.ir.nodes import Function, Module, Var
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
+from ircheck.ir.types import TensorType
+from ircheck.ops import call
 from ircheck.targets.compiler import Fault, Reproducer, load_compiler
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.relax.activations import ACTIVATIONS
 
 tvm = pytest.importorskip("tvm")
 RELAX = load_compiler("relax")
@@ -88,6 +92,35 @@ def test_an_internal_error_has_one_cause_whatever_the_program():
     ]
     assert all(isinstance(each, Fault) for each in faults)
     assert {each.cause for each in faults} == {"in MakeConstScalar, cannot make uint from negative"}
+
+
+def test_a_crash_in_a_build_is_blamed_on_the_build_and_names_its_pass(tmp_path):
+    (tmp_path / "a.rly").write_text("def @main(%x: uint8) { let %y = %x + %x; negative(%y) }")
+    words = ["check", "a.rly", "--passes", "relax.ConvertToDataflow", "--target", "relax"]
+    [failed] = ircheck_json(*words, status=1, cwd=tmp_path)["failed"]
+    assert failed["reason"].startswith("relax: crash in MakeConstScalar")
+    assert "the build's pass LegalizeOps raises" in failed["reason"]
+
+
+def test_a_wrong_type_fails_the_script_but_not_a_test_of_passes(tmp_path):
+    (tmp_path / "a.rly").write_text(
+        'def @main() { arange(0, 0, -1, start=None, stop=None, step=None, dtype="int32") }'
+    )
+    passes = ircheck_json("check", "a.rly", "--passes", "relax.Normalize", status=3, cwd=tmp_path)
+    assert "with no pass" in passes["inconclusive"][0]["reason"]
+    [failed] = ircheck_json("check", "a.rly", "--target", "relax-import", status=1, cwd=tmp_path)["failed"]
+    module = parse((tmp_path / "a.rly").read_text())
+    with pytest.raises(AssertionError, match=r"is \[0\], not"):
+        run_script(tmp_path, module, None, title=failed["reason"], target="relax-import", runs=())
+
+
+@pytest.mark.parametrize("name", ACTIVATIONS)
+def test_an_activation_reaches_tvm_as_its_own_operator(name):
+    x = Var("x", TensorType((2,), "float32"))
+    module = Module({"main": Function((x,), ACTIVATIONS[name](call, x), x.type)})
+    assert f"R.{name}(" in RELAX.export(module).script()
+    result = RELAX.targets["relax"].compile(module)([X], DEFAULT_BUDGET, NO_HOOKS).result()
+    np.testing.assert_allclose(result, interpret(module, [X]).result(), rtol=1e-4)
 
 
 def test_a_clean_refusal_is_no_finding_and_our_own_error_stays_ours():

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from support.in_process import ircheck, ircheck_json
 
@@ -74,3 +76,74 @@ def test_python_is_run_only_when_it_is_named_and_holds_a_module(folder):
     assert ircheck_json("check", ".", cwd=folder)["files"] == 1
     assert "must hold an @I.ir_module" in ircheck("check", "other.py", cwd=folder, status=2).stderr
     assert not (folder / "ran").exists()
+
+
+NETWORK = """\
+n = TypeVar("n")
+
+@I.ir_module
+class Network:
+    @R.function
+    def forward(
+        x: R.Tensor((n, 300), "float32"), w: R.Tensor((300, 40), "float32"), g: R.Tensor((40,), "float32")
+    ):
+        return R.nn.softmax(R.nn.gelu(R.nn.rms_norm(R.matmul(x, w), g, axes=[-1])))
+"""
+PASSES = """\
+from tvm import relax
+
+def replacing(name, rewrite):
+    @relax.expr_functor.mutator
+    class Replace(relax.PyExprMutator):
+        def visit_call_(self, call):
+            call = self.visit_expr_post_order(call)
+            return rewrite(*call.args) if getattr(call.op, "name", "") == name else call
+
+    return relax.transform.function_pass(lambda f, mod, _: Replace(mod).visit_expr(f), opt_level=0)
+
+no_gelu = replacing("relax.nn.gelu", relax.op.nn.relu)
+no_norm = replacing("relax.nn.rms_norm", relax.op.multiply)
+wrong_axis = replacing("relax.nn.softmax", lambda x: relax.op.nn.softmax(x, axis=0))
+same_axis = replacing("relax.nn.softmax", lambda x: relax.op.nn.softmax(x, axis=1))
+raising = replacing("relax.nn.gelu", lambda x: {}["missing"])
+
+def unwrapped(mod):
+    return relax.transform.DeadCodeElimination()(mod)
+"""
+
+
+@pytest.fixture
+def network(tmp_path, monkeypatch):
+    (tmp_path / "network.py").write_text(NETWORK)
+    (tmp_path / "rewrites.py").write_text(PASSES)
+    monkeypatch.delitem(sys.modules, "rewrites", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    return lambda command, name, *more, status: ircheck(
+        command, "network.py", "--passes", f"rewrites.py:{name}", *more, cwd=tmp_path, status=status
+    )
+
+
+@pytest.mark.parametrize("name", ["no_gelu", "no_norm", "wrong_axis"])
+def test_a_wrong_pass_on_a_network_is_caught(network, name):
+    assert f"{name}: wrong-result" in network("check", name, status=1).stdout
+
+
+def test_a_right_pass_on_a_network_passes(network):
+    assert "1 passed" in network("check", "same_axis", status=0).stdout
+
+
+def test_a_pass_is_verified_on_the_operators_that_the_file_has(network, tmp_path):
+    (tmp_path / "network.py").write_text(NETWORK.replace("300", "1").replace("40", "2").replace("(n,", "(1,"))
+    assert "counterexample" in network("verify", "no_norm", status=1).stdout
+    assert "cannot be reduced" in network("reduce", "no_norm", status=2).stderr
+    assert "erf" in network("reduce", "no_gelu", status=0).stdout
+
+
+def test_mistakes_in_a_pass_point_to_the_cause(network):
+    assert "rewrites.py:16" in network("check", "raising", status=1).stdout
+    assert "relax_pass" in network("check", "unwrapped", status=2).stderr
+
+
+def test_tir_is_declined_with_a_reason(folder):
+    shown = ircheck("check", "model.py", "--passes", "relax.LegalizeOps", cwd=folder, status=3).stdout
+    assert "inconclusive: a call of TIR" in shown
