@@ -7,7 +7,6 @@ Likely cause: the analysis of index maps checks a divisibility that it cannot pr
 up.
 """
 
-import tvm
 from tvm import relax
 from tvm.script import ir as I
 from tvm.script import relax as R
