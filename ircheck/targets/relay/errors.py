@@ -49,7 +49,7 @@ def fault(kind: Kind, message: str, output: str, exception: str = "") -> Fault:
 def _gist(text: str) -> str:
     """The first words, without what may be a name, a type, a size or an address."""
     line = re.sub(r"^\w*Error: |Check failed: .* is false: |Check failed: ", "", text.partition("\n")[0])
-    line = re.sub(r"(?<=^Assert fail: ).*(?=Argument )", "", line)
+    line = re.sub(r"(?<=^Assert fail: ).*(?=Argument )|(?<=unsatisfied constraint).*", "", line)
     line = re.sub(r"\(.*\)|\[.*\]|`.*`|'.*'|\".*\"", " ", line)
     line = re.sub(r"[%@]\w+|\S*(\d|fused_)\S*|\bbool\b", " ", line)
     return " ".join(re.findall(r"[A-Za-z][\w.]*\w|\ba\b", line)[:7]) or "error"

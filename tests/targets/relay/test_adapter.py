@@ -40,6 +40,11 @@ STACK = "Traceback (most recent call last):\n  0: tvm::relay::Visit(0x55d2)\n"
         ("Assert fail: not T.isnullptr({name}0), it is null", "", "Assert fail not T.isnullptr it is null"),
         ("Assert fail: T.{name}(n) == 1, Argument p0 is bad", "", "Assert fail Argument is bad"),
         (
+            "Assert fail: n == 1, Argument {name}0.shape[0] has an unsatisfied constraint: 1 == {name}[0]",
+            "",
+            "Assert fail Argument has an unsatisfied constraint",
+        ),
+        (
             '  File "diagnostic.cc", line 132\nDiagnosticError: one or more error diagnostics were emitted',
             "[10:00:00] a warning\nerror: the type `{name}` is wrong\n --> from_string:2:16",
             "the type is wrong",
