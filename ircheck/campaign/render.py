@@ -1,7 +1,8 @@
 """Findings and summaries as plain text, for a terminal or a pytest report."""
 
 import textwrap
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from ircheck.campaign.finding import Finding
 from ircheck.campaign.summary import Summary
@@ -12,14 +13,28 @@ _MESSAGE_LINES = 8
 _MISSED_PAIRS = 6
 
 
+def findings_text(findings: Sequence[Finding]) -> str:
+    """Known findings come first, a line for each symptom: most are not reduced, so ingredients say little."""
+    known: Counter[str] = Counter()
+    for finding in findings:
+        if finding.known:
+            known[finding.symptom] += finding.count
+    listed = "\n".join(f"known: {symptom}{_times(count)}" for symptom, count in sorted(known.items()))
+    blocks = [listed, *(finding_text(finding) for finding in findings if not finding.known)]
+    return "".join(f"{block}\n\n" for block in blocks if block)
+
+
+def _times(count: int) -> str:
+    return f", {count} times" if count > 1 else ""
+
+
 def finding_text(finding: Finding) -> str:
     example = finding.example
-    times = f", {finding.count} times" if finding.count > 1 else ""
     inputs = {"input": example.inputs[-1] or "none"} if example.inputs else {}
     script = {"script": finding.script_path} if finding.script_path else {}
     return "\n".join(
         [
-            f"{finding.signature}{times}",
+            f"{finding.signature}{_times(finding.count)}",
             _block(example.message, _MESSAGE_LINES),
             "",
             _block(example.program.removeprefix('#[version = "0.0.5"]\n'), _PROGRAM_LINES),
@@ -42,7 +57,8 @@ def _block(text: str, limit: int) -> str:
 
 def summary_text(summary: Summary) -> str:
     data, programs = summary.to_json(), summary.programs
-    speed = f"{summary.seconds:.0f} s, {programs / max(summary.cpu_seconds, 1e-9):.0f} per CPU-second"
+    rate = programs / max(summary.cpu_seconds, 1e-9)
+    speed = f"{summary.seconds:.0f} s, {rate:.{0 if rate >= 10 else 1}f} per CPU-second"
     reasons = _counts(data["inconclusive_reasons"])
     rows = {
         "programs": f"{programs:,} of seed {seeds_of(summary)} in {speed}",

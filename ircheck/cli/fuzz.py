@@ -138,14 +138,12 @@ def _shard(text: str) -> tuple[int, int]:
 
 
 def _conclude(summary: Summary, out: Path, json: bool) -> None:
-    from ircheck.campaign.render import finding_text, summary_text
+    from ircheck.campaign.render import findings_text, summary_text
     from ircheck.campaign.report import save_page
 
     if json:
         options.print_json(summary.to_json() | {"report": str(save_page(out, summary))})
     else:
-        for finding in summary.findings:
-            print(f"known: {finding.signature}" if finding.known else finding_text(finding), end="\n\n")
-        print(summary_text(summary))
+        print(findings_text(summary.findings) + summary_text(summary))
         print(f"{'report':<14}{save_page(out, summary)}")
     sys.exit(summary.status())

@@ -34,7 +34,8 @@ def live_progress(settings: Settings) -> Iterator[Callable[[Summary], None]]:
     def show(summary: Summary) -> None:
         nonlocal announced, refreshed
         for finding in summary.findings[announced:]:
-            console.print(f"{'known' if finding.known else 'found'} {finding.signature}: {finding.path}")
+            label = f"known {finding.symptom}" if finding.known else f"found {finding.signature}"
+            console.print(f"{label}: {finding.path}")
         announced = len(summary.findings)
         if time.monotonic() < refreshed + _REFRESH_SECONDS:
             return

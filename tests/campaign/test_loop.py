@@ -1,5 +1,6 @@
 import copy
 import os
+import re
 import signal
 
 import numpy as np
@@ -11,6 +12,7 @@ import ircheck
 from ircheck import ir
 from ircheck.campaign.known import read_known
 from ircheck.campaign.loop import Campaign
+from ircheck.campaign.render import findings_text
 from ircheck.campaign.resume import stopped_campaign
 from ircheck.campaign.settings import choose_profile
 from ircheck.campaign.summary import merge
@@ -85,6 +87,9 @@ def test_only_new_findings_fail(tmp_path):
         "negative": False,
     }
     assert summary.status() == 1
+    known, new = findings_text(summary.findings).split("\n\n", 1)
+    assert re.fullmatch(r"known: two_bugs: wrong-result, \d+ times", known)
+    assert new.startswith("two_bugs: wrong-result (negative)")
     file.write_text('[[known]]\nsignature = "two_bugs: wrong-result"\n')
     assert campaign(tmp_path, wrong.two_bugs, known=read_known(file)).run().status() == 0
 

@@ -3,8 +3,8 @@
 TVM 0.27.0.post1. Pass: relax.FuseTransposeMatmul.
 Expected: a module that computes x times the transpose of x.
 Actual: IndexError: Index out of range. size: 1, got index 1.
-Likely cause: the matched function has one parameter, as both operands are one variable, and the pass reads two
-arguments.
+Likely cause: the matched function has one parameter, as both operands are one variable, and the pass reads
+two arguments.
 """
 
 from tvm import relax
