@@ -6,7 +6,7 @@ Such a one is written as a hint unless the expression is `expected`: its place a
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ircheck.ir import nodes as n
 from ircheck.ir.stack import tree_work
@@ -57,8 +57,10 @@ def _hides_type_args(expr: n.Expr) -> bool:
     """Whether annotating a let of this value would save a hint."""
     match expr:
         case n.Construct() if expr.type_args:
-            shown = {name for field in expr.constructor.fields for name in free_names(field)}
-            return not shown.issuperset(expr.constructor.type_params) or _hides_type_args(expr.args[0])
+            return _arguments_hide(expr.constructor.type_params, expr.constructor.fields, expr.args)
+        case n.Call() if expr.type_args and (callee := _signature(expr.callee)):
+            in_result = set(callee.type_params).intersection(free_names(callee.result))
+            return _arguments_hide(in_result, callee.params, expr.args)
         case n.ConstructorRef():
             return bool(expr.type_args)
         case n.Tuple():
@@ -71,6 +73,17 @@ def _hides_type_args(expr: n.Expr) -> bool:
             return not expr.clauses or _hides_type_args(expr.clauses[0].body)
         case _:
             return False
+
+
+def _arguments_hide(type_params: Iterable[object], params: Sequence[Type], args: Sequence[n.Expr]) -> bool:
+    """Each type parameter is taken from the first argument whose type names it."""
+    unknown = set(type_params)
+    for param, arg in zip(params, args, strict=False):
+        if shown := unknown.intersection(free_names(param)):
+            if _hides_type_args(arg):
+                return True
+            unknown -= shown
+    return bool(unknown)
 
 
 class _FunctionWriter:

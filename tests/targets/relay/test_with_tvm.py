@@ -55,8 +55,13 @@ def test_a_pass_leaves_its_input_alone(relay):
     assert relay.import_(source).main.body.op == "add"
 
 
-def test_a_type_argument_that_only_a_hint_gives_is_exported(relay):
-    text = "type T[A, B] { L, R(B) } def @main() { match? (L /*: [int8, bool] */) { R(%a) => () } }"
+@pytest.mark.parametrize(
+    "subject", ["L /*: [int8, bool] */", "Next(0f, L /*: [int8, bool] */)", "@same(L /*: [int8, bool] */)"]
+)
+def test_a_type_argument_that_only_a_hint_gives_is_exported(relay, subject):
+    text = f"""type T[A, B] {{ L, R(B), Next(float32, T[A, B]) }}
+    def @same[A](%x: A) -> A {{ %x }}
+    def @main() {{ match? ({subject}) {{ R(%a) => () }} }}"""
     assert relay.problem(relay.export(parse(text))) is None
 
 
