@@ -9,10 +9,10 @@ import tvm_ffi
 from tvm import relax
 
 from ircheck.choices import Choices
-from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
 from ircheck.ops import hazards
 from ircheck.targets.compiler import Compiler, Fault, Plan, Reproducer
+from ircheck.targets.imported import run_imported
 from ircheck.targets.interface import Executable
 from ircheck.targets.relax.builds import BUILDS, PLANNING, compile_relax, contains
 from ircheck.targets.relax.errors import explain
@@ -77,7 +77,7 @@ class Relax(Compiler[Any]):
 
     def build(self, target: str, ir: Any, source: Module) -> Executable:
         if target == _IMPORT:
-            return functools.partial(interpret, runnable(ir))
+            return functools.partial(run_imported, runnable(ir))
         if contains(ir, relax.Function):
             # No pipeline of TVM's does this, and none takes a local function.
             ir = relax.transform.LambdaLift()(ir)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ircheck.choices import Choices
-from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Budget, Hooks, Returned, Run
 from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS, hazards
 from ircheck.targets.compiler import Compiler, Fault, Plan, Reproducer
+from ircheck.targets.imported import run_imported
 from ircheck.targets.interface import EVERYTHING, FEATURES, Executable, Support
 from ircheck.targets.relay import errors
 from ircheck.targets.relay.passes import TRANSFORMS, draw_plans
@@ -75,7 +75,7 @@ class Relay(Compiler[Recipe]):
 
     def build(self, target: str, ir: Recipe, source: Module) -> Executable:
         if target == "relay-import":
-            return functools.partial(interpret, self.import_(ir))
+            return functools.partial(run_imported, self.import_(ir))
         kind = "vm" if target == "relay-vm" else "debug"
 
         def run(args: Sequence[Value], budget: Budget, hooks: Hooks) -> Run:

@@ -30,7 +30,7 @@ from ircheck.targets.relax import relax_pass
 @tvm.relax.expr_functor.mutator
 class Rewriter(tvm.relax.PyExprMutator):
     def visit_call_(self, call):
-        return tvm.relax.op.{}(*call.args) if call.op.name == "relax.{}" else call
+        return tvm.relax.op.{}(*call.args) if call.op.same_as(tvm.ir.Op.get("relax.{}")) else call
 
 def rewrite(mod):
     mod["main"] = Rewriter(mod).visit_expr(mod["main"])
@@ -110,6 +110,17 @@ def test_regrouped_floats_are_no_finding_but_a_wrong_sign_is(tmp_path):
         "wrong-result"
         in ircheck("check", "a.rly", "--passes", "sign.py:wrong", cwd=tmp_path, status=1).stdout
     )
+
+
+def test_an_endless_loop_that_a_pass_makes_is_a_wrong_result_and_no_hang_of_the_pass(tmp_path):
+    powers = " * ".join(["%t"] * 100)
+    (tmp_path / "a.rly").write_text(f"""
+    def @down(%n: int32, %t: int8) -> int8 {{ if (%n < 0) {{ %t }} else {{ @down(%n - 1, {powers}) }} }}
+    def @main() {{ @down(3, 1i8) }}""")
+    (tmp_path / "up.py").write_text(WRONG_PASS.format("add", "subtract", False).replace('"main"', '"v_down"'))
+    words = ("check", "a.rly", "--passes", "up.py:wrong", "--steps", "2000")
+    [failed] = ircheck_json(*words, cwd=tmp_path, status=1)["failed"]
+    assert failed["reason"].startswith("wrong: wrong-result: it diverges")
 
 
 def test_validation_finds_the_one_input_that_shows_a_wrong_pass(tmp_path):
