@@ -102,6 +102,11 @@ def test_what_relay_cannot_say_is_declined(text):
         write_module(parse(text))
 
 
+def test_a_subject_whose_type_argument_hides_in_a_later_field_is_annotated():
+    module = parse((TESTS / "corpus/regressions/type_argument_in_a_later_field.rly").read_text())
+    assert "let %subject: T[int32] =" in write_module(module)
+
+
 def test_plans_reach_every_target_and_keep_to_the_allowed_passes():
     allowed = tuple(name for name in TRANSFORMS if name != "relay.PartialEvaluate")
     plans = [plan for seed in range(200) for plan in draw_plans(SeededChoices(seed), "relay", allowed)]
