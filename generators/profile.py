@@ -11,7 +11,7 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.names import unknown_name
 from ircheck.ops import OPERATORS, Operator
 from ircheck.targets.interface import EVERYTHING, FEATURES, Support
-from ircheck.targets.relax.support import SUPPORT as RELAX_SUPPORT
+from ircheck.targets.relax.dialect import DIALECT as RELAX
 
 # The operators that are features too.
 ANNOTATIONS = {"debug": "debug", "on_device": "device"}
@@ -179,5 +179,5 @@ PROFILES: dict[str, Profile] = {
         ),
         dialect="relay",
     ),
-    "relax": Profile(support=RELAX_SUPPORT, dialect="relax"),
+    "relax": Profile(support=RELAX.support, dialect="relax"),
 }

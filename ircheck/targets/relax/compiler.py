@@ -15,13 +15,13 @@ from ircheck.targets.compiler import Compiler, Fault, Plan, Reproducer
 from ircheck.targets.imported import run_imported
 from ircheck.targets.interface import Executable
 from ircheck.targets.relax.builds import BUILDS, PLANNING, compile_relax, contains
+from ircheck.targets.relax.dialect import DIALECT
 from ircheck.targets.relax.errors import explain
 from ircheck.targets.relax.export import to_relax
 from ircheck.targets.relax.import_entry import with_signature
 from ircheck.targets.relax.importer import from_relax, runnable
 from ircheck.targets.relax.passes import draw_pipeline, make_passes
 from ircheck.targets.relax.script import write_script
-from ircheck.targets.relax.support import SUPPORT
 from ircheck.targets.relax.tvmscript import load_tvmscript
 
 # Where the exported program need not mean what ours does.
@@ -47,7 +47,7 @@ class Relax(Compiler[Any]):
     default_target = _IMPORT
 
     def __init__(self) -> None:
-        targets = {name: self.new_target(name, SUPPORT, _UNDEFINED) for name in (*BUILDS, _IMPORT)}
+        targets = {name: self.new_target(name, DIALECT.support, _UNDEFINED) for name in (*BUILDS, _IMPORT)}
         self.targets = {**targets, _IMPORT: replace(targets[_IMPORT], contained=True)}
         self.passes = make_passes(self)
 
