@@ -14,7 +14,6 @@ from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS, hazards
 from ircheck.ops.declaration import Arrays, Result, tensors_of
 
-_REDUCING = ("statistical", "linear_algebra", "convolution", "pooling")
 _TRAP_HAZARDS = {"index-out-of-range": hazards.UNCHECKED_READ, "shape-mismatch": hazards.UNCHECKED_SHAPE}
 
 
@@ -35,17 +34,18 @@ def hazards_met(module: Module, args: Sequence[Value], budget: Budget) -> frozen
 
 
 def _common_hazards(call: OpCall, operands: Arrays, results: Arrays) -> Iterator[str]:
-    """Those that no operator has to declare."""
+    """Those that many operators meet in the same way."""
+    operator = OPERATORS[call.op]
     if not all(np.isfinite(x).all() for x in (*operands, *results) if dtype_of(x) in FLOATS):
         yield hazards.NON_FINITE
     if any(dtype_of(x) == "bfloat16" for x in results):
         yield hazards.UNROUNDED
-    if call.op in hazards.NEED_STATIC_RESULTS and not all(
+    if operator.needs_static_result and not all(
         isinstance(dim, int) for tensor in exposed_tensors(call.type) for dim in tensor.shape
     ):
         yield hazards.DYNAMIC_RESULT
-    if OPERATORS[call.op].family in _REDUCING and results[0].size and not operands[0].size:
-        yield hazards.EMPTY_EXTREME if call.op in ("max", "min") else hazards.EMPTY_REDUCTION
+    if operator.empty_hazard and results[0].size and not operands[0].size:
+        yield operator.empty_hazard
     if _stretches_unknown_size(call, operands, results[0]):
         yield hazards.HIDDEN_BROADCAST
     if _zero_sign_matters(call, operands, results):
@@ -53,14 +53,10 @@ def _common_hazards(call: OpCall, operands: Arrays, results: Arrays) -> Iterator
 
 
 def _stretches_unknown_size(call: OpCall, operands: Arrays, result: Array) -> bool:
-    if not any(1 in x.shape for x in operands):
+    stretched = OPERATORS[call.op].broadcast_axes
+    if stretched is None or not any(1 in x.shape for x in operands):
         return False
-    if call.op == "nn.batch_matmul":
-        axes = range(-3, -2)
-    elif OPERATORS[call.op].scalar or call.op in ("broadcast_to", "collapse_sum_like", "variance"):
-        axes = range(-max(x.ndim for x in operands), 0)
-    else:
-        return False
+    axes = range(-max(x.ndim for x in operands), 0)[stretched]
     types = [tensor for arg in call.args for tensor in exposed_tensors(type_of(arg))]
     return any(
         -axis <= x.ndim

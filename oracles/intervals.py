@@ -139,7 +139,7 @@ def _span(spans: _Spans, x: Array) -> Span:
 
 def _may_round(operator: Operator, result: Array) -> bool:
     """Other operators only move or choose their operands' elements."""
-    arithmetic = operator.scalar or operator.error or operator.family == "quantization"
+    arithmetic = operator.scalar or operator.error or operator.rounds
     return bool(arithmetic) and dtype_of(result) in FLOATS
 
 
@@ -160,10 +160,10 @@ def _bound_call(call: OpCall, operands: Arrays, given: Sequence[Span], results: 
 
 def _computed(call: OpCall, operands: Arrays, given: Sequence[Span]) -> list[Span]:
     operator = OPERATORS[call.op]
-    if call.op == "sort" or (call.op == "topk" and call.attrs["ret_type"] == "values"):
+    if operator.sorted_axis and (axis := operator.sorted_axis(call.attrs)) is not None:
         # The order may be open, but no sorted value falls when an element rises.
         ends = given[0].map(lambda end: operator.reference([end], call.attrs))
-        return [or_anything(ends, np.asarray(given[0].unbounded().any(call.attrs["axis"], keepdims=True)))]
+        return [or_anything(ends, np.asarray(given[0].unbounded().any(axis, keepdims=True)))]
     domain = SpanDomain(approximate_division=operator.error is not None)
     typed = list(zip(given, map(dtype_of, operands), strict=True))
     if operator.scalar:

@@ -14,7 +14,7 @@ from ircheck.ops.datatype import DTYPE_OR_SAME, cast_hazards, convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import WIDE_INTEGERS, one_dtype
-from ircheck.ops.hazards import WIDE_OVERFLOW
+from ircheck.ops.hazards import EMPTY_REDUCTION, WIDE_OVERFLOW
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
 _WIDER = {
@@ -98,6 +98,7 @@ def contraction(
             compute=compute,
             error=error,
             hazards=hazards,
+            empty_hazard=EMPTY_REDUCTION,
             pick=pick_call,
             **declaration,
         )

@@ -16,6 +16,8 @@ from ircheck.ops.shapes import ShapeChecks
 Arrays: TypeAlias = Sequence[Array]
 Result: TypeAlias = Array | tuple[Array, ...]
 
+EVERY_AXIS = slice(None)
+
 
 def tensors_of(result: Result) -> tuple[Array, ...]:
     return result if isinstance(result, tuple) else (result,)
@@ -69,6 +71,16 @@ class Operator:
     error: Callable[[Arrays, Attrs, Array], Array] | None = None
     # Names what another compiler may leave undefined about this very call.
     hazards: Callable[[Arrays, Attrs, Result], Iterable[str]] | None = None
+    # The hazard of making a result that has elements from a first operand that has none.
+    empty_hazard: str | None = None
+    # Another compiler may be unable to make a result whose type has a `?`.
+    needs_static_result: bool = False
+    # The axes along which it stretches a size of 1, among those of operands aligned at their last.
+    broadcast_axes: slice | None = None
+    # It rounds floats as it goes, though it has neither `scalar` nor `error`.
+    rounds: bool = False
+    # For a call that gives only sorted values, the axis: no value falls when an element on it rises.
+    sorted_axis: Callable[[Attrs], int | None] | None = None
     # Where data can make the result far larger than the operands: its elements, before any is made.
     result_size: Callable[[Arrays, Attrs], int] | None = None
     # Spells out attributes that depend on the static types, so that the rule needs only run-time sizes.

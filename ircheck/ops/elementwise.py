@@ -12,7 +12,7 @@ from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, Array, dtype_of
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import library_error, widened
 from ircheck.ops.attributes import Attribute
-from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
+from ircheck.ops.declaration import EVERY_AXIS, Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.hazards import WIDE_OVERFLOW
 from ircheck.ops.seeds import TINY_RANK
@@ -53,6 +53,7 @@ def elementwise(
     pick: Picker | None = None,
     error: Callable[[Arrays, Attrs, Array], Array] | None = None,
     hazards: Hazards | None = None,
+    needs_static_result: bool = False,
 ) -> Operator:
     """Declares one. `reference` and `scalar` take the operands by position and the attributes by name.
 
@@ -94,6 +95,8 @@ def elementwise(
             scalar=lambda operands, attrs: scalar(*operands, **attrs),
             error=error,
             hazards=hazards,
+            needs_static_result=needs_static_result,
+            broadcast_axes=EVERY_AXIS,
         )
     )
 

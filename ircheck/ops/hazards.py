@@ -31,9 +31,3 @@ HIDDEN_BROADCAST = _hazard("hidden-broadcast", "A size that only the run knows w
 EMPTY_REDUCTION = _hazard("empty-reduction", "An element of a result was reduced from no elements.")
 EMPTY_EXTREME = _hazard("empty-extreme", "A maximum or a minimum was taken of no elements.")
 QUANTIZED_HALF = _hazard("quantized-half", "A number was quantized from halfway between two steps.")
-
-# The operators that DYNAMIC_RESULT speaks of.
-NEED_STATIC_RESULTS = frozenset(
-    ("abs", "sign", "sin", "cos", "erf", "trunc", "isnan", "isinf", "isfinite", "reverse", "any",
-     "collapse_sum_like", "nn.log_softmax", "nn.batch_norm")
-)  # fmt: skip

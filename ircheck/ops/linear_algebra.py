@@ -93,6 +93,7 @@ def _matrix_product(
         terms=lambda x, y, attrs: _swapped(x.shape, transposes(attrs)[0])[-1],
         element=element,
         pick=pick,
+        broadcast_axes=slice(-2),
     )
 
 

@@ -12,7 +12,7 @@ from ircheck.ir.dtypes import DTYPES, Array
 from ircheck.ir.runs import Trap
 from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import INT, INTS, Attribute, optional
-from ircheck.ops.declaration import Arrays, Operator, Pick, Wanted, declare
+from ircheck.ops.declaration import EVERY_AXIS, Arrays, Operator, Pick, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Tensor
 from ircheck.ops.layout import BEYOND_ANY_SIZE, COUNT, COUNTS, as_index, distinct_axes, footprint, replaced
 from ircheck.ops.reshaping import spell_length
@@ -86,6 +86,7 @@ declare(
     Operator(
         name="reverse",
         family="manipulate",
+        needs_static_result=True,
         summary="Reverses one axis.",
         arguments=("x",),
         dtypes=DTYPES,
@@ -135,6 +136,7 @@ declare(
         reference=_broadcast_to,
         compute=lambda domain, xs, attrs, shape: domain.tabulate(shape, xs[0].dtype, xs[0].stretched),
         pick=_pick_broadcast_to,
+        broadcast_axes=EVERY_AXIS,
     )
 )
 

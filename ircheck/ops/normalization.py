@@ -112,6 +112,7 @@ declare(
     Operator(
         name="nn.batch_norm",
         family="nn",
+        needs_static_result=True,
         summary="(x - mean) / sqrt(var + epsilon) * gamma + beta along an axis, rounded after each step, and "
         "then mean and var unchanged. `scale` and `center` switch gamma and beta off.",
         arguments=_ARGUMENTS,

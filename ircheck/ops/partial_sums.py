@@ -13,9 +13,10 @@ from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import finite_magnitude, sum_error
 from ircheck.ops.attributes import FLAG, INT, Attribute, Kind, one_of, optional
 from ircheck.ops.datatype import DTYPE_OR_SAME, cast_hazards, convert
-from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
+from ircheck.ops.declaration import EVERY_AXIS, Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, State, Tensor
 from ircheck.ops.elementwise import one_dtype
+from ircheck.ops.hazards import EMPTY_REDUCTION
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 from ircheck.ops.statistical import sum_hazards, sum_rows, sum_rows_error
 
@@ -170,5 +171,8 @@ declare(
         pick=_pick_collapse,
         error=lambda operands, attrs, result: sum_rows_error(_collapse_rows(operands)),
         hazards=lambda operands, attrs, result: sum_hazards(_collapse_rows(operands)),
+        empty_hazard=EMPTY_REDUCTION,
+        needs_static_result=True,
+        broadcast_axes=EVERY_AXIS,
     )
 )

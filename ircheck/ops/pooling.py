@@ -16,7 +16,14 @@ from ircheck.ops.contraction import may_overflow
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import WIDE_INTEGERS, Hazards, has_nan
-from ircheck.ops.hazards import NAN_ORDER, REDUCTION_LIMIT, UNCHECKED_READ, UNCHECKED_SHAPE, WIDE_OVERFLOW
+from ircheck.ops.hazards import (
+    EMPTY_REDUCTION,
+    NAN_ORDER,
+    REDUCTION_LIMIT,
+    UNCHECKED_READ,
+    UNCHECKED_SHAPE,
+    WIDE_OVERFLOW,
+)
 from ircheck.ops.layout import along, need_rank, replaced
 from ircheck.ops.reduction import Row
 from ircheck.ops.seeds import alone, least_size, ranked
@@ -151,6 +158,7 @@ def _pool(
             rule=_rule,
             compute=compute,
             hazards=all_hazards,
+            empty_hazard=EMPTY_REDUCTION,
             pick=pick,
             **declaration,
         )

@@ -89,6 +89,7 @@ def _conversion(
             compute=compute,
             hazards=lambda xs, attrs, result: hazards(*aligned(xs, attrs)),
             pick=pick,
+            rounds=True,
         )
     )
 

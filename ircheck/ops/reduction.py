@@ -14,7 +14,7 @@ from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import FLAG, INTS, Attribute, optional
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
-from ircheck.ops.hazards import REDUCTION_AXES
+from ircheck.ops.hazards import EMPTY_REDUCTION, REDUCTION_AXES
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 
 _AXES = (
@@ -113,6 +113,8 @@ def reduction(
     operands_for: Callable[[TensorType, tuple[int, ...]], Sequence[TensorType]] = lambda seed, axes: [seed],
     error: Callable[..., Array] | None = None,
     hazards: Callable[..., Iterable[str]] | None = None,
+    empty_hazard: str = EMPTY_REDUCTION,
+    **declaration: Any,
 ) -> None:
     """Declares one. `reference`, `error` and `hazards` get arrays whose last axis is the one to reduce.
 
@@ -165,5 +167,7 @@ def reduction(
             pick=pick,
             error=(lambda operands, attrs, result: on_rows(error, operands, attrs)) if error else None,
             hazards=all_hazards,
+            empty_hazard=empty_hazard,
+            **declaration,
         )
     )

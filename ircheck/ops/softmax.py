@@ -48,6 +48,7 @@ def _declare(
     finish: Callable[[Array, Array], Array],
     finish_scalar: Callable[[Scalar, Scalar], Scalar],
     finish_error: Callable[[_Shifted, Array, FloatFormat], Array],
+    needs_static_result: bool = False,
 ) -> None:
     """Each `finish` gets the gaps and the total; the error also gets how far the total's logarithm drifts."""
 
@@ -91,6 +92,7 @@ def _declare(
             reference=reference,
             compute=compute,
             error=error,
+            needs_static_result=needs_static_result,
             pick=_pick,
         )
     )
@@ -128,5 +130,6 @@ _declare(
     "The logarithm of `nn.softmax`, which stays finite where that underflows.",
     finish=lambda gaps, total: gaps - np.log(total),
     finish_scalar=lambda gap, total: gap - total.apply("log"),
+    needs_static_result=True,
     finish_error=_log_softmax_error,
 )

@@ -12,9 +12,10 @@ from ircheck.ir.runs import Trap
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, sum_error, widened
 from ircheck.ops.datatype import convert
+from ircheck.ops.declaration import EVERY_AXIS
 from ircheck.ops.domain import Index, Scalar, State
 from ircheck.ops.elementwise import WIDE_INTEGERS, exceeds, has_nan, one_dtype
-from ircheck.ops.hazards import CAST_RANGE, NAN_ORDER, REDUCTION_LIMIT, WIDE_OVERFLOW
+from ircheck.ops.hazards import CAST_RANGE, EMPTY_EXTREME, NAN_ORDER, REDUCTION_LIMIT, WIDE_OVERFLOW
 from ircheck.ops.reduction import Row, reduced_shape, reduction
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
@@ -176,6 +177,7 @@ reduction(
     reference=_variance_reference,
     element=_variance_element,
     error=_variance_error,
+    broadcast_axes=EVERY_AXIS,
 )
 reduction(
     "all",
@@ -190,6 +192,7 @@ reduction(
     dtypes=BOOL,
     reference=lambda rows: np.logical_or.reduce(rows, axis=-1),
     element=lambda row: row.fold(False, operator.or_),
+    needs_static_result=True,
 )
 
 
@@ -263,6 +266,7 @@ def _extreme(*, greatest: bool) -> None:
             _worst(row.dtype, greatest), lambda x, y: x.combine("max" if greatest else "min", y)
         ),
         hazards=functools.partial(_extreme_hazards, greatest),
+        empty_hazard=EMPTY_EXTREME,
     )
     reduction(
         f"arg{name}",

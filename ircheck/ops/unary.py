@@ -38,6 +38,7 @@ _unary(
     reference=np.abs,
     scalar=lambda x: x.apply("abs") if x.dtype in FLOATS else (x < 0).select(-x, x),
     hazards=on_wide_overflow(np.abs),
+    needs_static_result=True,
 )
 _unary(
     "sign",
@@ -45,6 +46,7 @@ _unary(
     dtypes=SIGNED + FLOATS,
     reference=lambda x: np.sign(x) + x.dtype.type(0),
     scalar=lambda x: (x > 0).select(x.like(1), (x < 0).select(x.like(-1), x.eq(0).select(x.like(0), x))),
+    needs_static_result=True,
     hazards=on_nan(NAN_ORDER),
 )
 _unary(
@@ -65,7 +67,9 @@ _unary(
 )
 
 
-def _library(name: Unary, summary: str, function: Callable[[Array], Any], values: Values = "any") -> None:
+def _library(
+    name: Unary, summary: str, function: Callable[[Array], Any], values: Values = "any", **declaration: Any
+) -> None:
     library_function(
         name,
         function,
@@ -74,17 +78,23 @@ def _library(name: Unary, summary: str, function: Callable[[Array], Any], values
         arguments=("x",),
         scalar=lambda x: x.apply(name),
         pick=picking(values),
+        **declaration,
     )
 
 
 _library("exp", "e to the power x. It overflows to inf.", np.exp)
 _library("log", "The natural logarithm. Zero gives -inf, and a negative x gives NaN.", np.log, "positive")
 _library("log2", "The logarithm to base 2, with the edge cases of `log`.", np.log2, "positive")
-_library("sin", "The sine. An infinity gives NaN.", np.sin)
-_library("cos", "The cosine. An infinity gives NaN.", np.cos)
+_library("sin", "The sine. An infinity gives NaN.", np.sin, needs_static_result=True)
+_library("cos", "The cosine. An infinity gives NaN.", np.cos, needs_static_result=True)
 _library("tan", "The tangent. An infinity gives NaN.", np.tan)
 _library("tanh", "The hyperbolic tangent: -1 at -inf, and 1 at inf.", np.tanh)
-_library("erf", "The error function: -1 at -inf, and 1 at inf.", np.frompyfunc(math.erf, 1, 1))
+_library(
+    "erf",
+    "The error function: -1 at -inf, and 1 at inf.",
+    np.frompyfunc(math.erf, 1, 1),
+    needs_static_result=True,
+)
 
 
 def _sigmoid_error(operands: Arrays, attrs: Attrs, result: Array) -> Array:
@@ -110,20 +120,21 @@ def round_half_away(x: Array) -> Array:
     return np.where(np.abs(x - whole) >= 0.5, whole + np.sign(x), whole)
 
 
-def _rounding(name: Unary, direction: str, function: Callable[[Array], Array]) -> None:
+def _rounding(name: Unary, direction: str, function: Callable[[Array], Array], **declaration: Any) -> None:
     _unary(
         name,
         summary=f"Rounds {direction}. Integers and booleans stay as they are.",
         dtypes=DTYPES,
         reference=lambda x: function(x) if dtype_of(x) in FLOATS else x,
         scalar=lambda x: x.apply(name) if x.dtype in FLOATS else x,
+        **declaration,
     )
 
 
 _rounding("floor", "toward -inf", np.floor)
 _rounding("ceil", "toward inf", np.ceil)
 _rounding("round", "to the nearest integer, and halves away from zero", round_half_away)
-_rounding("trunc", "toward zero", np.trunc)
+_rounding("trunc", "toward zero", np.trunc, needs_static_result=True)
 
 _unary("logical_not", summary="Not x.", dtypes=BOOL, reference=np.logical_not, scalar=lambda x: ~x)
 _unary(
@@ -144,6 +155,7 @@ def _classifier(name: str, summary: str, test: Callable[[Scalar], Scalar], *, in
         result_dtype=lambda operands, attrs: "bool",
         reference=getattr(np, name),
         scalar=lambda x: test(x) if x.dtype in FLOATS else x.domain.constant(integers, "bool"),
+        needs_static_result=True,
     )
 
 
