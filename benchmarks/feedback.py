@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from ircheck.choices import SeededChoices
-from ircheck.generators.context import PartChoices
+from ircheck.generators.building.context import PartChoices
 from ircheck.generators.profile import draw_palette
 from ircheck.generators.program import BATCH, generate_program
 

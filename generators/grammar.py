@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from ircheck.generators import (
+from ircheck.generators.building import values
+from ircheck.generators.building.context import ExprRule, Grammar, StatementRule
+from ircheck.generators.productions import (
     aliasing,
     branches,
     dead_code,
     escapes,
     functions,
     generics,
-    library,
+    graph_patterns,
     numerics,
     operators,
-    patterns,
+    prelude,
     recursion,
     statements,
     twins,
-    values,
 )
-from ircheck.generators.context import ExprRule, Grammar, StatementRule
-from ircheck.generators.stock import pattern
+from ircheck.generators.productions.stock import pattern
 
 Rule = TypeVar("Rule")
 
@@ -71,7 +71,7 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (6, functions.constructor_statement, "closure match"),
     (10, generics.generic_statement, "polymorphism"),
     (70, recursion.recursion_statement, "recursion"),
-    (6, library.prelude_statement, "prelude"),
+    (6, prelude.prelude_statement, "prelude"),
     (3, statements.cast_statement, "dynamic_shape"),
     (7, statements.match_cast_statement, "named_dim"),
     (7, statements.size_statement, "dynamic_shape"),
@@ -82,17 +82,17 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
 )
 
 _RELAX_PATTERNS: Sequence[tuple[int, StatementRule, str]] = (
-    (12, pattern(patterns.parallel_products), ""),
-    (10, pattern(patterns.product_chain), ""),
-    (7, pattern(patterns.product_of_sum), ""),
-    (8, pattern(patterns.product_of_taken), ""),
-    (6, pattern(patterns.product_of_transposed), ""),
-    (8, pattern(patterns.joined_transposes), "tuple"),
-    (7, pattern(patterns.reshapes), ""),
-    (5, pattern(patterns.overwritable), ""),
-    (8, pattern(patterns.activation, floats_only=True), ""),
-    (16, pattern(patterns.after_convolution, floats_only=True), "tuple"),
-    (12, patterns.wasteful_statement, "global tuple"),
+    (12, pattern(graph_patterns.parallel_products), ""),
+    (10, pattern(graph_patterns.product_chain), ""),
+    (7, pattern(graph_patterns.product_of_sum), ""),
+    (8, pattern(graph_patterns.product_of_taken), ""),
+    (6, pattern(graph_patterns.product_of_transposed), ""),
+    (8, pattern(graph_patterns.joined_transposes), "tuple"),
+    (7, pattern(graph_patterns.reshapes), ""),
+    (5, pattern(graph_patterns.overwritable), ""),
+    (8, pattern(graph_patterns.activation, floats_only=True), ""),
+    (16, pattern(graph_patterns.after_convolution, floats_only=True), "tuple"),
+    (12, graph_patterns.wasteful_statement, "global tuple"),
 )
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from ircheck import text
 from ircheck.choices import Choices, SeededChoices
-from ircheck.generators.context import Context, part
-from ircheck.generators.datatypes import control_type, data_type, new_tensor_type, some_type
-from ircheck.generators.functions import name_sizes
+from ircheck.generators.building.context import Context, part
+from ircheck.generators.building.types import control_type, data_type, new_tensor_type, some_type
+from ircheck.generators.building.values import open_result
 from ircheck.generators.grammar import GRAMMAR, RELAX_GRAMMAR
 from ircheck.generators.inputs import generate_inputs
+from ircheck.generators.productions.functions import name_sizes
 from ircheck.generators.profile import DEFAULT, Palette, Profile, draw_palette
-from ircheck.generators.values import open_result
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import NO_ATTRS, Attrs
 from ircheck.ir.dims import DimVar

@@ -1,6 +1,6 @@
 """The operator calls that TVM 0.19 refuses, or cannot run, though they have a meaning here."""
 
-from ircheck.generators.datatypes import is_static
+from ircheck.generators.building.types import is_static
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import SIGNED
 from ircheck.ir.typeof import type_of

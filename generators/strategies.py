@@ -8,8 +8,8 @@ from typing import Any
 from hypothesis import strategies as st
 
 from ircheck import text
-from ircheck.generators.datatypes import define_type, new_tensor_type, some_type
-from ircheck.generators.drivers import DrawnChoices, DrawnParts
+from ircheck.generators.building.types import define_type, new_tensor_type, some_type
+from ircheck.generators.drawn_choices import DrawnChoices, DrawnParts
 from ircheck.generators.inputs import generate_inputs, generate_values
 from ircheck.generators.profile import DEFAULT, Profile, draw_palette
 from ircheck.generators.program import Program, count_parts, generate_module, generate_program, new_context

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ircheck.generators import glue
-from ircheck.generators.context import Context
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
 from ircheck.generators.mutation.sites import Site
 from ircheck.generators.mutation.surroundings import MOST_AXES, is_allowed, is_small
-from ircheck.generators.operators import apply
+from ircheck.generators.productions.operators import apply
 from ircheck.generators.relay import runs_on_tvm
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS

@@ -3,15 +3,15 @@
 import itertools
 from dataclasses import replace
 
-from ircheck.generators import glue
-from ircheck.generators.branches import condition
-from ircheck.generators.context import Context
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
+from ircheck.generators.building.values import body, leftovers
 from ircheck.generators.mutation.calls import permitted_call
 from ircheck.generators.mutation.sites import Site
 from ircheck.generators.mutation.surroundings import can_make, is_allowed, is_small, variables_at
-from ircheck.generators.operators import operator_statement
+from ircheck.generators.productions.branches import condition
+from ircheck.generators.productions.operators import operator_statement
 from ircheck.generators.tensors import all_edges, draw_tensor
-from ircheck.generators.values import body, leftovers
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import dtype_of
 from ircheck.ir.typeof import cast_to, type_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from ircheck.choices import Choices, SeededChoices
-from ircheck.generators.context import Context
+from ircheck.generators.building.context import Context
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.mutation import calls, edits
 from ircheck.generators.mutation.outline import Outline, outline_of

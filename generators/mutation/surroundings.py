@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ircheck.choices import Choices
-from ircheck.generators import numerics
-from ircheck.generators.context import EFFECTFUL_FEATURES, Context
+from ircheck.generators.building.context import EFFECTFUL_FEATURES, Context
 from ircheck.generators.grammar import GRAMMAR
 from ircheck.generators.mutation.outline import Outline
 from ircheck.generators.mutation.sites import Site
+from ircheck.generators.productions import numerics
 from ircheck.generators.profile import Palette
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY

@@ -16,7 +16,7 @@ from ircheck.campaign.shrink import shrink
 from ircheck.campaign.sources import can_take_as_written, read_source
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, generate_inputs
-from ircheck.generators.networks import network_inputs
+from ircheck.generators.network_inputs import network_inputs
 from ircheck.ir.errors import InputError
 from ircheck.ir.runs import DEFAULT_BUDGET, Budget
 from ircheck.ir.traverse import count_nodes

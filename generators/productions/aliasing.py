@@ -1,11 +1,11 @@
 """Statements that only an optimizer with an exact view of the store gets right."""
 
-from ircheck.generators import glue
-from ircheck.generators.branches import condition
-from ircheck.generators.context import Context
-from ircheck.generators.datatypes import tensor_type
-from ircheck.generators.twins import nudged
-from ircheck.generators.values import after, follow, literal, without_functions
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
+from ircheck.generators.building.types import tensor_type
+from ircheck.generators.building.values import after, follow, literal, without_functions
+from ircheck.generators.productions.branches import condition
+from ircheck.generators.productions.twins import nudged
 from ircheck.ir import nodes as n
 from ircheck.ir.types import FuncType, RefType, TensorType
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from ircheck.generators import glue
-from ircheck.generators.context import CALL, READ, Context, Source, part
-from ircheck.generators.datatypes import is_static
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import CALL, READ, Context, Source, part
+from ircheck.generators.building.types import is_static
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, DimVar
 from ircheck.ir.typeof import cast_to, type_of

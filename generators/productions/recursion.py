@@ -7,10 +7,9 @@ calls stand. Everything else in the function is ordinary generated code.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ircheck.generators import glue
-from ircheck.generators.branches import condition, data_value, dynamic_scalar
-from ircheck.generators.context import Context
-from ircheck.generators.datatypes import (
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
+from ircheck.generators.building.types import (
     applied,
     control_type,
     define_type,
@@ -18,10 +17,11 @@ from ircheck.generators.datatypes import (
     result_type,
     tensor_type,
 )
-from ircheck.generators.functions import choose_global, choose_pure, define, inside, new_name
-from ircheck.generators.rounds import Round
-from ircheck.generators.twins import one_nudged
-from ircheck.generators.values import follow, introduce, parameters, use_of
+from ircheck.generators.building.values import follow, introduce, parameters, use_of
+from ircheck.generators.productions.branches import condition, data_value, dynamic_scalar
+from ircheck.generators.productions.functions import choose_global, choose_pure, define, inside, new_name
+from ircheck.generators.productions.rounds import Round
+from ircheck.generators.productions.twins import one_nudged
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dtypes import INTEGERS, SIGNED

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ircheck.generators import glue
-from ircheck.generators.context import Context
-from ircheck.generators.datatypes import control_type, data_type
-from ircheck.generators.operators import apply, debugged, operator_call
-from ircheck.generators.values import construct, follow
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
+from ircheck.generators.building.types import control_type, data_type
+from ircheck.generators.building.values import construct, follow
+from ircheck.generators.productions.operators import apply, debugged, operator_call
 from ircheck.ir import nodes as n
 from ircheck.ir.copying import fresh_copy
 from ircheck.ir.dtypes import FLOATS, array, dtype_of

@@ -1,12 +1,12 @@
 """Code whose value nothing uses, but which may hide an effect that must stay."""
 
-from ircheck.generators import glue
-from ircheck.generators.branches import condition, data_value
-from ircheck.generators.context import CALL, Context
-from ircheck.generators.datatypes import control_type, data_type, some_type, tensor_type
-from ircheck.generators.functions import name_sizes, shaped_source
-from ircheck.generators.operators import debugged
-from ircheck.generators.values import after, follow, parameters, without_functions, write
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import CALL, Context
+from ircheck.generators.building.types import control_type, data_type, some_type, tensor_type
+from ircheck.generators.building.values import after, follow, parameters, without_functions, write
+from ircheck.generators.productions.branches import condition, data_value
+from ircheck.generators.productions.functions import name_sizes, shaped_source
+from ircheck.generators.productions.operators import debugged
 from ircheck.ir import nodes as n
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import UNIT, RefType

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ircheck.generators import glue
-from ircheck.generators.context import EFFECTFUL_FEATURES, Context, Source
-from ircheck.generators.datatypes import (
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import EFFECTFUL_FEATURES, Context, Source
+from ircheck.generators.building.types import (
     control_type,
     data_type,
     erase_names,
@@ -17,9 +17,7 @@ from ircheck.generators.datatypes import (
     some_type,
     tensor_type,
 )
-from ircheck.generators.operators import apply, operator_statement
-from ircheck.generators.twins import one_nudged
-from ircheck.generators.values import (
+from ircheck.generators.building.values import (
     after,
     follow,
     invoke,
@@ -29,6 +27,8 @@ from ircheck.generators.values import (
     prologue,
     use_of,
 )
+from ircheck.generators.productions.operators import apply, operator_statement
+from ircheck.generators.productions.twins import one_nudged
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dims import DimVar

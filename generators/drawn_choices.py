@@ -8,7 +8,7 @@ from typing import TypeVar
 from hypothesis import strategies as st
 
 from ircheck.choices import Choices, SeededChoices
-from ircheck.generators.context import PartChoices
+from ircheck.generators.building.context import PartChoices
 
 T = TypeVar("T")
 _CHANCE_STEPS = 32

@@ -1,9 +1,8 @@
 """The plainer statements and expressions: lets, refs, casts, and code that repeats earlier code."""
 
-from ircheck.generators import glue
-from ircheck.generators.branches import match
-from ircheck.generators.context import READ, Context
-from ircheck.generators.datatypes import (
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import READ, Context
+from ircheck.generators.building.types import (
     control_type,
     define_type,
     erase_names,
@@ -13,9 +12,10 @@ from ircheck.generators.datatypes import (
     some_type,
     tensor_type,
 )
-from ircheck.generators.functions import name_sizes, shaped_source
-from ircheck.generators.operators import apply, elementwise
-from ircheck.generators.values import after, follow, introduce, literal, write
+from ircheck.generators.building.values import after, follow, introduce, literal, write
+from ircheck.generators.productions.branches import match
+from ircheck.generators.productions.functions import name_sizes, shaped_source
+from ircheck.generators.productions.operators import apply, elementwise
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
 from ircheck.ir.typeof import cast_to

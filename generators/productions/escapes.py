@@ -7,13 +7,13 @@ hides it behind something that only the run knows.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ircheck.generators import glue
-from ircheck.generators.branches import condition
-from ircheck.generators.context import Context
-from ircheck.generators.datatypes import control_type
-from ircheck.generators.functions import define, new_name
-from ircheck.generators.recursion import can_count, small_count
-from ircheck.generators.values import after, parameters, use_of
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
+from ircheck.generators.building.types import control_type
+from ircheck.generators.building.values import after, parameters, use_of
+from ircheck.generators.productions.branches import condition
+from ircheck.generators.productions.functions import define, new_name
+from ircheck.generators.productions.recursion import can_count, small_count
 from ircheck.ir import nodes as n
 from ircheck.ir.types import UNIT, DataType, FuncType, RefType, TupleType, Type
 from ircheck.ops import call

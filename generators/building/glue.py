@@ -5,7 +5,7 @@ Each uses only what the profile allows, and gives None, or does without, where t
 
 from typing import Any
 
-from ircheck.generators.context import Context
+from ircheck.generators.building.context import Context
 from ircheck.generators.tensors import Flavour, draw_tensor
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import NO_ATTRS, Attrs

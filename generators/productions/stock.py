@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ircheck.generators import glue
-from ircheck.generators.context import Context, StatementRule
-from ircheck.generators.values import follow
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context, StatementRule
+from ircheck.generators.building.values import follow
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS
 from ircheck.ir.typeof import type_of

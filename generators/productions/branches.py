@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ircheck.generators import glue
-from ircheck.generators.context import CALL, Context
-from ircheck.generators.datatypes import control_type, data_type, some_type, tensor_type
-from ircheck.generators.values import body, construct, follow
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import CALL, Context
+from ircheck.generators.building.types import control_type, data_type, some_type, tensor_type
+from ircheck.generators.building.values import body, construct, follow
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
 from ircheck.ir.dtypes import FLOATS, INTEGERS, array

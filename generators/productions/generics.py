@@ -2,14 +2,18 @@
 
 from dataclasses import replace
 
-from ircheck.generators.context import CALL, Context, Source
-from ircheck.generators.datatypes import (
+from ircheck.generators.building.context import CALL, Context, Source
+from ircheck.generators.building.types import (
     data_type,
     erase_names,
     some_type,
     type_argument,
 )
-from ircheck.generators.functions import (
+from ircheck.generators.building.values import (
+    follow,
+    literal,
+)
+from ircheck.generators.productions.functions import (
     choose_global,
     choose_pure,
     inside,
@@ -17,10 +21,6 @@ from ircheck.generators.functions import (
     open_function,
     publish,
     shaped_source,
-)
-from ircheck.generators.values import (
-    follow,
-    literal,
 )
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import DimVar

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from ircheck.generators import glue
-from ircheck.generators.context import EFFECTFUL_FEATURES, Context
-from ircheck.generators.datatypes import tensor_type
-from ircheck.generators.functions import define, inside, name_sizes
-from ircheck.generators.operators import apply
-from ircheck.generators.stock import SYMBOLIC, Stock
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import EFFECTFUL_FEATURES, Context
+from ircheck.generators.building.types import tensor_type
+from ircheck.generators.building.values import follow, parameters, use_of
+from ircheck.generators.productions.functions import define, inside, name_sizes
+from ircheck.generators.productions.operators import apply
+from ircheck.generators.productions.stock import SYMBOLIC, Stock
+from ircheck.generators.productions.twins import one_nudged
 from ircheck.generators.tensors import draw_in_range
-from ircheck.generators.twins import one_nudged
-from ircheck.generators.values import follow, parameters, use_of
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import DimVar
 from ircheck.ir.typeof import type_of

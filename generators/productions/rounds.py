@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ircheck.generators import glue
-from ircheck.generators.branches import condition
-from ircheck.generators.context import Context
-from ircheck.generators.values import conclude, follow, prologue, use_of
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
+from ircheck.generators.building.values import conclude, follow, prologue, use_of
+from ircheck.generators.productions.branches import condition
 from ircheck.ir import nodes as n
 from ircheck.ir.types import RefType, TensorType, Type
 

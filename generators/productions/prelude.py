@@ -3,11 +3,11 @@
 import functools
 
 from ircheck import text
-from ircheck.generators import glue
-from ircheck.generators.context import Context
-from ircheck.generators.datatypes import control_type, tensor_type, type_argument
-from ircheck.generators.recursion import small_count
-from ircheck.generators.values import construct, follow, parameters
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import Context
+from ircheck.generators.building.types import control_type, tensor_type, type_argument
+from ircheck.generators.building.values import construct, follow, parameters
+from ircheck.generators.productions.recursion import small_count
 from ircheck.ir import nodes as n
 from ircheck.ir.traverse import reachable_globals, walk, written_types
 from ircheck.ir.types import DataType, FuncType, TupleType, Type, substitute, walk_type

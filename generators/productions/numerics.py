@@ -2,8 +2,8 @@
 
 import math
 
-from ircheck.generators.context import Context
-from ircheck.generators.operators import apply
+from ircheck.generators.building.context import Context
+from ircheck.generators.productions.operators import apply
 from ircheck.generators.relay import has_defined_edges
 from ircheck.generators.tensors import all_edges, draw_shape, draw_tensor
 from ircheck.ir import nodes as n

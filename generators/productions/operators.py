@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ircheck.generators import glue
-from ircheck.generators.context import EFFECTFUL_FEATURES, Context
-from ircheck.generators.datatypes import is_static, new_tensor_type
+from ircheck.generators.building import glue
+from ircheck.generators.building.context import EFFECTFUL_FEATURES, Context
+from ircheck.generators.building.types import is_static, new_tensor_type
+from ircheck.generators.building.values import follow
 from ircheck.generators.relay import runs_on_tvm
 from ircheck.generators.tensors import draw_in_range
-from ircheck.generators.values import follow
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs, VirtualDevice
 from ircheck.ir.dims import ANY, Dim, DimVar, substitute_dim

@@ -1,6 +1,6 @@
 """Random types, and the definitions of the data types among them."""
 
-from ircheck.generators.context import Context
+from ircheck.generators.building.context import Context
 from ircheck.generators.tensors import draw_shape
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, Dim
