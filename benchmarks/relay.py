@@ -7,12 +7,13 @@ import sys
 from collections import Counter
 
 from ircheck.generators import PROFILES, program_at
-from ircheck.targets.compiler import Fault, load_compiler
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
+from ircheck.targets.kit.registry import load_format
 
 
 def main(programs: int = 3000) -> None:
-    relay = load_compiler("relay")
+    relay = load_format("relay")
     refusals: Counter[str] = Counter()
     for index in range(programs):
         try:

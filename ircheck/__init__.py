@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ircheck.targets.interface import Support as Support
     from ircheck.targets.interface import Target as Target
     from ircheck.targets.interface import Unsupported as Unsupported
+    from ircheck.targets.kit.registry import load as load
     from ircheck.targets.run import run as run
     from ircheck.testing.sound import assert_sound as assert_sound
     from ircheck.text import parse as parse
@@ -40,6 +41,7 @@ _HOMES = {
     "Unsupported": "targets.interface",
     "assert_sound": "testing.sound",
     "command_pass": "campaign.command_pass",
+    "load": "targets.kit.registry",
     "parse": "text",
     "register": "campaign.catalog",
     "run": "targets.run",

@@ -17,7 +17,7 @@ from ircheck.ir.names import unknown_name
 from ircheck.ir.nodes import Module
 from ircheck.passes import PASSES, Pass
 from ircheck.targets import TARGETS, Target
-from ircheck.targets.compiler import COMPILERS, compiler_name, load_compiler
+from ircheck.targets.kit.registry import format_name_of, format_names, load_format
 
 PassLike: TypeAlias = str | Pass | Callable[[Module], Module]
 TargetLike: TypeAlias = str | Target | Callable[..., Any]
@@ -52,13 +52,13 @@ class Catalog:
     def find_pass(self, name: str) -> Pass:
         if name in PASSES:
             return PASSES[name]
-        outside = load_compiler(compiler).passes if (compiler := compiler_name(name)) else {}
+        outside = load_format(compiler).passes if (compiler := format_name_of(name)) else {}
         return _find(
             "pass", "passes", name, {**PASSES, **outside, **_registered_passes, **self.passes}, _as_pass
         )
 
     def find_target(self, name: str) -> Target:
-        outside = load_compiler(compiler).targets if (compiler := compiler_name(name)) else {}
+        outside = load_format(compiler).backends if (compiler := format_name_of(name)) else {}
         known = {**TARGETS, **outside, **_registered_targets, **self.targets}
         return _find("target", "targets", name, known, _as_target)
 
@@ -111,7 +111,7 @@ def listed(passes: Sequence[PassLike]) -> Sequence[PassLike]:
 def _refuse_builtin(name: str) -> None:
     if name in PASSES or name in TARGETS:
         raise InputError(f"ircheck has its own {name}: give yours another name")
-    if compiler := compiler_name(name):
+    if compiler := format_name_of(name):
         raise InputError(f"{name} would be taken for a part of {compiler}: give it another name")
 
 
@@ -122,7 +122,7 @@ def _find(
         return known[name]
     installed: dict[str, str] = _entry_points(group)
     if name not in installed:
-        raise unknown_name(kind, name, [*known, *installed, *(COMPILERS if kind == "target" else ())])
+        raise unknown_name(kind, name, [*known, *installed, *(format_names() if kind == "target" else ())])
     return register(replace(convert(load_object(installed[name]), name), name=name))
 
 
@@ -155,7 +155,7 @@ def _name_of(given: object, source: str | None) -> str:
     name: str = getattr(given, "__name__", "")
     if not name.isidentifier():
         name = source.rpartition(":")[2] if source else "unnamed"
-    return f"user-{name}" if name in PASSES or name in TARGETS or compiler_name(name) else name
+    return f"user-{name}" if name in PASSES or name in TARGETS or format_name_of(name) else name
 
 
 def _source_of(given: object) -> str | None:

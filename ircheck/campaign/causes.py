@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from ircheck.targets.compiler import compiler_name
+from ircheck.targets.kit.registry import format_name_of
 
 
 def is_crowded(symptom: str) -> bool:
     """Whether many bugs may hide behind it: the culprit is a whole compiler, and gives no message."""
     culprit, _, rest = symptom.partition(": ")
-    return compiler_name(culprit) is not None and rest.split()[0] in ("wrong-result", "abort")
+    return format_name_of(culprit) is not None and rest.split()[0] in ("wrong-result", "abort")
 
 
 def same_cause(symptom: str, left: Iterable[str], right: Iterable[str]) -> bool:

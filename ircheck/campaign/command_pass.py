@@ -11,8 +11,8 @@ from ircheck.campaign.failure import CannotRun
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.passes import Pass
-from ircheck.targets.compiler import Fault
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.text import parse, to_text
 
 _DECLINED = 3

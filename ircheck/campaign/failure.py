@@ -16,7 +16,7 @@ from ircheck.ir.runs import Returned, Run
 from ircheck.ir.values import Value
 from ircheck.ops.evaluate import OperatorFault
 from ircheck.oracles.compare import ending
-from ircheck.targets.compiler import Fault
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.text import format_value
 
 Inputs: TypeAlias = tuple[tuple[Value, ...], ...]

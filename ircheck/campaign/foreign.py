@@ -11,8 +11,8 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.stack import deep_stack
 from ircheck.oracles.invariants import ill_formed
 from ircheck.passes import Pass
-from ircheck.targets.compiler import OutsidePass
 from ircheck.targets.interface import Executable, Target
+from ircheck.targets.kit.interfaces import FormatPass
 
 Copied = TypeVar("Copied")
 
@@ -33,7 +33,7 @@ def apply_foreign(pass_: Pass, module: Module) -> Module:
         made = pass_(private_copy(module))
     except TypeError as error:
         # That is how TVM names an object that is not its own.
-        if "OpaquePyObject" in str(error) and not isinstance(pass_, OutsidePass):
+        if "OpaquePyObject" in str(error) and not isinstance(pass_, FormatPass):
             advice = "wrap a function on IRModules with ircheck.targets.relax.relax_pass"
             raise CannotRun(f"{pass_.name} gave one of ircheck's modules to TVM: {advice}") from None
         raise

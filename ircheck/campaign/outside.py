@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.failure import Failure, Suspect
@@ -17,31 +17,31 @@ from ircheck.ir.runs import Run
 from ircheck.oracles.regrouping import regrouping_may_explain
 from ircheck.oracles.verdict import Inconclusive
 from ircheck.passes import Pass
-from ircheck.targets.compiler import Compiler, Fault, OutsidePass, OutsideTarget
 from ircheck.targets.interface import Executable, Target, Unsupported
+from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass
 
 _MEMORY_ALLOWANCE = 4 << 30
 
 
-def split_route(route: Route, catalog: Catalog) -> tuple[Route, Route, Compiler[Any] | None]:
+def split_route(route: Route, catalog: Catalog) -> tuple[Route, Route, Format[Any] | None]:
     """Our part of a route, and the end of it that stays inside one outside compiler."""
     ends: list[object] = [
         *map(catalog.find_pass, route.passes[-1:]),
         *map(catalog.find_target, route.targets),
     ]
-    if not ends or not isinstance(last := ends[-1], OutsidePass | OutsideTarget):
+    if not ends or not isinstance(last := ends[-1], FormatPass | Backend):
         return route, Route(), None
     cut = len(route.passes)
-    while cut and getattr(catalog.find_pass(route.passes[cut - 1]), "compiler", None) is last.compiler:
+    while cut and getattr(catalog.find_pass(route.passes[cut - 1]), "format", None) is last.format:
         cut -= 1
     ours = replace(route, passes=route.passes[:cut], targets=())
-    return ours, replace(route, passes=route.passes[cut:], side_checks=False), last.compiler
+    return ours, replace(route, passes=route.passes[cut:], side_checks=False), last.format
 
 
 class Excursion:
     """The last pass that changed the program is the suspect; `narrowed` later clears the needless ones."""
 
-    def __init__(self, steps: Steps, compiler: Compiler[Any], stage: Stage, route: Route) -> None:
+    def __init__(self, steps: Steps, compiler: Format[Any], stage: Stage, route: Route) -> None:
         self._steps = steps
         self._compiler = compiler
         self._stage = stage
@@ -84,7 +84,7 @@ class Excursion:
 
     def _rewrite(self, name: str, ir: Any) -> Any:
         pass_ = self._steps.catalog.find_pass(name)
-        assert isinstance(pass_, OutsidePass)
+        assert isinstance(pass_, FormatPass)
         self._steps.tally.mark("pass_runs", name)
         with self._step(f"passes of {self._compiler.name}", self._suspect(name, (*self._applied, name), ())):
             after = pass_.rewrite(ir)
@@ -101,7 +101,7 @@ class Excursion:
         suspect = self._suspect(self._applied[-1] if self._applied else name, self._applied, (name,))
         try:
             with self._step(f"compile for {name}", suspect):
-                built = self._compiler.build(name, ir, stage.module)
+                built = cast(Backend, steps.catalog.find_target(name)).build(ir, stage.module)
         except Failed as failed:
             # The module is well formed, so the compiler's own passes only led its build to the crash.
             if failed.failure.kind == "crash" and set(self._applied).issubset(self._compiler.passes):
@@ -113,7 +113,8 @@ class Excursion:
                 return built(*args)
 
         target = steps.catalog.find_target(name)
-        target = replace(target, undefined=target.undefined | self._route.avoided)
+        assumed = [steps.catalog.find_pass(each).assumes for each in self._applied]
+        target = replace(target, undefined=target.undefined.union(self._route.avoided, *assumed))
         try:
             verdicts = steps.run_target(target, executable, stage, suspect)
         except Failed as failed:
@@ -142,7 +143,7 @@ class Excursion:
         verdict, args = "unknown", None
         verifier = replace(suspect, name="verifier", route=replace(suspect.route, validate=True))
         with suppress(Unsupported), self._step("z3", verifier, WORTH_IN_CALLS):
-            after = self._compiler.import_like(ir, module)
+            after = self._compiler.import_(ir, module)
             verdict, args = validate(Pass(suspect.name, lambda _: after, "", reorders), module, after)
         steps.tally.add("verdicts", verdict)
         if args is not None:

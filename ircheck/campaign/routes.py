@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ircheck.choices import Choices
 from ircheck.passes import PASSES
-from ircheck.targets.compiler import compiler_name, load_compiler
 from ircheck.targets.engines import OPTIMIZING_ENGINES
+from ircheck.targets.kit.registry import format_name_of, load_format
 
 PE_AND_DCE = ("pe", "dce")
 # Rewriting arithmetic is what goes wrong on rare inputs alone, so z3 sees it on every program.
@@ -53,8 +53,8 @@ def draw_routes(
     choose: Choices, passes: tuple[str, ...], target: str | None, avoided: Collection[str] = ()
 ) -> tuple[Route, ...]:
     """What the user chose to test; or else every engine, and a random pipeline of our passes."""
-    if target and not passes and (outside := compiler_name(target)):
-        compiler = load_compiler(outside)
+    if target and not passes and (outside := format_name_of(target)):
+        compiler = load_format(outside)
         plans = compiler.draw_plans(choose, target, tuple(x for x in compiler.passes if x not in avoided))
         return tuple([Route(plan.passes, plan.targets) for plan in plans])
     if passes or target:
@@ -84,6 +84,6 @@ def chosen_routes(passes: tuple[str, ...], target: str | None) -> tuple[Route, .
         return (Route(passes),) if passes else EVERY_ENGINE
     direct = Route(targets=(target,))
     # An outside compiler is slow, and a failure there is tried without the passes in any case.
-    if passes and compiler_name(target):
+    if passes and format_name_of(target):
         return (Route(passes, (target,)),)
     return (direct, Route(passes, (target,))) if passes else (direct,)

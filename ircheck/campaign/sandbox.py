@@ -19,7 +19,8 @@ from typing import Any, NoReturn
 
 from ircheck.ir.errors import InputError
 from ircheck.ir.stack import deep_stack
-from ircheck.targets.helper_time import helper_seconds
+from ircheck.targets.kit.helper_time import helper_seconds
+from ircheck.targets.kit.registry import prepare_worker
 
 # Kernels pile up, and LLVM keeps a little memory for each module. A process that has grown by this much
 # is replaced, unless it is young: a user's target may need that much from the start.
@@ -145,6 +146,7 @@ class Sandbox:
     def _live(self, connection: "Connection[Any, Any]") -> NoReturn:
         try:
             _detach()
+            prepare_worker()
             inside, prepared = Inside(self._context, connection), False
             largest = _peak_kib() + _MAX_GROWTH_KIB
             with deep_stack():

@@ -9,7 +9,7 @@ from ircheck.campaign.sandbox import Death, Inside
 from ircheck.interpreter import interpret
 from ircheck.ir.runs import Returned
 from ircheck.oracles.intervals import Bounds, bound_run
-from ircheck.targets.compiler import Reproducer
+from ircheck.targets.kit.interfaces import Reproducer
 
 
 def standalone_script(lab: Lab, failure: Failure, limits: Limits) -> str | None:

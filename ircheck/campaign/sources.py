@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ircheck.ir.errors import InputError
 from ircheck.passes import Pass
-from ircheck.targets.compiler import OutsidePass, load_compiler
+from ircheck.targets.kit.interfaces import FormatPass
+from ircheck.targets.kit.registry import load_format
 from ircheck.text import CaseFile, read_case_file
 
 
@@ -14,7 +15,7 @@ def read_source(path: Path) -> CaseFile:
     if path.suffix != ".py":
         return read_case_file(path)
     try:
-        load_compiler("relax")
+        load_format("relax")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     from ircheck.targets.relax.tvmscript import read_tvmscript
@@ -24,5 +25,5 @@ def read_source(path: Path) -> CaseFile:
 
 def can_take_as_written(path: Path, passes: Sequence[Pass]) -> bool:
     """An import spells some operators with others, and a pass that looks for those would miss them."""
-    ours = any(not isinstance(each, OutsidePass) or each.compiler.name != "relax" for each in passes)
+    ours = any(not isinstance(each, FormatPass) or each.format.name != "relax" for each in passes)
     return path.suffix == ".py" and bool(passes) and not ours

@@ -13,15 +13,16 @@ from ircheck.generators import PROFILES, Profile
 from ircheck.ir.dtypes import DTYPES
 from ircheck.ir.errors import InputError
 from ircheck.ops import OPERATORS
-from ircheck.targets.compiler import Compiler, OutsidePass, compiler_name
 from ircheck.targets.interface import FEATURES, Support
+from ircheck.targets.kit.interfaces import Format, FormatPass
+from ircheck.targets.kit.registry import format_name_of
 
 
 def fitted(settings: Settings, catalog: Catalog, known: Sequence[Known] = ()) -> Settings:
     """An entry steers only the campaigns on its culprit's compiler."""
     compiler = _compiler_of(catalog, settings.passes, settings.target)
     name = compiler.name if compiler else None
-    entries = [each for each in known if compiler_name(each.culprit) == name]
+    entries = [each for each in known if format_name_of(each.culprit) == name]
     for entry in entries:
         try:
             for pass_ in entry.avoid.get("passes", ()):
@@ -53,8 +54,8 @@ def fitted_to(profile: Profile, catalog: Catalog, target: str | None, passes: Se
     return narrowed_to(profile, catalog.find_target(target).supports) if target else profile
 
 
-def _compiler_of(catalog: Catalog, passes: Sequence[str], target: str | None) -> Compiler[Any] | None:
-    on_the_way = (each.compiler for each in map(catalog.find_pass, passes) if isinstance(each, OutsidePass))
+def _compiler_of(catalog: Catalog, passes: Sequence[str], target: str | None) -> Format[Any] | None:
+    on_the_way = (each.format for each in map(catalog.find_pass, passes) if isinstance(each, FormatPass))
     return split_route(Route((), (target,) if target else ()), catalog)[2] or next(on_the_way, None)
 
 

@@ -16,8 +16,8 @@ from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.passes import Pass
-from ircheck.targets.helper_time import helper_seconds
 from ircheck.targets.interface import Executable, Target, Unsupported
+from ircheck.targets.kit.helper_time import helper_seconds
 
 
 class Failed(Exception):

@@ -19,7 +19,8 @@ from ircheck.ir.values import Value
 from ircheck.oracles.regrouping import regrouping_may_explain
 from ircheck.oracles.verify import Verification, verify
 from ircheck.passes import Pass
-from ircheck.targets.compiler import OutsidePass, load_compiler
+from ircheck.targets.kit.interfaces import FormatPass
+from ircheck.targets.kit.registry import load_format
 from ircheck.text import Case, CaseFile, format_case_file
 
 
@@ -41,17 +42,17 @@ class Transformation:
         """Raises InputError if a pass gives no module to verify."""
         before = module = read_source(path).module
         steps, chosen = [], list(map(catalog.find_pass, passes))
-        written = load_compiler("relax").read(path) if can_take_as_written(path, chosen) else None
+        written = load_format("relax").read(path) if can_take_as_written(path, chosen) else None
         for pass_ in chosen:
             if pass_.reorders_floats and len(passes) > 1:
                 raise InputError(f"{pass_.name} may round differently, so verify it on its own")
             steps.append((pass_, module))
             try:
-                if written is not None and isinstance(pass_, OutsidePass):
+                if written is not None and isinstance(pass_, FormatPass):
                     written = pass_.rewrite(written)
-                    if fault := pass_.compiler.problem(written):
+                    if fault := pass_.format.problem(written):
                         raise fault
-                    module = pass_.compiler.import_like(written, before)
+                    module = pass_.format.import_(written, before)
                 else:
                     module = apply_foreign(pass_, module)
             except (Exception, SystemExit) as error:
@@ -66,7 +67,7 @@ class Transformation:
             found = verify(self.before, self.after, map_args=map_args, reorders_floats=reorders, **limits)
         except InputError as error:
             raise InputError(f"{self.place}: {error}") from None
-        regroups = reorders and isinstance(self.steps[0][0], OutsidePass) and found.args is not None
+        regroups = reorders and isinstance(self.steps[0][0], FormatPass) and found.args is not None
         if regroups and regrouping_may_explain(self.before, self.after, found.args or (), DEFAULT_BUDGET):
             return Verification("unknown", "the pass regrouped floats, and the results differ by rounding")
         return found

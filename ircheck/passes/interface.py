@@ -1,11 +1,21 @@
 """What a pass is. Ours and a user's are declared the same way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from ircheck.ir.names import unknown_name
 from ircheck.ir.nodes import Module
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.values import Value
+from ircheck.ops.hazards import HAZARDS
+
+
+def hazard_set(names: Collection[str]) -> frozenset[str]:
+    """Raises InputError for a name that no hazard has."""
+    hazards = frozenset([names] if isinstance(names, str) else names)
+    if unknown := hazards - HAZARDS.keys():
+        raise unknown_name("hazard", min(unknown), HAZARDS)
+    return hazards
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -14,6 +24,7 @@ class Pass:
 
     `reorders_floats` lets its results differ by rounding. `map_args` is for a pass that changes `@main`'s
     parameters: given the module before the pass and its arguments, it gives the arguments for after.
+    `assumes` names the hazards that the pass takes never to occur: an input that meets one is excused.
     """
 
     name: str
@@ -21,6 +32,10 @@ class Pass:
     description: str = ""
     reorders_floats: bool = False
     map_args: Callable[[Module, Sequence[Value]], Sequence[Value]] | None = None
+    assumes: frozenset[str] = frozenset()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "assumes", hazard_set(self.assumes))
 
     def __call__(self, module: Module) -> Module:
         with deep_stack():

@@ -6,11 +6,10 @@ from dataclasses import dataclass, fields
 from typing import Protocol
 
 from ircheck.ir.fit import as_value
-from ircheck.ir.names import unknown_name
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Budget, Hooks, Returned, Run, Trap, Trapped
 from ircheck.ir.values import Value
-from ircheck.ops.hazards import HAZARDS
+from ircheck.passes.interface import hazard_set
 
 # The parts of the language that a target may lack and a campaign may turn off.
 FEATURES: tuple[str, ...] = (
@@ -96,9 +95,7 @@ class Target:
     contained: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "undefined", frozenset(self.undefined))
-        if unknown := self.undefined - HAZARDS.keys():
-            raise unknown_name("hazard", min(unknown), HAZARDS)
+        object.__setattr__(self, "undefined", hazard_set(self.undefined))
 
     @staticmethod
     def from_function(

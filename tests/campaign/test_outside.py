@@ -21,26 +21,30 @@ from ircheck.campaign.triage import triage
 from ircheck.generators import DEFAULT, PROFILES
 from ircheck.interpreter import interpret
 from ircheck.passes import PASSES
-from ircheck.targets.compiler import Compiler, Fault
+from ircheck.targets.kit import OURS, Backend
+from ircheck.targets.kit.interfaces import Fault, Format
 from ircheck.text import Case
 
 
-class Toy(Compiler):
+class Toy(Format):
     name = default_target = "toy"
+
+    dialect = OURS.dialect
 
     def export(self, module):
         return module
 
-    import_ = export
+    def import_(self, module, like=None):
+        return module
+
+    def source(self, module):
+        return ircheck.to_text(module)
 
     def problem(self, module):
         return Fault("ill-formed", "no main", "main is gone") if "main" not in module.functions else None
 
     def same(self, before, after):
         return before is after
-
-    def build(self, target, module, source):
-        return functools.partial(interpret, module)
 
     def explain(self, error):
         return Fault("crash", "out (of) memory", "too much") if isinstance(error, MemoryError) else error
@@ -53,7 +57,7 @@ class Toy(Compiler):
 
 
 TOY = Toy()
-TARGET = TOY.new_target("toy", ircheck.Support(), frozenset())
+TARGET = Backend("toy", TOY, lambda module, source: functools.partial(interpret, module))
 
 
 @pytest.fixture(autouse=True)

@@ -3,34 +3,39 @@
 This package imports without TVM; most of its modules do not.
 """
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-from ircheck.ir.errors import InputError
-from ircheck.targets.compiler import Compiler, OutsidePass, load_compiler
+from ircheck.targets.kit import FormatPass, Registration, load_format
+from ircheck.targets.relax.dialect import DIALECT
 
-
-def load() -> Compiler[Any]:
-    # Workers are forked and share the cores, so TVM must start no threads. Nor may it download anything.
-    os.environ.update(TVM_NUM_THREADS="1", TOPHUB_LOCATION="NONE")
-    try:
-        from ircheck.targets.relax.compiler import Relax
-    except ImportError as error:
-        if (error.name or "").partition(".")[0] not in ("tvm", "tvm_ffi"):
-            raise
-        raise InputError(
-            f"Relax needs TVM 0.27 ({error}): install it with pip install 'ircheck[tvm]'"
-        ) from None
-    return Relax()
+REGISTRATION = Registration(
+    "relax",
+    DIALECT,
+    "ircheck.targets.relax.format:Relax",
+    install="Relax needs TVM 0.27. If you have your own, run ircheck in its environment: no extra is needed. "
+    "If not, pip install '.[tvm]' in ircheck's checkout brings one.",
+    suffixes=(".py",),
+    packages=("tvm", "tvm_ffi"),
+    # That is how TVM names an object that is not its own.
+    misuses={
+        "OpaquePyObject": "gave one of ircheck's modules to TVM: "
+        "wrap a function on IRModules with ircheck.targets.relax.relax_pass"
+    },
+    # TVM may not download anything.
+    environment={"TOPHUB_LOCATION": "NONE"},
+)
 
 
 def relax_pass(
-    rewrite: Callable[[Any], Any], name: str | None = None, reorders_floats: bool = False
-) -> OutsidePass:
+    rewrite: Callable[[Any], Any],
+    name: str | None = None,
+    reorders_floats: bool = False,
+    assumes: Collection[str] = (),
+) -> FormatPass:
     """Makes a pass of a TVM pass, or of any function from `IRModule` to `IRModule`."""
-    compiler = load_compiler("relax")
-    from ircheck.targets.relax.passes import users_pass
+    relax = load_format("relax")
+    from ircheck.targets.relax.passes import guarded
 
     called = name or getattr(rewrite, "__name__", None) or type(rewrite).__name__
-    return users_pass(compiler, called, rewrite, reorders_floats)
+    return relax.new_pass(called, guarded(rewrite), "", reorders_floats, assumes)

@@ -10,8 +10,9 @@ from tvm import relax
 
 from ircheck.ir.runs import Budget, Hooks, Returned, Run
 from ircheck.ir.values import Value
-from ircheck.targets.compiler import Fault
+from ircheck.ops import hazards
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.relax.errors import explain
 from ircheck.targets.relax.export import DEBUG_FUNCTION
 from ircheck.targets.relax.kernels import KernelCache
@@ -20,6 +21,11 @@ from ircheck.targets.relax.kernels import KernelCache
 QUICK_TARGET = {"kind": "llvm", "opt-level": 0}
 QUICK_CONFIG = {"tirx.disable_assert": True}
 PLANNING = "StaticPlanBlockMemory"
+# What TVM's kernels leave undefined.
+UNDEFINED = frozenset(
+    (hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.EMPTY_EXTREME, hazards.NON_FINITE,
+     hazards.SHIFT_RANGE, hazards.WIDE_OVERFLOW, hazards.ZERO_SIGN)
+)  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)

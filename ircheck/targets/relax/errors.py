@@ -8,8 +8,8 @@ from pathlib import Path
 
 import tvm
 
-from ircheck.targets.compiler import Fault, Kind
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault, Kind
 
 _REFUSAL = re.compile(
     r"only supports?\b|not (yet |currently )?(supported|implemented)|unsupported|not support\b"

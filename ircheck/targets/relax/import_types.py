@@ -23,8 +23,8 @@ from ircheck.ir.types import (
     inner_types,
     map_inner_types,
 )
-from ircheck.targets.compiler import Fault
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Dim]] = {
     prim.Add: operator.add,

@@ -24,8 +24,8 @@ from ircheck.ir.types import (
     TupleType,
     Type,
 )
-from ircheck.targets.compiler import Fault
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.relax.export import DEBUG_FUNCTION
 from ircheck.targets.relax.import_calls import apply, closure
 from ircheck.targets.relax.import_operators import CONVERTERS

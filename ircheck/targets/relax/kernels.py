@@ -11,7 +11,7 @@ import tvm
 import tvm_ffi
 from tvm import relax
 
-from ircheck.targets.helper_time import add_helper_seconds
+from ircheck.targets.kit.helper_time import add_helper_seconds
 
 _BUILD = "tirx.build"
 # TVM always emits debug information, and LLVM spends a quarter of its time following the variables.

@@ -10,8 +10,9 @@ import tvm_ffi
 from tvm import relax
 
 from ircheck.choices import Choices
-from ircheck.ir.nodes import Module
-from ircheck.targets.compiler import Compiler, Fault, OutsidePass
+from ircheck.ops import hazards
+from ircheck.targets.kit.interfaces import Fault, Format, FormatPass
+from ircheck.targets.relax.builds import UNDEFINED
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,12 @@ class _Listing:
     rounds: bool = False
     # It makes TIR, which cannot be imported, or compiles some, which takes as long as a build.
     native: bool = False
+
+    @property
+    def assumes(self) -> frozenset[str]:
+        """Kernels bring what they leave undefined, and the laws of algebra hold only for finite numbers."""
+        algebra = (hazards.NON_FINITE, hazards.ZERO_SIGN) if self.rounds else ()
+        return UNDEFINED if self.native else frozenset(algebra)
 
 
 def _pass(call: str, description: str, weight: int = 2, **flags: bool) -> _Listing:
@@ -103,9 +110,11 @@ def source_of(name: str) -> str:
     return _LISTINGS[name.removeprefix(_PREFIX)].source
 
 
-def make_passes(compiler: Compiler[Any]) -> Mapping[str, OutsidePass]:
+def make_passes(format_: Format[Any]) -> Mapping[str, FormatPass]:
     return {
-        name: _outside_pass(compiler, name, functools.partial(_run, name), each.description, each.rounds)
+        name: format_.new_pass(
+            name, functools.partial(_run, name), each.description, each.rounds, each.assumes, each.weight
+        )
         for name, each in ((_PREFIX + name, each) for name, each in _LISTINGS.items())
     }
 
@@ -119,9 +128,9 @@ def _built(name: str) -> Any:
     return eval(source_of(name), {"tvm": tvm, "relax": relax})
 
 
-def users_pass(
-    compiler: Compiler[Any], name: str, given: Callable[[Any], Any], reorders_floats: bool
-) -> OutsidePass:
+def guarded(given: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A user's pass, which fails if it breaks the rules for passes."""
+
     def rewrite(mod: Any) -> Any:
         # A pass may replace the functions of the module that it gets, but not write into their nodes.
         fingerprint = tvm_ffi.structural_hash(mod)
@@ -134,19 +143,7 @@ def users_pass(
             raise Fault("ill-formed", "the result is no IRModule", message)
         return made
 
-    return _outside_pass(compiler, name, rewrite, "", reorders_floats)
-
-
-def _outside_pass(
-    compiler: Compiler[Any], name: str, rewrite: Callable[[Any], Any], description: str, rounds: bool
-) -> OutsidePass:
-    def transform(module: Module) -> Module:
-        after = rewrite(compiler.export(module))
-        if fault := compiler.problem(after):
-            raise fault
-        return compiler.import_like(after, module)
-
-    return OutsidePass(name, transform, description, rounds, compiler=compiler, rewrite=rewrite)
+    return rewrite
 
 
 def draw_pipeline(choose: Choices, allowed: tuple[str, ...], importable: bool) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.nodes import Module, OpCall
 from ircheck.ir.traverse import walk
 from ircheck.ir.values import Value
-from ircheck.targets.compiler import Reproducer
+from ircheck.targets.kit.interfaces import Reproducer
 from ircheck.targets.relax.builds import BUILDS, QUICK_CONFIG, QUICK_TARGET, Build, contains
 from ircheck.targets.relax.export import DEBUG_FUNCTION, to_relax
 from ircheck.targets.relax.passes import source_of

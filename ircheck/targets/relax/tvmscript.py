@@ -16,8 +16,8 @@ from tvm.script import relax as relax_script
 
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
-from ircheck.targets.compiler import Fault
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.relax.importer import NEEDS_BUILD, from_relax
 from ircheck.text import SourceError
 

@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePath
 
-from ircheck.targets.compiler import Fault, Kind
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault, Kind
 from ircheck.targets.relay.remote import RemoteError
 
 # What TVM says when it lacks something, and the name that campaigns count it under.

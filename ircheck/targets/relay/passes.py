@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ircheck.choices import Choices
-from ircheck.targets.compiler import Plan
+from ircheck.targets.kit.interfaces import Plan
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -9,8 +9,8 @@ import numpy as np
 from ircheck.ir.nodes import Module
 from ircheck.ir.types import DataType, Type, inner_types
 from ircheck.ir.values import Data, Value
-from ircheck.targets.compiler import Fault
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.text import SourceError, parse
 
 # The far side puts each float's exact value in a comment after the six digits that TVM prints.

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ircheck.ir.errors import InputError
-from ircheck.targets.compiler import Fault
-from ircheck.targets.helper_time import add_helper_seconds
+from ircheck.targets.kit.helper_time import add_helper_seconds
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.text import dump_json, load_json
 
 FAR_SIDE = Path(__file__).with_name("far_side.py")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.values import Data, Value
-from ircheck.targets.compiler import Reproducer
+from ircheck.targets.kit.interfaces import Reproducer
 from ircheck.targets.relay.passes import TRANSFORMS
 from ircheck.targets.relay.writing import write_module
 from ircheck.text.metadata import CONSTANT, read_metadata

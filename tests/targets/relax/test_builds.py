@@ -18,12 +18,13 @@ from ircheck.ir.nodes import Function, Module, Var
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.ir.types import TensorType
 from ircheck.ops import call
-from ircheck.targets.compiler import Fault, Reproducer, load_compiler
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault, Reproducer
+from ircheck.targets.kit.registry import load_format
 from ircheck.targets.relax.activations import ACTIVATIONS
 
 tvm = pytest.importorskip("tvm")
-RELAX = load_compiler("relax")
+RELAX = load_format("relax")
 REPORTS = Path(__file__).parents[3] / "reports" / "tvm"
 KNOWN = [REPORTS / "known-relax.toml", REPORTS / "known-relax-passes.toml"]
 X = np.float32([0.1, -2.5])
@@ -35,7 +36,7 @@ def on_floats(body):
 
 def explained(module):
     with pytest.raises(Exception) as raised:
-        RELAX.targets["relax"].compile(module)
+        RELAX.backends["relax"].compile(module)
     return RELAX.explain(raised.value)
 
 
@@ -66,14 +67,14 @@ def swapped_subtract():
 
 @pytest.mark.parametrize("target", [name for name in RELAX.targets if name != "relax-import"])
 def test_each_build_runs_several_inputs(target):
-    built = RELAX.targets[target].compile(on_floats("dataflow { let %y = %x * %x - %x; output %y; } %y"))
+    built = RELAX.backends[target].compile(on_floats("dataflow { let %y = %x * %x - %x; output %y; } %y"))
     for x in (X, X[:1]):
         np.testing.assert_allclose(built([x], DEFAULT_BUDGET, NO_HOOKS).result(), x * x - x, rtol=1e-6)
 
 
 def test_kernels_that_differ_only_in_a_constant_are_not_shared():
     for factor in (1e-10, 2e-10, 1e-10):
-        built = RELAX.targets["relax"].compile(on_floats(f"%x * {factor}f"))
+        built = RELAX.backends["relax"].compile(on_floats(f"%x * {factor}f"))
         assert (built([X], DEFAULT_BUDGET, NO_HOOKS).result() == X * np.float32(factor)).all()
 
 
@@ -119,7 +120,7 @@ def test_an_activation_reaches_tvm_as_its_own_operator(name):
     x = Var("x", TensorType((2,), "float32"))
     module = Module({"main": Function((x,), ACTIVATIONS[name](call, x), x.type)})
     assert f"R.{name}(" in RELAX.export(module).script()
-    result = RELAX.targets["relax"].compile(module)([X], DEFAULT_BUDGET, NO_HOOKS).result()
+    result = RELAX.backends["relax"].compile(module)([X], DEFAULT_BUDGET, NO_HOOKS).result()
     np.testing.assert_allclose(result, interpret(module, [X]).result(), rtol=1e-4)
 
 

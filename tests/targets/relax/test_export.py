@@ -14,8 +14,8 @@ from ircheck.ir import OpCall, walk
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.ops import OPERATORS
 from ircheck.oracles.compare import run_difference
-from ircheck.targets.compiler import load_compiler
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.registry import load_format
 from ircheck.targets.relax.spellings import SPELLINGS, can_say
 
 needs_tvm = pytest.mark.skipif(not importlib.util.find_spec("tvm"), reason="TVM is not installed")
@@ -62,7 +62,7 @@ PROGRAMS = {
 @pytest.mark.parametrize("text", PROGRAMS.values(), ids=PROGRAMS)
 def test_tvm_gives_what_the_interpreter_gives(text):
     module = parse(text)
-    built = load_compiler("relax").targets["relax"].compile(module)
+    built = load_format("relax").backends["relax"].compile(module)
     for x in ([2, 3, 2], [1, 5]):
         args = [np.int32(x)]
         assert run_difference(interpret(module, args), built(args, DEFAULT_BUDGET, NO_HOOKS)) is None
@@ -70,7 +70,7 @@ def test_tvm_gives_what_the_interpreter_gives(text):
 
 @needs_tvm
 def test_generated_programs_export_well_formed():
-    relax = load_compiler("relax")
+    relax = load_format("relax")
     for index in range(0, 400, 4):
         assert relax.problem(relax.export(program_at(0, index, PROFILES["relax"]).module)) is None
 
@@ -82,7 +82,7 @@ def test_generated_programs_export_well_formed():
 )
 def test_what_relax_cannot_say_is_declined(body, reason):
     with pytest.raises(Unsupported, match=reason):
-        load_compiler("relax").export(parse(f"def @main(%x: Tensor[(2), int32]) {{ {body} }}"))
+        load_format("relax").export(parse(f"def @main(%x: Tensor[(2), int32]) {{ {body} }}"))
 
 
 def test_every_built_in_operator_has_a_spelling():
@@ -102,4 +102,4 @@ def test_without_tvm_the_target_says_how_to_install_it(tmp_path):
     line = [sys.executable, "-c", code, "fuzz", "--target", "relax", "--out", tmp_path]
     done = subprocess.run(line, capture_output=True, text=True, check=False)
     assert done.returncode == 2
-    assert "pip install 'ircheck[tvm]'" in " ".join(done.stderr.split())
+    assert "pip install '.[tvm]'" in " ".join(done.stderr.split())

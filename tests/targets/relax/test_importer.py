@@ -12,11 +12,12 @@ from ircheck.ir.types import same_type
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.compare import difference
 from ircheck.oracles.verdict import Agree, Disagree
-from ircheck.targets.compiler import Fault, load_compiler
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault
+from ircheck.targets.kit.registry import load_format
 
 tvm = pytest.importorskip("tvm")
-RELAX = load_compiler("relax")
+RELAX = load_format("relax")
 BUDGET = Budget(2_000, 1 << 24)
 
 from ircheck.targets.relax.import_entry import with_signature  # noqa: E402
@@ -101,13 +102,13 @@ def test_operators_mean_what_tvm_compiles(family):
     body = f"    n = T.int64()\n    return ({', '.join(CALLS[family])})"
     mod = parse(f"@R.function\ndef main({SIGNATURE}):\n{body}")
     imported = RELAX.import_(mod)
-    compiled = RELAX.build("relax", mod, imported)(ARGS, BUDGET, NO_HOOKS).result()
+    compiled = RELAX.backends["relax"].build(mod, imported)(ARGS, BUDGET, NO_HOOKS).result()
     pairs = zip(CALLS[family], compiled, ircheck.run(imported, ARGS), strict=True)
     assert {call: found for call, *both in pairs if (found := difference(*both, 1e-5, 1e-5))} == {}
 
 
 def test_generated_programs_come_back_checked_and_with_their_type_and_results():
-    target, verdicts = RELAX.targets["relax-import"], []
+    target, verdicts = RELAX.backends["relax-import"], []
     for index in range(0, 120, 3):
         program = program_at(3, index, PROFILES["relax"])
         back = with_signature(RELAX.import_(RELAX.export(program.module)), program.module)

@@ -8,11 +8,12 @@ from ircheck.generators import PROFILES, Profile, program_at
 from ircheck.inference import check
 from ircheck.ir import OpCall, walk
 from ircheck.targets import Support
-from ircheck.targets.compiler import Fault, load_compiler
+from ircheck.targets.kit.interfaces import Fault
+from ircheck.targets.kit.registry import load_format
 from ircheck.targets.relax import relax_pass
 
 tvm = pytest.importorskip("tvm")
-RELAX = load_compiler("relax")
+RELAX = load_format("relax")
 
 from ircheck.targets.relax.passes import draw_pipeline  # noqa: E402
 

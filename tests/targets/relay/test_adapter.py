@@ -9,8 +9,8 @@ from support.command import TESTS
 from ircheck.campaign.known import read_known
 from ircheck.choices import SeededChoices
 from ircheck.ir.equality import structurally_equal
-from ircheck.targets.compiler import Fault, Reproducer
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault, Reproducer
 from ircheck.targets.relay.errors import explain
 from ircheck.targets.relay.passes import TRANSFORMS, draw_plans
 from ircheck.targets.relay.reading import read_module, read_value

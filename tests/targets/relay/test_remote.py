@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from ircheck.ir.errors import InputError
-from ircheck.targets import relay
-from ircheck.targets.compiler import Fault
-from ircheck.targets.helper_time import helper_seconds
+from ircheck.targets.kit.helper_time import helper_seconds
+from ircheck.targets.kit.interfaces import Fault
+from ircheck.targets.relay.format import load
 from ircheck.targets.relay.remote import Remote, RemoteError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -123,4 +123,4 @@ def test_without_an_environment_it_says_how_to_get_one(python, cause, monkeypatc
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setenv("IRCHECK_RELAY_PYTHON", python)
     with pytest.raises(InputError, match=f"(?s){cause}.*pip install.*--relay-python"):
-        relay.load()
+        load()

@@ -9,8 +9,9 @@ from ircheck.interpreter import interpret
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.ir.values import Data
 from ircheck.oracles.compare import run_difference
-from ircheck.targets.compiler import Fault, Reproducer, load_compiler
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Fault, Reproducer
+from ircheck.targets.kit.registry import load_format
 from ircheck.text import parse
 
 PYTHON = os.environ.get("IRCHECK_RELAY_PYTHON")
@@ -34,7 +35,7 @@ def @main() -> int32 {
 
 @pytest.fixture
 def relay():
-    return load_compiler("relay")
+    return load_format("relay")
 
 
 def run_script(text):
@@ -43,7 +44,7 @@ def run_script(text):
 
 @pytest.mark.parametrize("target", ["relay-interp", "relay-vm", "relay-import"])
 def test_data_tuples_and_floats_cross_both_ways(relay, target):
-    run = relay.targets[target].compile(LISTS)(ARGS, DEFAULT_BUDGET, NO_HOOKS)
+    run = relay.backends[target].compile(LISTS)(ARGS, DEFAULT_BUDGET, NO_HOOKS)
     assert run_difference(interpret(LISTS, ARGS), run) is None
 
 
@@ -67,11 +68,11 @@ def test_a_type_argument_that_only_a_hint_gives_is_exported(relay, subject):
 
 def test_the_virtual_machine_declines_refs(relay):
     with pytest.raises(Unsupported, match="no refs"):
-        relay.targets["relay-vm"].compile(parse(ORDER))
+        relay.backends["relay-vm"].compile(parse(ORDER))
 
 
 def test_a_kernel_that_kills_its_process_is_an_abort(relay):
-    divide = relay.targets["relay"].compile(parse("def @main(%x: int32) { 1 / %x }"))
+    divide = relay.backends["relay"].compile(parse("def @main(%x: int32) { 1 / %x }"))
     with pytest.raises(Fault, match="SIGFPE"):
         divide([np.array(0, "int32")], DEFAULT_BUDGET, NO_HOOKS)
     assert divide([np.array(1, "int32")], DEFAULT_BUDGET, NO_HOOKS).result() == 1
@@ -106,5 +107,5 @@ def test_advice_on_tuning_is_not_taken_for_the_error(relay):
       (fn [B](%a: B) -> B { let %b = nn.matmul(%m, %m); let %c = 0 > %x; %a })(%m)
     }""")
     with pytest.raises(Fault) as raised:
-        relay.targets["relay-vm"].compile(generic)
+        relay.backends["relay-vm"].compile(generic)
     assert raised.value.cause.startswith("Incorrect number of type args")

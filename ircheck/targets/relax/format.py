@@ -1,40 +1,30 @@
-"""Relax, behind the interface of an outside compiler."""
+"""Relax as a format, with its back ends."""
 
 import functools
-from dataclasses import replace
+import os
 from pathlib import Path
 from typing import Any
 
+import tvm
 import tvm_ffi
 from tvm import relax
 
 from ircheck.choices import Choices
 from ircheck.ir.nodes import Module
 from ircheck.ops import hazards
-from ircheck.targets.compiler import Compiler, Fault, Plan, Reproducer
-from ircheck.targets.imported import run_imported
-from ircheck.targets.interface import Executable
-from ircheck.targets.relax.builds import BUILDS, PLANNING, compile_relax, contains
+from ircheck.targets.interface import Executable, Unsupported
+from ircheck.targets.kit.imported import run_imported
+from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer
+from ircheck.targets.relax.builds import BUILDS, PLANNING, UNDEFINED, Build, compile_relax, contains
 from ircheck.targets.relax.dialect import DIALECT
 from ircheck.targets.relax.errors import explain
 from ircheck.targets.relax.export import to_relax
 from ircheck.targets.relax.import_entry import with_signature
-from ircheck.targets.relax.importer import from_relax, runnable
-from ircheck.targets.relax.passes import draw_pipeline, make_passes
+from ircheck.targets.relax.importer import NEEDS_BUILD, from_relax, runnable
+from ircheck.targets.relax.passes import draw_pipeline, guarded, make_passes
 from ircheck.targets.relax.script import write_script
-from ircheck.targets.relax.tvmscript import load_tvmscript
+from ircheck.targets.relax.tvmscript import load_tvmscript, read_tvmscript
 
-# Where the exported program need not mean what ours does.
-_UNSAID = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.ARANGE_LENGTH})
-_UNDEFINED = _UNSAID | {
-    hazards.CAST_RANGE,
-    hazards.DIVISION_OVERFLOW,
-    hazards.EMPTY_EXTREME,
-    hazards.NON_FINITE,
-    hazards.SHIFT_RANGE,
-    hazards.WIDE_OVERFLOW,
-    hazards.ZERO_SIGN,
-}
 _IMPORT = "relax-import"
 _SHARE_WITH_PASSES = 0.6
 # Outside a quick build, it takes as long as all the rest.
@@ -42,26 +32,50 @@ _FOLD, _SHARE_THAT_MAY_FOLD = "relax.FoldConstant", 0.15
 _DATAFLOW = "relax.ConvertToDataflow"
 
 
-class Relax(Compiler[Any]):
+def _interpreted(ir: Any, source: Module) -> Executable:
+    return functools.partial(run_imported, runnable(ir))
+
+
+class Relax(Format[Any]):
     name = "relax"
+    dialect = DIALECT
     default_target = _IMPORT
+    unsaid = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.ARANGE_LENGTH})
 
     def __init__(self) -> None:
-        targets = {name: self.new_target(name, DIALECT.support, _UNDEFINED) for name in (*BUILDS, _IMPORT)}
-        self.targets = {**targets, _IMPORT: replace(targets[_IMPORT], contained=True)}
+        self.backends = {
+            name: Backend(name, self, functools.partial(self._build, each), UNDEFINED)
+            for name, each in BUILDS.items()
+        } | {_IMPORT: Backend(_IMPORT, self, _interpreted, contained=True)}
         self.passes = make_passes(self)
 
     def export(self, module: Module) -> Any:
         return to_relax(module)
 
+    def source(self, ir: Any) -> str:
+        return str(ir.script())
+
     def read(self, path: Path) -> Any:
         return load_tvmscript(path)
 
-    def import_(self, ir: Any) -> Module:
-        return from_relax(ir)
+    def read_module(self, path: Path) -> Module:
+        return read_tvmscript(path)
 
-    def import_like(self, ir: Any, source: Module) -> Module:
-        return with_signature(from_relax(ir), source)
+    def refusal(self, error: Unsupported | Fault) -> str:
+        return super().refusal(error).removesuffix(NEEDS_BUILD)
+
+    def import_(self, ir: Any, like: Module | None = None) -> Module:
+        return with_signature(from_relax(ir), like) if like else from_relax(ir)
+
+    def adopt_pass(self, obj: object, name: str) -> FormatPass | None:
+        return self.new_pass(name, guarded(obj)) if callable(obj) else None
+
+    def adopt_module(self, obj: object) -> Any:
+        return obj if isinstance(obj, tvm.IRModule) else None
+
+    def prepare_worker(self) -> None:
+        # Workers share the cores, so TVM must start no threads.
+        os.environ["TVM_NUM_THREADS"] = "1"
 
     def problem(self, ir: Any) -> Fault | None:
         try:
@@ -75,15 +89,11 @@ class Relax(Compiler[Any]):
     def same(self, before: Any, after: Any) -> bool:
         return bool(tvm_ffi.structural_equal(before, after))
 
-    def build(self, target: str, ir: Any, source: Module) -> Executable:
-        if target == _IMPORT:
-            return functools.partial(run_imported, runnable(ir))
+    def _build(self, build: Build, ir: Any, source: Module) -> Executable:
         if contains(ir, relax.Function):
             # No pipeline of TVM's does this, and none takes a local function.
-            ir = relax.transform.LambdaLift()(ir)
-            if fault := self.problem(ir):
-                raise fault
-        return compile_relax(ir, BUILDS[target])
+            ir = self.checked(relax.transform.LambdaLift()(ir))
+        return compile_relax(ir, build)
 
     def explain(self, error: Exception) -> Exception:
         return explain(error)

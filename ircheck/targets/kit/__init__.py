@@ -1,0 +1,21 @@
+"""What every adapter for someone else's compiler is made of. docs/adding-a-compiler.md shows how to use it.
+
+A `Format` is what a compiler can say, and a `Backend` runs it. `registry` finds both by name.
+"""
+
+from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer, returning
+from ircheck.targets.kit.ours import OURS
+from ircheck.targets.kit.registry import Registration, load_format
+
+__all__ = [
+    "OURS",
+    "Backend",
+    "Fault",
+    "Format",
+    "FormatPass",
+    "Plan",
+    "Registration",
+    "Reproducer",
+    "load_format",
+    "returning",
+]

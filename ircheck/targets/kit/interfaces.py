@@ -1,0 +1,233 @@
+"""Someone else's compiler: the format that it reads, its passes, and the back ends that run it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Generic, Literal, TypeAlias, TypeVar
+
+from ircheck.choices import Choices
+from ircheck.ir.dtypes import Array
+from ircheck.ir.errors import InputError
+from ircheck.ir.fit import as_value
+from ircheck.ir.nodes import Module
+from ircheck.ir.runs import Budget, Hooks, Returned, Run, Trap, Trapped
+from ircheck.ir.values import Value
+from ircheck.passes.interface import Pass, hazard_set
+from ircheck.targets.dialect import Dialect
+from ircheck.targets.interface import EVERYTHING, Executable, Support, Target, Unsupported
+from ircheck.targets.kit.pipelines import draw_passes
+
+IR = TypeVar("IR")
+_LONGEST_PIPELINE = 4
+
+Kind: TypeAlias = Literal["wrong-result", "ill-formed", "crash", "abort", "hang"]
+
+
+class Fault(Exception):
+    """A failure that an adapter has already made sense of.
+
+    `cause` tells it from others: it is one short line, the same for every program that meets this bug.
+    """
+
+    def __init__(self, kind: Kind, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.cause = cause
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """The compiler's own passes to apply, and its targets to build the result for."""
+
+    passes: tuple[str, ...]
+    targets: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reproducer:
+    """What a standalone script has to do. With no `target`, the last pass itself fails.
+
+    `runs` pairs arguments with the interpreter's result. `origins` says where the user's own passes live.
+    `reach` says how far rounding may move each element of a float tensor in a result, where that is known.
+    """
+
+    title: str
+    kind: str
+    module: Module
+    passes: tuple[str, ...]
+    target: str | None
+    runs: tuple[tuple[tuple[Value, ...], Value], ...]
+    origins: Mapping[str, str]
+    reach: Callable[[Array], Array] | None = None
+    # The arguments of one run's `debug` calls.
+    shown: tuple[Value, ...] = ()
+
+    @property
+    def culprit(self) -> str:
+        return self.title.partition(": ")[0]
+
+
+class Format(ABC, Generic[IR]):
+    """A compiler's IR. Its passes are called `NAME.Pass`, and its own back ends `NAME` or `NAME-HOW`.
+
+    Any method may raise `Unsupported`. No method changes the IR that it is given.
+    """
+
+    name: str
+    dialect: Dialect
+    # What the result of the passes that a user chose is run on, unless they choose a target too.
+    default_target: str
+    passes: Mapping[str, "FormatPass"] = MappingProxyType({})
+    backends: Mapping[str, "Backend"] = MappingProxyType({})
+    # Passes that use the compiler's machinery and rewrite nothing. A failure that they show is no user's.
+    controls: Sequence["FormatPass"] = ()
+    # The hazards on which an exported program need not mean what ours does.
+    unsaid: frozenset[str] = frozenset()
+
+    @abstractmethod
+    def export(self, module: Module) -> IR: ...
+
+    @abstractmethod
+    def source(self, ir: IR) -> str:
+        """The program as a user of this compiler reads it."""
+
+    def import_(self, ir: IR, like: Module | None = None) -> Module:
+        """A checked module with the same meaning, and with the type of `like`'s `@main`."""
+        raise Unsupported(f"{self.name} cannot be imported")
+
+    def problem(self, ir: IR) -> Fault | None:
+        """What the compiler's own well-formedness check says."""
+        return None
+
+    def same(self, before: IR, after: IR) -> bool:
+        return self.source(before) == self.source(after)
+
+    def rewrote(self, before: IR, after: IR) -> bool:
+        """Whether the two differ by more than the tidying that comes with any rewrite."""
+        return not self.same(before, after)
+
+    def read(self, path: Path) -> IR:
+        """The program in a file of the compiler's own language. Raises InputError."""
+        raise InputError(f"{path}: {self.name} reads no files")
+
+    def read_module(self, path: Path) -> Module:
+        """Raises InputError. A format that knows the line of what it cannot import overrides this."""
+        ir = self.read(path)
+        try:
+            return self.import_(ir)
+        except (Unsupported, Fault) as error:
+            raise InputError(f"{path}: {self.refusal(error)}") from None
+
+    def refusal(self, error: Unsupported | Fault) -> str:
+        """What to tell a user whose own program cannot be imported."""
+        return f"ircheck cannot import {error}" if isinstance(error, Unsupported) else str(error)
+
+    def explain(self, error: Exception) -> Exception:
+        """Turns what the compiler raised into a `Fault` or `Unsupported`; other errors stay as they are."""
+        return error
+
+    def draw_plans(self, choose: Choices, target: str, passes: tuple[str, ...]) -> tuple[Plan, ...]:
+        """What `--target` does with one program, drawing only on these passes."""
+        drawn = draw_passes(choose, [self.passes[name] for name in passes], _LONGEST_PIPELINE)
+        return (Plan(drawn, (target,)),)
+
+    def script(self, reproducer: Reproducer) -> str | None:
+        """Python that needs only the compiler and NumPy, and fails for as long as the bug is there."""
+        return None
+
+    def adopt_pass(self, obj: object, name: str) -> "FormatPass | None":
+        """A pass made of a user's object, if that is one of this compiler's passes."""
+        return None
+
+    def adopt_module(self, obj: object) -> IR | None:
+        """The program in a user's object, if that is one of this compiler's modules."""
+        return None
+
+    def operators_for(self, name: str) -> tuple[str, ...]:
+        """Our operators that are exported as the compiler's operator of this name."""
+        return ()
+
+    def prepare_worker(self) -> None:
+        """Called once in each forked worker. What would disturb a user's own process belongs here."""
+        return None
+
+    def checked(self, ir: IR) -> IR:
+        if fault := self.problem(ir):
+            raise fault
+        return ir
+
+    def new_pass(
+        self,
+        name: str,
+        rewrite: Callable[[IR], IR],
+        description: str = "",
+        reorders_floats: bool = False,
+        assumes: Collection[str] = (),
+        weight: int = 1,
+    ) -> "FormatPass":
+        def transform(module: Module) -> Module:
+            return self.import_(self.checked(rewrite(self.export(module))), module)
+
+        return FormatPass(
+            name,
+            transform,
+            description,
+            reorders_floats,
+            assumes=hazard_set(assumes),
+            format=self,
+            rewrite=rewrite,
+            weight=weight,
+        )
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class FormatPass(Pass):
+    """`rewrite` works on the format's IR. `transform` exports before it, and imports after."""
+
+    format: Format[Any]
+    rewrite: Callable[[Any], Any]
+    # How often a drawn pipeline takes it. With 0 it has a fixed place, or is there only to be named.
+    weight: int = 1
+
+
+@dataclass(frozen=True, slots=True, eq=False, init=False)
+class Backend(Target):
+    """A target that runs a format. `build` gets the IR, and our module for the types of `@main`.
+
+    It supports no more than the format can say, and leaves undefined at least what the format leaves unsaid.
+    """
+
+    compile: Callable[[Module], Executable] = field(init=False)
+    format: Format[Any] = field(kw_only=True)
+    build: Callable[[Any, Module], Executable] = field(kw_only=True)
+
+    def __init__(
+        self,
+        name: str,
+        format: Format[Any],
+        build: Callable[[Any, Module], Executable],
+        undefined: Collection[str] = (),
+        supports: Support = EVERYTHING,
+        **traits: bool,
+    ) -> None:
+        def compile_(module: Module) -> Executable:
+            return build(format.export(module), module)
+
+        supports &= format.dialect.support
+        Target.__init__(self, name, compile_, supports, format.unsaid | hazard_set(undefined), **traits)
+        object.__setattr__(self, "format", format)
+        object.__setattr__(self, "build", build)
+
+
+def returning(run: Callable[..., object]) -> Executable:
+    """An executable of a function that takes `@main`'s arguments, and returns its value or raises `Trap`."""
+
+    def execute(args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run:
+        try:
+            return Run(Returned(as_value(run(*args))))
+        except Trap as trap:
+            return Run(Trapped(trap.kind))
+
+    return execute
