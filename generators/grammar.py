@@ -81,7 +81,7 @@ _STATEMENTS: Sequence[tuple[int, StatementRule, str]] = (
     (6, branches.trap_statement, "trap if"),
 )
 
-_RELAX_PATTERNS: Sequence[tuple[int, StatementRule, str]] = (
+_GRAPH_PATTERNS: Sequence[tuple[int, StatementRule, str]] = (
     (12, pattern(graph_patterns.parallel_products), ""),
     (10, pattern(graph_patterns.product_chain), ""),
     (7, pattern(graph_patterns.product_of_sum), ""),
@@ -101,4 +101,4 @@ def _listed(table: Sequence[tuple[int, Rule, str]]) -> list[tuple[Rule, frozense
 
 
 GRAMMAR = Grammar(values.leaf, _listed(_EXPRESSIONS), _listed(_STATEMENTS))
-RELAX_GRAMMAR = Grammar(values.leaf, _listed(_EXPRESSIONS), _listed([*_STATEMENTS, *_RELAX_PATTERNS]))
+WITH_GRAPH_PATTERNS = Grammar(values.leaf, _listed(_EXPRESSIONS), _listed([*_STATEMENTS, *_GRAPH_PATTERNS]))

@@ -14,6 +14,7 @@ from ircheck.ir.dtypes import DTYPES, FLOATS, NUMPY_DTYPE
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS, call
+from ircheck.targets.dialect import NATIVE
 
 # None stands for a second parameter.
 _LITERALS = (None, 0, 1, None, 0, 1, 2, -1)
@@ -21,12 +22,12 @@ _COMMONEST = ("int32", "float32")
 
 
 def peephole_program(choose: Choices, profile: Profile) -> Program | None:
-    """None if the profile leaves too little to make one of."""
+    """None if the profile leaves too little to make one of, or keeps to another dialect than ours."""
     features = profile.support.features
     accepts = profile.operator_dtypes()
     binary = {name: each for name, each in accepts.items() if OPERATORS[name].family == "binary"}
     dtypes = sorted({dtype for accepted in binary.values() for dtype in accepted})
-    if not dtypes or profile.dialect or (features is not None and "tuple" not in features):
+    if not dtypes or profile.dialect != NATIVE or (features is not None and "tuple" not in features):
         return None
     dtype = choose.one_of([each for each in (*dtypes, *_COMMONEST * 4) if each in dtypes])
     x, y = (n.Var(name, TensorType((), dtype)) for name in "xy")

@@ -1,17 +1,19 @@
 """What a user asks of generated programs, and the part of it that one program draws on."""
 
 import functools
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Literal
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from ircheck.choices import Choices
 from ircheck.ir.dtypes import DTYPES, FLOATS, SIGNED, UNSIGNED
 from ircheck.ir.errors import InputError
 from ircheck.ir.names import unknown_name
+from ircheck.ir.types import CONDITION, DataType, FuncType, Type
 from ircheck.ops import OPERATORS, Operator
+from ircheck.targets.dialect import NATIVE, Dialect
 from ircheck.targets.interface import EVERYTHING, FEATURES, Support
-from ircheck.targets.relax.dialect import DIALECT as RELAX
+from ircheck.targets.kit.registry import dialects
 
 # The operators that are features too.
 ANNOTATIONS = {"debug": "debug", "on_device": "device"}
@@ -22,25 +24,20 @@ class Profile:
     """`size` is roughly the number of nodes, and `inputs` the number of argument lists for each program.
 
     With `swarm`, each batch of programs leaves out a random part of what `support` allows.
-    `dialect` also keeps to the types and calls that TVM 0.19's `relay`, or today's `relax`, can say.
+    Programs keep to what `dialect` can say, and `support` is narrowed to that.
     """
 
     size: int = 72
     support: Support = EVERYTHING
     swarm: bool = True
     inputs: int = 3
-    dialect: Literal["relay", "relax"] | None = None
+    dialect: Dialect = NATIVE
 
     def __post_init__(self) -> None:
         for name, count in (("size", self.size), ("inputs", self.inputs)):
             if count < 1:
                 raise InputError(f"a profile needs {name} to be at least 1, got {count}")
-        _require_known("feature", self.support.features, FEATURES)
-        _require_known("operator", self.support.operators, OPERATORS)
-        _require_known("dtype", self.support.dtypes, DTYPES)
-        for operator, _, dtype in (pair.partition(" ") for pair in sorted(self.support.without)):
-            _require_known("operator", frozenset({operator}), OPERATORS)
-            _require_known("dtype", frozenset({dtype}), DTYPES)
+        object.__setattr__(self, "support", _both(self.support, self.dialect.support))
         dtypes = _allowed(DTYPES, self.support.dtypes)
         if not dtypes:
             raise InputError("a profile needs at least one dtype")
@@ -48,12 +45,32 @@ class Profile:
         if operators and not any(dtype in OPERATORS[name].dtypes for name in operators for dtype in dtypes):
             raise InputError(f"none of the operators {', '.join(operators)} takes {' or '.join(dtypes)}")
 
+    def narrowed_to(self, support: Support) -> "Profile":
+        """This profile, less what `support` leaves out."""
+        return replace(self, support=_both(self.support, support))
+
+    def within(self, dialect: Dialect) -> "Profile":
+        """This profile, kept to what `dialect` can say. Ours can say every profile's programs."""
+        return self if dialect == NATIVE else replace(self, dialect=dialect)
+
     def operator_dtypes(self) -> dict[str, tuple[str, ...]]:
         """Each operator that programs may call, with the dtypes that they may call it on."""
         features = _allowed(FEATURES, self.support.features)
         off = [name for name, feature in ANNOTATIONS.items() if feature not in features]
         accepts = _inventory(self.support, len(OPERATORS))[1]
         return {name: dtypes for name, dtypes in accepts.items() if name not in off}
+
+
+def _both(left: Support, right: Support) -> Support:
+    # Checked first, since a misspelt name would drop out of the intersection.
+    for support in (left, right):
+        _require_known("feature", support.features, FEATURES)
+        _require_known("operator", support.operators, OPERATORS)
+        _require_known("dtype", support.dtypes, DTYPES)
+        for operator, _, dtype in (pair.partition(" ") for pair in sorted(support.without)):
+            _require_known("operator", frozenset({operator}), OPERATORS)
+            _require_known("dtype", frozenset({dtype}), DTYPES)
+    return left & right
 
 
 def _require_known(kind: str, names: frozenset[str] | None, known: Collection[str]) -> None:
@@ -78,7 +95,7 @@ class Palette:
     # Each allowed operator, with the allowed dtypes that it takes.
     accepts: dict[str, tuple[str, ...]]
     favourite_operators: tuple[Operator, ...]
-    dialect: str | None
+    dialect: Dialect
 
 
 # The share of swarm programs that keep each feature. Those that others build on are dropped least.
@@ -93,13 +110,16 @@ _WEIGHTS = {
 }
 # Drawing a float more often than not keeps the many float-only operators in reach.
 _DTYPE_POOL = ("float32", "float32", *FLOATS, *FLOATS, *SIGNED, *UNSIGNED, "bool")
+# These features are of little use unless signatures can hold their types. A ref can still be captured.
+_SPELLED_BY: dict[str, Type] = {"closure": FuncType((), CONDITION), "match": DataType("T")}
 
 
 def draw_palette(choose: Choices, profile: Profile, swarm: bool) -> Palette:
     dtypes, accepts, families = _inventory(profile.support, len(OPERATORS))
-    features = _allowed(FEATURES, profile.support.features)
+    unspelled = [name for name, type_ in _SPELLED_BY.items() if not profile.dialect.allows_type(type_)]
+    features = tuple([name for name in _allowed(FEATURES, profile.support.features) if name not in unspelled])
     favourites = dtypes
-    unusable = set() if _allows_prelude(features, accepts) else {"prelude"}
+    unusable = set() if _allows_prelude(features, accepts) and not profile.dialect.loops_only else {"prelude"}
     if swarm:
         features = tuple([name for name in features if choose.chance(_KEPT.get(name, _USUALLY_KEPT))])
         families = [family for family in families if choose.chance(0.6)] or families
@@ -151,12 +171,21 @@ def _weight(operator: Operator) -> int:
     return _WEIGHTS.get(operator.name, 1 if operator.scalar else 1 + min(len(operator.attributes), 3))
 
 
-def _features_without(*names: str) -> frozenset[str]:
-    return frozenset(FEATURES) - set(names)
+class _DialectProfiles(Mapping[str, Profile]):
+    """A profile for each registered dialect. Nothing is looked up until one is asked for."""
+
+    def __getitem__(self, name: str) -> Profile:
+        return Profile(dialect=dialects()[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dialects())
+
+    def __len__(self) -> int:
+        return len(dialects())
 
 
 DEFAULT = Profile()
-PROFILES: dict[str, Profile] = {
+_OWN = {
     "default": DEFAULT,
     "small": Profile(size=25),
     "large": Profile(size=400),
@@ -165,19 +194,10 @@ PROFILES: dict[str, Profile] = {
     ),
     "control": Profile(
         support=Support(
-            _features_without("dynamic_shape", "named_dim"),
+            frozenset(FEATURES) - {"dynamic_shape", "named_dim"},
             frozenset(name for name, each in OPERATORS.items() if each.scalar or each.transparent),
             frozenset({"bool", "int32"}),
         )
     ),
-    "relay": Profile(
-        support=Support(
-            _features_without("named_dim", "dataflow", "attributes", "debug", "device", "trap"),
-            # Installed packages' operators are not loaded yet, and TVM does not know them.
-            operators=frozenset(OPERATORS),
-            dtypes=frozenset(DTYPES) - {"bfloat16"},
-        ),
-        dialect="relay",
-    ),
-    "relax": Profile(support=RELAX.support, dialect="relax"),
 }
+PROFILES: Mapping[str, Profile] = ChainMap(_OWN, _DialectProfiles())  # type: ignore[arg-type]

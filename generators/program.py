@@ -9,7 +9,7 @@ from ircheck.choices import Choices, SeededChoices
 from ircheck.generators.building.context import Context, part
 from ircheck.generators.building.types import control_type, data_type, new_tensor_type, some_type
 from ircheck.generators.building.values import open_result
-from ircheck.generators.grammar import GRAMMAR, RELAX_GRAMMAR
+from ircheck.generators.grammar import GRAMMAR, WITH_GRAPH_PATTERNS
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.productions.functions import name_sizes
 from ircheck.generators.profile import DEFAULT, Palette, Profile, draw_palette
@@ -63,7 +63,7 @@ def count_parts(profile: Profile) -> int:
 
 
 def new_context(choose: Choices, profile: Profile, palette: Palette) -> Context:
-    grammar = RELAX_GRAMMAR if palette.dialect == "relax" else GRAMMAR
+    grammar = WITH_GRAPH_PATTERNS if palette.dialect.graph_patterns else GRAMMAR
     return Context(choose, palette, grammar, palette.features, profile.size)
 
 

@@ -227,17 +227,23 @@ class Context:
             return True
         return READ not in source.steps and CALL not in source.steps and self.is_plain(source.type)
 
-    def holds(self, type_: Type, kinds: type | tuple[type, ...], seen: tuple[str, ...] = ()) -> bool:
+    def holds(self, type_: Type, kinds: type | tuple[type, ...]) -> bool:
         """Whether a type of those kinds is part of this one, the fields of data types included."""
-        if isinstance(type_, TensorType):
-            return False
-        if isinstance(type_, kinds):
-            return True
-        parts = inner_types(type_)
-        if isinstance(type_, DataType) and type_.name not in seen:
-            seen = (*seen, type_.name)
-            parts += tuple([part for each in self.types[type_.name].constructors for part in each.fields])
-        return any(self.holds(part, kinds, seen) for part in parts)
+        return type(type_) is not TensorType and any(isinstance(each, kinds) for each in self._parts(type_))
+
+    def can_spell(self, type_: Type) -> bool:
+        """Whether the dialect can write this type in a signature."""
+        return all(map(self.palette.dialect.allows_type, self._parts(type_)))
+
+    def _parts(self, type_: Type) -> list[Type]:
+        parts, seen = [type_], set()
+        for each in parts:
+            if type(each) is not TensorType:
+                parts += inner_types(each)
+            if isinstance(each, DataType) and each.name not in seen:
+                seen.add(each.name)
+                parts += [field for option in self.types[each.name].constructors for field in option.fields]
+        return parts
 
     def is_plain(self, type_: Type) -> bool:
         """Whether its values can be compared: they hold no function and no ref."""

@@ -13,7 +13,7 @@ from ircheck.ir.dims import ANY
 from ircheck.ir.dtypes import FLOATS, array
 from ircheck.ir.typeof import cast_to, type_of
 from ircheck.ir.types import TensorType
-from ircheck.ops.calls import type_call
+from ircheck.ops.calls import call, type_call
 
 _FLOAT_MIXERS = ("add", "subtract", "subtract", "add", "multiply")
 _INTEGER_MIXERS = ("add", "subtract", "subtract", "add", "subtract", "bitwise_xor")
@@ -50,8 +50,9 @@ def constant(context: Context, type_: TensorType, flavour: Flavour | None = None
     context.fuel -= 1
     shape = tuple([dim if isinstance(dim, int) else 1 for dim in type_.shape])
     numbers = draw_tensor(context.choose, shape, type_.dtype, flavour)
-    if context.palette.dialect == "relax" and type_.dtype in FLOATS:
-        # TVM takes floats to be finite, and a constant that is not would spoil every run.
+    dialect = context.palette.dialect
+    if dialect.tames_constants and type_.dtype in FLOATS and type_.dtype not in dialect.defined_edges:
+        # Floats are taken to be finite, so a constant that is not would spoil every run.
         numbers[~(abs(numbers.astype("float64")) < _LARGEST_SAFE_FLOAT)] = 7
     return cast_to(n.Constant(numbers), type_)
 
@@ -142,7 +143,7 @@ def at_least_one(context: Context, expr: n.Expr) -> n.Expr | None:
     dtype = tensor_of(expr).dtype
     if dtype not in FLOATS:
         return within(context, expr, 1, 8)
-    if context.palette.dialect == "relay" and ANY in tensor_of(expr).shape:
+    if not context.palette.dialect.allows_call(call("abs", expr)):
         return None
     size = operate(context, "abs", expr)
     return size and operate(context, "add", size, number(context, 1, dtype))

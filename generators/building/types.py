@@ -54,7 +54,7 @@ def tensor_type(context: Context, closed: bool = False) -> TensorType:
         return TensorType((), choose.one_of(context.palette.favourite_dtypes))
     found = context.pick(at_hand).type
     assert isinstance(found, TensorType)
-    if context.palette.dialect == "relay" and not is_static(found):
+    if not context.palette.dialect.casts_sizes and not is_static(found):
         return TensorType((), found.dtype)
     return erase_names(found) if closed else found
 
@@ -70,8 +70,7 @@ def some_type(context: Context, depth: int = 1, closed: bool = False, plain: boo
             return data_type(context, depth - 1, closed, plain) or tensor_type(context, closed)
         if kind == "closure" and not plain:
             return function_type(context, depth - 1, closed)
-        # TVM has no spelling for the type of a ref.
-        if kind == "ref" and not plain and context.palette.dialect != "relay":
+        if kind == "ref" and not plain and context.can_spell(RefType(control_type(context))):
             return ref_type(context, depth - 1, closed)
     return tensor_type(context, closed)
 
@@ -79,9 +78,7 @@ def some_type(context: Context, depth: int = 1, closed: bool = False, plain: boo
 def handle_types(context: Context, closed: bool) -> list[Type]:
     """The types of the refs and functions in scope."""
     types = [each.type for each in context.handles() if not (closed and free_names(each.type))]
-    if context.palette.dialect == "relay":
-        return [each for each in types if not context.holds(each, RefType)]
-    return types
+    return list(filter(context.can_spell, types))
 
 
 def parameter_type(context: Context, depth: int, closed: bool, plain: bool) -> Type:
@@ -116,8 +113,7 @@ def result_type(context: Context, depth: int, closed: bool = False) -> Type:
 
 
 def type_argument(context: Context, depth: int, closed: bool = False, plain: bool = False) -> Type:
-    # TVM cannot run a type parameter that stands for a function.
-    return some_type(context, depth, closed, plain or context.palette.dialect == "relay")
+    return some_type(context, depth, closed, plain or not context.palette.dialect.higher_order_generics)
 
 
 def data_type(context: Context, depth: int, closed: bool = False, plain: bool = False) -> DataType | None:

@@ -8,7 +8,6 @@ from ircheck.generators.building.context import Context
 from ircheck.generators.mutation.sites import Site
 from ircheck.generators.mutation.surroundings import MOST_AXES, is_allowed, is_small
 from ircheck.generators.productions.operators import apply
-from ircheck.generators.relay import runs_on_tvm
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS
 from ircheck.ir.errors import CheckError
@@ -17,7 +16,6 @@ from ircheck.ir.types import TensorType, exposed_tensors
 from ircheck.ops import OPERATORS, Operator, call
 from ircheck.ops.calls import lead_dtype, operand_types
 from ircheck.ops.declaration import Pick
-from ircheck.targets.relax.spellings import can_say
 
 _TRIES = 8
 _LARGEST_SIZE = 5
@@ -41,9 +39,9 @@ def permitted_call(
 
 def in_dialect(context: Context, expr: n.Expr) -> bool:
     """It looks at this one node."""
-    if not isinstance(expr, n.OpCall) or OPERATORS[expr.op].transparent or context.palette.dialect is None:
+    if not isinstance(expr, n.OpCall) or OPERATORS[expr.op].transparent:
         return True
-    return runs_on_tvm(expr) if context.palette.dialect == "relay" else can_say(expr)
+    return context.palette.dialect.allows_call(expr)
 
 
 def _operands(made: n.OpCall) -> list[TensorType]:

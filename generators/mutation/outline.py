@@ -1,4 +1,4 @@
-"""What all mutants of one module need to know of it."""
+"""What all variants of one module need to know of it."""
 
 import functools
 import re

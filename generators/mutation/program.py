@@ -1,4 +1,4 @@
-"""One mutant: which edits it gets and where, and its inputs."""
+"""One variant: which edits it gets and where, and its inputs."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -47,20 +47,20 @@ _MOST_FRESH_ELEMENTS = 1 << 20
 
 @tree_work()
 def mutated_at(seed: int, index: int, originals: Sequence[Program], profile: Profile) -> Program:
-    """Mutant `index` of the campaign `seed`. The originals take turns. It is the same in every process."""
+    """Variant `index` of the campaign `seed`. The originals take turns. It is the same in every process."""
     if not originals:
         raise InputError("there is no program to mutate")
     original = originals[index % len(originals)]
     module = original.module
     if "main" not in module.functions:
         raise InputError("a program to mutate needs a @main")
-    choose = SeededChoices(f"{seed} mutant {index}")
+    choose = SeededChoices(f"{seed} mutant {index}")  # Another word would change what each seed gives.
     outline = outline_of(module)
     palette = _palette(choose, profile, outline)
-    mutant = _Mutant(choose, palette, max(profile.size // 4, 10), module, outline)
+    variant = _Variant(choose, palette, max(profile.size // 4, 10), module, outline)
     for _ in range(choose.one_of(_EDIT_COUNTS)):
-        mutant.edit()
-    return Program(mutant.module, _inputs(choose, original, profile.inputs))
+        variant.edit()
+    return Program(variant.module, _inputs(choose, original, profile.inputs))
 
 
 def _palette(choose: Choices, profile: Profile, outline: Outline) -> Palette:
@@ -74,7 +74,7 @@ def _palette(choose: Choices, profile: Profile, outline: Outline) -> Palette:
 
 
 @dataclass(slots=True)
-class _Mutant:
+class _Variant:
     choose: Choices
     palette: Palette
     # The nodes that one edit may add.

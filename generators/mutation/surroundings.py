@@ -136,8 +136,8 @@ def _knows(context: Context, type_: Type) -> bool:
         return False
     if isinstance(type_, DataType) and type_.name not in context.types:
         return False
-    # TVM has no spelling for the type of a ref, so none may end up inside another type.
-    if context.palette.dialect == "relay" and RefType in map(type, inner_types(type_)):
+    # A type that has no spelling may be a variable's, but must not end up inside another type.
+    if not all(map(context.palette.dialect.allows_type, inner_types(type_))):
         return False
     return _FEATURE_OF[type(type_)] in context.features
 

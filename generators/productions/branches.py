@@ -76,8 +76,8 @@ def subject(context: Context, depth: int) -> n.Expr | None:
         if type_ is None:
             return None
         value = data_value(context, type_, depth)
-        if type_.args and context.palette.dialect == "relay":
-            # Only a let can spell out the type arguments, which TVM may not be able to infer.
+        if type_.args and not context.palette.dialect.infers_type_arguments:
+            # Only a let can spell out the type arguments.
             var = context.new_var("d", type_)
             value = n.block([n.Binding(var, value)], var)
     if "tuple" in context.features and choose.chance(0.35):

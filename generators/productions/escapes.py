@@ -163,19 +163,14 @@ _SHORT_WAYS = (
 )
 
 
-def _spellable(context: Context, carrier: _Carrier) -> bool:
-    """TVM has no spelling for the type of a ref."""
-    return not (context.palette.dialect == "relay" and context.holds(carrier.type, RefType))
-
-
 def _hidden_use(context: Context, carrier: _Carrier) -> tuple[_Carrier, Callable[[n.Expr], n.Expr]]:
     """Sees to it that the write is in code that an optimizer cannot unfold."""
     form = context.choose.one_of(("chosen", "closure", "recursion", "recursion"))
-    if form in context.features and _spellable(context, carrier):
+    if form in context.features and context.can_spell(carrier.type):
         if form == "closure":
             return carrier, _by_chosen_function(context, carrier)
         kinds = [kind for kind in ("closure", "global") if kind in context.features]
-        if kinds and can_count(context):
+        if kinds and can_count(context) and not context.palette.dialect.loops_only:
             return carrier, _by_loop(context, carrier, context.choose.one_of(kinds) == "global")
     return _chosen(context, carrier), carrier.use
 
@@ -186,13 +181,13 @@ def escape_statement(context: Context, depth: int) -> bool:
     carrier = _bare(context, cell)
     if "closure" in context.features and choose.chance(0.25):
         carrier = _by_inner_function(context, carrier)
-    if "global" in context.features and _spellable(context, carrier) and choose.chance(0.3):
+    if "global" in context.features and context.can_spell(carrier.type) and choose.chance(0.3):
         carrier = _by_global(context, carrier)
     if "closure" in context.features and choose.chance(0.55):
         carrier = _in_closure(context, carrier)
     for _ in range(choose.one_of((1, 1, 1, 0, 2))):
         link, feature = choose.one_of(_LINKS)
-        if feature in context.features and (link is _in_closure or _spellable(context, carrier)):
+        if feature in context.features and (link is _in_closure or context.can_spell(carrier.type)):
             context.fuel -= 3
             carrier = link(context, carrier)
     _write_unseen(context, cell, carrier)
@@ -207,7 +202,7 @@ def reread_statement(context: Context, depth: int) -> bool:
     cell = context.hidden(n.RefNew(context.expr(control_type(context), -1)), "r")
     carrier = _bare(context, cell)
     for link, feature in choose.one_of(_SHORT_WAYS):
-        if feature in context.features and (link is _in_closure or _spellable(context, carrier)):
+        if feature in context.features and (link is _in_closure or context.can_spell(carrier.type)):
             context.fuel -= 3
             carrier = link(context, carrier)
     named = context.hidden(carrier.make(True), "a")

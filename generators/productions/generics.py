@@ -100,7 +100,7 @@ def generic_statement(context: Context, depth: int) -> bool:
     if "closure" in context.features:
         tools += [FuncType((first,), last)] * 3
         holders.append(FuncType((), last))
-    if "ref" in context.features and context.palette.dialect != "relay":
+    if "ref" in context.features and context.can_spell(RefType(first)):
         tools.append(RefType(first))
     if "if" in context.features:
         tools.append(CONDITION)

@@ -1,4 +1,4 @@
-"""The shapes of code that Relax's graph-level passes look for, with the variants that they may overlook."""
+"""The shapes of code that graph-level passes look for, with the variants that they may overlook."""
 
 import math
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from ircheck.ir import nodes as n
 from ircheck.ir.dims import DimVar
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType, TupleType, Type
-from ircheck.targets.relax.activations import ACTIVATIONS
-from ircheck.targets.relax.idioms import rank_of
+from ircheck.targets.activations import ACTIVATIONS
+from ircheck.targets.matmul import rank_of
 
 _VIEWS: dict[str, dict[str, object]] = {
     "reshape": {"newshape": (1, -1)},

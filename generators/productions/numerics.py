@@ -4,7 +4,6 @@ import math
 
 from ircheck.generators.building.context import Context
 from ircheck.generators.productions.operators import apply
-from ircheck.generators.relay import has_defined_edges
 from ircheck.generators.tensors import all_edges, draw_shape, draw_tensor
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS
@@ -20,10 +19,11 @@ def edge_statement(context: Context, depth: int) -> bool:
     operators = [each for each in palette.favourite_operators if each.scalar and dtype in each.dtypes]
     if not operators or dtype == "bool":
         return False
-    if palette.dialect == "relay" and not has_defined_edges(dtype):
+    undefined = dtype not in palette.dialect.defined_edges
+    if undefined and not palette.dialect.tames_constants:
         return False
     numbers = all_edges(choose, dtype)
-    if palette.dialect == "relax" and not has_defined_edges(dtype):
+    if undefined:
         # A run that overflows shows nothing, so the largest numbers are seldom worth it.
         most = math.inf if dtype not in FLOATS and choose.chance(0.3) else _SAFE_SIZE
         numbers = numbers[abs(numbers.astype("float64")) <= most]

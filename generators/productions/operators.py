@@ -8,7 +8,6 @@ from ircheck.generators.building import glue
 from ircheck.generators.building.context import EFFECTFUL_FEATURES, Context
 from ircheck.generators.building.types import is_static, new_tensor_type
 from ircheck.generators.building.values import follow
-from ircheck.generators.relay import runs_on_tvm
 from ircheck.generators.tensors import draw_in_range
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs, VirtualDevice
@@ -20,7 +19,6 @@ from ircheck.ir.types import TensorType, TupleType, Type, exposed_tensors, subst
 from ircheck.ops import Operator, call
 from ircheck.ops.calls import MAX_RANK, type_call
 from ircheck.ops.declaration import Pick, Wanted
-from ircheck.targets.relax.spellings import can_say
 
 # The seed's unknown sizes, by axis. The same names each time keep the cache of call types warm.
 _STAND_INS = tuple([DimVar(f"axis{axis}") for axis in range(MAX_RANK)])
@@ -71,9 +69,7 @@ def apply(
         if is_static(seed_type):
             raise
         return None
-    if context.palette.dialect == "relay" and not runs_on_tvm(made):
-        return None
-    if context.palette.dialect == "relax" and not can_say(made):
+    if not context.palette.dialect.allows_call(made):
         return None
     return n.block(bindings, cast_to(made, seed_type) if keep_type else made)
 
@@ -138,8 +134,7 @@ def _supply(context: Context, wanted: Wanted, seed: n.Expr, depth: int, broadcas
     ones = TensorType(tuple([dim if type(dim) is int else 1 for dim in type_.shape]), type_.dtype)
     base = _constant(context, ones, wanted)
     if broadcasts and choose.chance(0.5):
-        if context.palette.dialect == "relax":
-            # Relax stretches only a 1 that it can see.
+        if not context.palette.dialect.stretches_unknown_sizes:
             return base
         unknown = tuple([dim if type(dim) is int else ANY for dim in type_.shape])
         return n.Cast(base, TensorType(unknown, type_.dtype))

@@ -179,16 +179,18 @@ def recursion_statement(context: Context, depth: int) -> bool:
         if not pure and choose.chance(0.3)
         else tensor_type(context, is_global)
     )
-    state = [result] if result != UNIT and choose.chance(0.75 if driver.types else 0.3) else []
+    loop = context.palette.dialect.loops_only
+    state = [result] if result != UNIT and (loop or choose.chance(0.75 if driver.types else 0.3)) else []
     if choose.chance(0.35):
         state.append(parameter_type(context, 1, is_global, pure))
     elif "closure" in context.features and not pure and choose.chance(0.2):
         state.append(FuncType((), control_type(context)))
-    watched = None if is_global or pure else _watched_cell(context)
+    watched = None if is_global or pure or loop else _watched_cell(context)
     # A loop that only reads leaves an optimizer free to remember what the cell holds.
     without = ("recursion", "ref") if watched and choose.chance(0.7) else ("recursion",)
     signature = FuncType((*driver.types, *state), result)
-    names = [new_name(context, signature, is_global) for _ in range(1 + (is_global and choose.chance(0.3)))]
+    mutual = is_global and not loop and choose.chance(0.3)
+    names = [new_name(context, signature, is_global) for _ in range(1 + mutual)]
     for index, name in enumerate(names):
         own, free = parameters(context, driver.types), parameters(context, state)
         with inside(context, is_global, pure), context.restricted(lambda _: True, *without):

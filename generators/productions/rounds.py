@@ -39,7 +39,7 @@ class Round:
             if before:
                 context.discard(before)
             start = prologue(context, self.depth - 1, [*self.state, *bound])
-            if form == "tail" and self.state:
+            if context.palette.dialect.loops_only or (form == "tail" and self.state):
                 result = self._call(steps[0], start)
             elif form == "either" and self.state and "if" in context.features:
                 test = condition(context, 0)
@@ -80,7 +80,8 @@ class Round:
                 args.append(follow(context, source, 0))
         context.fuel -= 3
         made = n.Call(use_of(self.callee), tuple(args))
-        if "closure" in context.features and not context.pure and context.choose.chance(0.12):
+        wraps = "closure" in context.features and not context.pure and not context.palette.dialect.loops_only
+        if wraps and context.choose.chance(0.12):
             # The recursion goes through a closure, which has to capture the function around it.
             return n.Call(n.Function((), made, self.result), ())
         return made

@@ -75,7 +75,7 @@ def read_statement(context: Context, depth: int) -> bool:
 def cast_statement(context: Context, depth: int) -> bool:
     """Forgets a size, or claims one."""
     source = shaped_source(context)
-    if source is None or context.palette.dialect == "relay":
+    if source is None or not context.palette.dialect.casts_sizes:
         return False
     value = follow(context, source, 0)
     type_ = glue.tensor_of(value)
@@ -94,7 +94,7 @@ def cast_statement(context: Context, depth: int) -> bool:
 def widen_statement(context: Context, depth: int) -> bool:
     """Forgets the sizes inside a tuple or a value of a data type."""
     source = shaped_source(context)
-    if source is None or context.palette.dialect == "relay" or context.pure:
+    if source is None or not context.palette.dialect.casts_sizes or context.pure:
         return False
     assert isinstance(source.type, TensorType)
     sharp = new_tensor_type(context) if ANY in source.type.shape else source.type

@@ -12,8 +12,7 @@ from ircheck.ir.dtypes import FLOATS
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType, exposed_tensors
 from ircheck.ops import call
-from ircheck.targets.relax.idioms import spell_matmul
-from ircheck.targets.relax.spellings import can_say
+from ircheck.targets.matmul import spell_matmul
 
 # In a shape, the one size of the pattern that only the run knows.
 SYMBOLIC = -1
@@ -44,9 +43,8 @@ class Stock:
 
     def call(self, name: str, /, *args: n.Expr, **attrs: Any) -> n.Expr:
         made = call(name, *args, **attrs)
-        if not glue.allows(self.context, name, exposed_tensors(type_of(args[0]))[0].dtype) or not can_say(
-            made
-        ):
+        dtype = exposed_tensors(type_of(args[0]))[0].dtype
+        if not glue.allows(self.context, name, dtype) or not self.context.palette.dialect.allows_call(made):
             raise _NotAllowed
         self.context.fuel -= 1
         return made

@@ -1,4 +1,4 @@
-"""A campaign's programs: generated ones, or mutations of the user's own."""
+"""A campaign's programs: generated ones, or variants of the user's own."""
 
 import functools
 from pathlib import Path

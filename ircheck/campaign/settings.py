@@ -77,14 +77,8 @@ def choose_profile(
             raise unknown_name("profile", profile, PROFILES)
         profile = PROFILES[profile]
     wanted = Support(_names(features), _names(operators), _names(dtypes))
-    return narrowed_to(dataclasses.replace(profile, size=size or profile.size), wanted)
+    return dataclasses.replace(profile, size=size or profile.size).narrowed_to(wanted)
 
 
 def _names(given: Iterable[str] | None) -> frozenset[str] | None:
     return None if given is None else frozenset(given)
-
-
-def narrowed_to(profile: Profile, support: Support) -> Profile:
-    # Validated alone first, since a misspelt name would drop out of the intersection.
-    alone = Profile(support=support)
-    return dataclasses.replace(profile, support=profile.support & alone.support)

@@ -8,7 +8,7 @@ from ircheck.campaign.catalog import Catalog
 from ircheck.campaign.known import Known
 from ircheck.campaign.outside import split_route
 from ircheck.campaign.routes import Route
-from ircheck.campaign.settings import Settings, narrowed_to
+from ircheck.campaign.settings import Settings
 from ircheck.generators import PROFILES, Profile
 from ircheck.ir.dtypes import DTYPES
 from ircheck.ir.errors import InputError
@@ -49,9 +49,8 @@ def fitted(settings: Settings, catalog: Catalog, known: Sequence[Known] = ()) ->
 def fitted_to(profile: Profile, catalog: Catalog, target: str | None, passes: Sequence[str] = ()) -> Profile:
     """Keeps the generator within what the target supports, and what an outside compiler can say."""
     if compiler := _compiler_of(catalog, passes, target):
-        native = PROFILES[compiler.name]
-        profile = narrowed_to(replace(profile, dialect=native.dialect), native.support)
-    return narrowed_to(profile, catalog.find_target(target).supports) if target else profile
+        profile = profile.within(PROFILES[compiler.name].dialect)
+    return profile.narrowed_to(catalog.find_target(target).supports) if target else profile
 
 
 def _compiler_of(catalog: Catalog, passes: Sequence[str], target: str | None) -> Format[Any] | None:

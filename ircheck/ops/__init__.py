@@ -27,4 +27,7 @@ from ircheck.ops import (  # noqa: F401  (importing a family declares its operat
 from ircheck.ops.calls import call, lookup
 from ircheck.ops.declaration import OPERATORS, Operator, declare
 
-__all__ = ["OPERATORS", "Operator", "call", "declare", "lookup"]
+# Our own operators, without those of installed packages.
+BUILT_IN = frozenset(OPERATORS)
+
+__all__ = ["BUILT_IN", "OPERATORS", "Operator", "call", "declare", "lookup"]

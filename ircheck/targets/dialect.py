@@ -24,11 +24,11 @@ class Dialect:
     support: Support = EVERYTHING
     # For limits on attributes and shapes. The calls that tie values together go by `support` alone.
     allows_call: Callable[[OpCall], bool] = _always
-    # Whether a type may be spelled out in a signature, a field or a type argument. It is asked of each part.
+    # Whether refs, functions or data types, each as a kind, may stand in signatures and in other types.
     allows_type: Callable[[Type], bool] = _always
     # A function calls only itself, and as its last step, so all recursion can be written as loops.
     loops_only: bool = False
-    # A tensor can be cast to a type that knows more of its sizes, or fewer.
+    # Statements may forget or claim a tensor's sizes, and functions besides `@main` may take `?` sizes.
     casts_sizes: bool = True
     # A `?` broadcasts if it turns out to be 1.
     stretches_unknown_sizes: bool = True

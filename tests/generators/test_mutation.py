@@ -11,7 +11,6 @@ from support.generated import BUDGET
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, PROFILES, Profile, Program, generate_inputs, program_at
 from ircheck.generators.mutation import mutated_at
-from ircheck.generators.relay import runs_on_tvm
 from ircheck.inference import check
 from ircheck.interpreter import interpret
 from ircheck.ir import nodes as n
@@ -20,7 +19,6 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.runs import Returned
 from ircheck.ir.traverse import count_nodes, walk
 from ircheck.targets.interface import Support
-from ircheck.targets.relax.spellings import can_say
 from ircheck.text import format_value, parse, prelude, read_case_file
 
 CORPUS = Path(__file__).parents[1] / "corpus"
@@ -31,7 +29,7 @@ def original(text):
     return Program(module, generate_inputs(SeededChoices(0), module, 3))
 
 
-def mutants(program, count, profile=DEFAULT):
+def variants(program, count, profile=DEFAULT):
     modules = [mutated_at(0, index, [program], profile).module for index in range(count)]
     for module in modules:
         check(module)
@@ -47,16 +45,16 @@ def results(module, inputs):
     return [format_value(each.value) if isinstance(each, Returned) else None for each in outcomes]
 
 
-def test_mutants_of_the_corpus_are_checked_and_new_and_mostly_end_with_another_value():
+def test_variants_of_the_corpus_are_checked_and_new_and_mostly_end_with_another_value():
     files = [read_case_file(path) for path in sorted(CORPUS.glob("*/*.rly"))[::2]]
     originals = [Program(each.module, tuple(case.args for case in each.cases)) for each in files]
     new, ends, differs = [], [], []
     for index, source in enumerate(originals):
-        mutant = mutated_at(0, index, originals, DEFAULT)
-        check(mutant.module)
-        assert mutant.module.main.type == source.module.main.type
-        new.append(not structurally_equal(mutant.module, source.module))
-        before, after = (results(each.module, mutant.inputs) for each in (source, mutant))
+        variant = mutated_at(0, index, originals, DEFAULT)
+        check(variant.module)
+        assert variant.module.main.type == source.module.main.type
+        new.append(not structurally_equal(variant.module, source.module))
+        before, after = (results(each.module, variant.inputs) for each in (source, variant))
         if any(before):
             ends.append(any(after))
             differs.append(after != before)
@@ -66,7 +64,7 @@ def test_mutants_of_the_corpus_are_checked_and_new_and_mostly_end_with_another_v
 
 
 @pytest.mark.parametrize("name", PROFILES)
-def test_mutants_of_generated_programs_are_checked(name):
+def test_variants_of_generated_programs_are_checked(name):
     originals = [program_at(3, index) for index in range(10)]
     for index in range(30):
         check(mutated_at(1, index, originals, PROFILES[name]).module)
@@ -86,7 +84,7 @@ def test_mutants_of_generated_programs_are_checked(name):
 )
 def test_types_that_the_generator_never_makes_do_no_harm(text):
     program = original(text)
-    assert mean(not structurally_equal(each, program.module) for each in mutants(program, 40)) >= 0.95
+    assert mean(not structurally_equal(each, program.module) for each in variants(program, 40)) >= 0.95
 
 
 def test_edits_reach_every_kind_of_place():
@@ -106,7 +104,7 @@ def test_edits_reach_every_kind_of_place():
         sums = [each for each in nodes(module, n.OpCall) if each.op == "add" and type(each.args[0]) is n.Var]
         return {str(each.args[1].value) for each in sums if type(each.args[1]) is n.Constant}
 
-    changed = set().union(*[marked(program.module) - marked(each) for each in mutants(program, 150)])
+    changed = set().union(*[marked(program.module) - marked(each) for each in variants(program, 150)])
     assert changed == {"101", "102", "103", "104", "105"}
 
 
@@ -118,7 +116,7 @@ def test_operators_attributes_constants_operands_and_branches_all_change():
     """)
     _, x, y = program.module.main.params
     branch = program.module.main.body
-    modules = mutants(program, 200)
+    modules = variants(program, 200)
     calls = [call for module in modules for call in nodes(module, n.OpCall)]
     assert any(each.op == "nn.log_softmax" and each.args == (x,) for each in calls)
     assert any(each.op == "nn.softmax" and each.attrs["axis"] == 0 for each in calls)
@@ -135,7 +133,7 @@ def test_the_prelude_and_external_functions_stay_as_they_are():
         def @outside(%x: int32, Compiler="mine", global_symbol="outside") -> int32 { %x + 1 }
         def @main(%x: int32) { @sum(@map(@outside, Cons(%x, Nil))) }
     """)
-    for module in mutants(program, 40):
+    for module in variants(program, 40):
         for name in (*prelude().functions, "outside"):
             assert module.functions[name] is program.module.functions[name]
 
@@ -148,7 +146,7 @@ def test_a_function_with_a_name_from_the_prelude_is_still_the_users():
         def @main(%x: int32) { @g2(@map(%x)) }
     """)
     own = program.module.functions["map"]
-    assert any(not structurally_equal(each.functions["map"], own) for each in mutants(program, 150))
+    assert any(not structurally_equal(each.functions["map"], own) for each in variants(program, 150))
 
 
 def test_what_is_added_keeps_within_the_support():
@@ -161,7 +159,7 @@ def test_what_is_added_keeps_within_the_support():
         {"if"}, {"add", "less", "sum", "abs", "cast"}, {"bool", "int32", "float32"}, {"abs int32"}
     )
     seen = set()
-    for module in mutants(program, 150, Profile(support=support)):
+    for module in variants(program, 150, Profile(support=support)):
         kinds = {type(node) for node in walk(module.main.body)}
         assert kinds <= {n.Var, n.Constant, n.OpCall, n.Block, n.If, n.Tuple}
         assert (list(module.functions), len(nodes(module, n.Tuple))) == (["main"], 1)
@@ -171,14 +169,15 @@ def test_what_is_added_keeps_within_the_support():
     assert ("abs", "int32") not in seen
 
 
-@pytest.mark.parametrize(("dialect", "accepts"), [("relay", runs_on_tvm), ("relax", can_say)])
-def test_calls_keep_to_the_dialect(dialect, accepts):
+@pytest.mark.parametrize("dialect", ["relay", "relax"])
+def test_calls_keep_to_the_dialect(dialect):
+    accepts = PROFILES[dialect].dialect.allows_call
     program = original("""
         def @main(%x: Tensor[(?, 2), float32], %fill: float32) {
           (nn.softmax(exp(%x)), nn.pad(%x, 1f, pad_width=[[0, 0], [1, 1]]))
         }
     """)
-    for module in mutants(program, 100, PROFILES[dialect]):
+    for module in variants(program, 100, PROFILES[dialect]):
         assert all(accepts(each) for each in nodes(module, n.OpCall) if each.op not in ("sum", "debug"))
 
 
@@ -197,15 +196,15 @@ def test_a_large_model_gets_small_edits_and_keeps_its_weights():
     )
     program = Program(module, ((np.zeros((8, 2048), "float32"), np.zeros((2048, 2048), "float32")),))
     for index in range(15):
-        mutant = mutated_at(0, index, [program], DEFAULT)
-        check(mutant.module)
-        assert not structurally_equal(mutant.module, module)
-        assert count_nodes(mutant.module) < count_nodes(module) + 1000
-        assert all(each.value.size <= 1000 for each in nodes(mutant.module, n.Constant))
-        assert [id(args) for args in mutant.inputs] == [id(program.inputs[0])]
+        variant = mutated_at(0, index, [program], DEFAULT)
+        check(variant.module)
+        assert not structurally_equal(variant.module, module)
+        assert count_nodes(variant.module) < count_nodes(module) + 1000
+        assert all(each.value.size <= 1000 for each in nodes(variant.module, n.Constant))
+        assert [id(args) for args in variant.inputs] == [id(program.inputs[0])]
 
 
-def test_a_mutant_depends_on_neither_the_process_nor_earlier_calls():
+def test_a_variant_depends_on_neither_the_process_nor_earlier_calls():
     script = (
         "from ircheck.generators import DEFAULT, program_at\n"
         "from ircheck.generators.mutation import mutated_at\n"

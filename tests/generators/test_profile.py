@@ -95,6 +95,13 @@ def test_the_default_profile_uses_every_feature_that_shows_in_the_text():
     assert frozenset().union(*used) == set(FEATURES) - {"trap"}
 
 
+def test_narrowing_keeps_what_both_allow_and_refuses_a_misspelt_name():
+    profile = Profile(size=9, support=Support(dtypes={"int8", "int32"}))
+    assert profile.narrowed_to(Support(dtypes={"int32", "bool"})) == Profile(9, Support(dtypes={"int32"}))
+    with pytest.raises(InputError, match="no dtype is called int23"):
+        profile.narrowed_to(Support(dtypes={"int32", "int23"}))
+
+
 def test_the_relay_profile_has_no_extension():
     for index in range(60):
         used = used_by(program_at(0, index, PROFILES["relay"]).module)

@@ -15,9 +15,9 @@ from ircheck.ir.traverse import walk
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import FuncType, TensorType, TupleType, Type, free_names, substitute
 from ircheck.ops import OPERATORS
+from ircheck.targets.activations import read_activation
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.relax.activations import read_activation
-from ircheck.targets.relax.idioms import read_matmul
+from ircheck.targets.matmul import read_matmul
 from ircheck.targets.relax.spellings import SPELLINGS, can_say
 from ircheck.targets.relax.writer import Expr, Size, Writer
 

@@ -4,9 +4,9 @@ import functools
 from collections.abc import Sequence
 
 from ircheck.ir import nodes as n
+from ircheck.targets.activations import ACTIVATIONS
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.relax.activations import ACTIVATIONS
-from ircheck.targets.relax.idioms import MAX_MATMUL_RANK, rank_of, spell_matmul
+from ircheck.targets.matmul import MAX_MATMUL_RANK, rank_of, spell_matmul
 from ircheck.targets.relax.import_scope import Scope, as_dtype, number, op, size_of, tensor_type
 from ircheck.targets.relax.import_shaping import count_up, expand, sizes_of, stretch
 from ircheck.targets.relax.import_site import Converter, Site

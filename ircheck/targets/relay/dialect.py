@@ -4,7 +4,7 @@ from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import DTYPES, SIGNED
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import RefType, Type, exposed_tensors
-from ircheck.ops import OPERATORS
+from ircheck.ops import BUILT_IN, OPERATORS
 from ircheck.targets.dialect import NARROW_INTEGERS, Dialect
 from ircheck.targets.interface import FEATURES, Support
 
@@ -43,7 +43,7 @@ DIALECT = Dialect(
     Support(
         features=frozenset(FEATURES) - _MISSING,
         # TVM does not know the operators of installed packages.
-        operators=frozenset(OPERATORS),
+        operators=BUILT_IN,
         dtypes=frozenset(DTYPES) - {"bfloat16"},
     ),
     allows_call=_runs,

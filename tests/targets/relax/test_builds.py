@@ -18,10 +18,10 @@ from ircheck.ir.nodes import Function, Module, Var
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.ir.types import TensorType
 from ircheck.ops import call
+from ircheck.targets.activations import ACTIVATIONS
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault, Reproducer
 from ircheck.targets.kit.registry import load_format
-from ircheck.targets.relax.activations import ACTIVATIONS
 
 tvm = pytest.importorskip("tvm")
 RELAX = load_format("relax")

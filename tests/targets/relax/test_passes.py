@@ -4,7 +4,7 @@ from support.in_process import ircheck, ircheck_json
 
 from ircheck import parse
 from ircheck.choices import SeededChoices
-from ircheck.generators import PROFILES, Profile, program_at
+from ircheck.generators import PROFILES, program_at
 from ircheck.inference import check
 from ircheck.ir import OpCall, walk
 from ircheck.targets import Support
@@ -58,7 +58,7 @@ def count_calls(mod, name):
 )
 def test_generated_patterns_make_a_pass_fire(name, operator):
     # Without what TVM's own bugs need, so that the passes can run in this process.
-    profile = Profile(support=Support(frozenset({"tuple"}), dtypes={"float32", "int32"}), dialect="relax")
+    profile = PROFILES["relax"].narrowed_to(Support(frozenset({"tuple"}), dtypes={"float32", "int32"}))
 
     def fires(index):
         mod = RELAX.export(program_at(1, index, profile).module)
@@ -75,7 +75,7 @@ def test_generated_patterns_make_a_pass_fire(name, operator):
 
 def test_patterns_are_well_typed_and_keep_to_the_profile():
     allowed = frozenset({"add", "subtract", "cast", "sum", "nn.matmul", "transpose"})
-    narrow = Profile(support=PROFILES["relax"].support & Support(operators=allowed), dialect="relax")
+    narrow = PROFILES["relax"].narrowed_to(Support(operators=allowed))
     for index in range(100):
         check(program_at(1, index, PROFILES["relax"]).module)
         functions = program_at(1, index, narrow).module.functions.values()

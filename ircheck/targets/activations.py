@@ -1,6 +1,6 @@
-"""Activations that Relax has and we lack, spelled with our operators. This imports without TVM.
+"""Activations that other compilers have and we lack, spelled with our operators.
 
-The importer and the generator spell them. The exporter knows them again, so a pass sees the real operator.
+Importers and the generator spell them. An exporter knows them again, so a pass sees the real operator.
 """
 
 import math
@@ -11,14 +11,19 @@ from ircheck import ops
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import FLOATS, array
 from ircheck.ir.equality import structurally_equal
-from ircheck.targets.relax.spelling import tensor_of
+from ircheck.ir.typeof import type_of
+from ircheck.ir.types import exposed_tensors
 
 # It builds an operator call, as `ircheck.ops.call` does.
 Call: TypeAlias = Callable[..., n.Expr]
 
 
+def _dtype(tensor: n.Expr) -> str:
+    return exposed_tensors(type_of(tensor))[0].dtype
+
+
 def _number(value: float, like: n.Expr) -> n.Expr:
-    return n.Constant(array(value, tensor_of(like).dtype))
+    return n.Constant(array(value, _dtype(like)))
 
 
 def _silu(call: Call, x: n.Expr) -> n.Expr:
@@ -50,7 +55,7 @@ def read_activation(call: n.OpCall) -> str | None:
     if call.op != "multiply" or not isinstance(call.args[1], n.OpCall):
         return None
     x = call.args[0]
-    if not isinstance(x, n.Var | n.Constant) or tensor_of(x).dtype not in FLOATS:
+    if not isinstance(x, n.Var | n.Constant) or _dtype(x) not in FLOATS:
         return None
     spelled = ((name, spell(ops.call, x)) for name, spell in ACTIVATIONS.items())
     return next((name for name, each in spelled if structurally_equal(call, each)), None)

@@ -1,6 +1,6 @@
-"""Relax's `matmul` takes vectors and operands of two ranks; ours take neither. This imports without TVM.
+"""NumPy's `matmul` takes vectors and operands of two ranks; ours take neither.
 
-`spell_matmul` says such a product with our operators, and `read_matmul` knows it again for the exporter.
+`spell_matmul` says such a product with our operators, and `read_matmul` knows it again for an exporter.
 """
 
 from collections.abc import Callable
