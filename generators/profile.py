@@ -3,7 +3,8 @@
 import functools
 from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from ircheck.choices import Choices
 from ircheck.ir.dtypes import DTYPES, FLOATS, SIGNED, UNSIGNED
@@ -13,7 +14,6 @@ from ircheck.ir.types import CONDITION, DataType, FuncType, Type
 from ircheck.ops import OPERATORS, Operator
 from ircheck.targets.dialect import NATIVE, Dialect
 from ircheck.targets.interface import EVERYTHING, FEATURES, Support
-from ircheck.targets.kit.registry import dialects
 
 # The operators that are features too.
 ANNOTATIONS = {"debug": "debug", "on_device": "device"}
@@ -52,6 +52,14 @@ class Profile:
     def within(self, dialect: Dialect) -> "Profile":
         """This profile, kept to what `dialect` can say. Ours can say every profile's programs."""
         return self if dialect == NATIVE else replace(self, dialect=dialect)
+
+    def to_json(self) -> dict[str, Any]:
+        """A dialect goes by its name, and ours by None."""
+        support = {
+            key: None if names is None else sorted(names) for key, names in asdict(self.support).items()
+        }
+        dialect = None if self.dialect == NATIVE else self.dialect.name
+        return asdict(self) | {"support": support, "dialect": dialect}
 
     def operator_dtypes(self) -> dict[str, tuple[str, ...]]:
         """Each operator that programs may call, with the dtypes that they may call it on."""
@@ -171,17 +179,24 @@ def _weight(operator: Operator) -> int:
     return _WEIGHTS.get(operator.name, 1 if operator.scalar else 1 + min(len(operator.attributes), 3))
 
 
+def _dialects() -> Mapping[str, Dialect]:
+    # Imported late, since most commands never ask.
+    from ircheck.targets.kit.registry import dialects
+
+    return dialects()
+
+
 class _DialectProfiles(Mapping[str, Profile]):
     """A profile for each registered dialect. Nothing is looked up until one is asked for."""
 
     def __getitem__(self, name: str) -> Profile:
-        return Profile(dialect=dialects()[name])
+        return Profile(dialect=_dialects()[name])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dialects())
+        return iter(_dialects())
 
     def __len__(self) -> int:
-        return len(dialects())
+        return len(_dialects())
 
 
 DEFAULT = Profile()

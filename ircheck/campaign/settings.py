@@ -46,7 +46,7 @@ class Settings:
 
     def to_json(self) -> dict[str, Any]:
         described: dict[str, Any] = _plain(dataclasses.asdict(self))
-        return described
+        return described | {"profile": self.profile.to_json()}
 
 
 def _plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from ircheck.campaign.known import Known
 from ircheck.campaign.outside import split_route
 from ircheck.campaign.routes import Route
 from ircheck.campaign.settings import Settings
-from ircheck.generators import PROFILES, Profile
+from ircheck.generators import Profile
 from ircheck.ir.dtypes import DTYPES
 from ircheck.ir.errors import InputError
 from ircheck.ops import OPERATORS
@@ -49,7 +49,7 @@ def fitted(settings: Settings, catalog: Catalog, known: Sequence[Known] = ()) ->
 def fitted_to(profile: Profile, catalog: Catalog, target: str | None, passes: Sequence[str] = ()) -> Profile:
     """Keeps the generator within what the target supports, and what an outside compiler can say."""
     if compiler := _compiler_of(catalog, passes, target):
-        profile = profile.within(PROFILES[compiler.name].dialect)
+        profile = profile.within(compiler.dialect)
     return profile.narrowed_to(catalog.find_target(target).supports) if target else profile
 
 

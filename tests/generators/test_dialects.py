@@ -1,5 +1,6 @@
 """A format narrows the generator by declaration alone."""
 
+import json
 import pickle
 import re
 import subprocess
@@ -125,6 +126,13 @@ def test_a_misspelt_name_in_a_dialect_is_refused():
 @pytest.mark.parametrize("name", PROFILES)
 def test_a_profile_can_go_to_a_worker(name):
     assert pickle.loads(pickle.dumps(PROFILES[name])) in {PROFILES[name]}
+
+
+def test_json_names_the_dialect():
+    narrow = PROFILES["relax"].narrowed_to(Support(dtypes={"int8", "bool"}))
+    stored = json.loads(json.dumps(narrow.to_json()))
+    assert (stored["dialect"], stored["support"]["dtypes"]) == ("relax", ["bool", "int8"])
+    assert DEFAULT.to_json()["dialect"] is None
 
 
 def test_dialects_are_loaded_on_demand_and_without_their_compilers():
