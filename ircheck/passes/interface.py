@@ -25,6 +25,7 @@ class Pass:
     `reorders_floats` lets its results differ by rounding. `map_args` is for a pass that changes `@main`'s
     parameters: given the module before the pass and its arguments, it gives the arguments for after.
     `assumes` names the hazards that the pass takes never to occur: an input that meets one is excused.
+    One that `tidies` is meant to move or drop bindings, so doing that alone counts as a rewrite.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Pass:
     reorders_floats: bool = False
     map_args: Callable[[Module, Sequence[Value]], Sequence[Value]] | None = None
     assumes: frozenset[str] = frozenset()
+    tidies: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "assumes", hazard_set(self.assumes))

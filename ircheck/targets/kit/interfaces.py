@@ -20,6 +20,7 @@ from ircheck.targets.interface import EVERYTHING, Executable, Support, Target, U
 from ircheck.targets.kit.pipelines import draw_passes
 
 IR = TypeVar("IR")
+Subject = TypeVar("Subject", "FormatPass", "Backend")
 _LONGEST_PIPELINE = 4
 
 Kind: TypeAlias = Literal["wrong-result", "ill-formed", "crash", "abort", "hang"]
@@ -63,6 +64,8 @@ class Reproducer:
     reach: Callable[[Array], Array] | None = None
     # The arguments of one run's `debug` calls.
     shown: tuple[Value, ...] = ()
+    # For `export_spelled`.
+    spelling: int = 0
 
     @property
     def culprit(self) -> str:
@@ -85,9 +88,17 @@ class Format(ABC, Generic[IR]):
     controls: Sequence["FormatPass"] = ()
     # The hazards on which an exported program need not mean what ours does.
     unsaid: frozenset[str] = frozenset()
+    # Known-findings files with the bugs that we have reported, so that a finding can say if it is one.
+    known_findings: Sequence[Path] = ()
+    # Whether `export_spelled` has more than one way to write a program.
+    varies_spelling = False
 
     @abstractmethod
     def export(self, module: Module) -> IR: ...
+
+    def export_spelled(self, module: Module, spelling: int) -> IR:
+        """Another way to write it for each number. Cutting a part away must not respell the rest."""
+        return self.export(module)
 
     @abstractmethod
     def source(self, ir: IR) -> str:
@@ -133,6 +144,21 @@ class Format(ABC, Generic[IR]):
         drawn = draw_passes(choose, [self.passes[name] for name in passes], _LONGEST_PIPELINE)
         return (Plan(drawn, (target,)),)
 
+    def aims(self, target: str) -> Sequence[tuple[str, ...]]:
+        """The pipelines that `--target` scouts with. Programs are aimed at the last pass of each."""
+        return [(name,) for name, each in self.passes.items() if each.weight and not each.tidies]
+
+    def switches(self, name: str) -> Sequence[str]:
+        """The parts of this pass or back end that can be switched off, to find the guilty one."""
+        return ()
+
+    def without(self, subject: Subject, switches: frozenset[str]) -> Subject:
+        """The same pass or back end, with those of these switches off that it has."""
+        return subject
+
+    def how_to_switch_off(self, name: str, switch: str) -> str:
+        return ""
+
     def script(self, reproducer: Reproducer) -> str | None:
         """Python that needs only the compiler and NumPy, and fails for as long as the bug is there."""
         return None
@@ -166,6 +192,7 @@ class Format(ABC, Generic[IR]):
         reorders_floats: bool = False,
         assumes: Collection[str] = (),
         weight: int = 1,
+        tidies: bool = False,
     ) -> "FormatPass":
         def transform(module: Module) -> Module:
             return self.import_(self.checked(rewrite(self.export(module))), module)
@@ -176,6 +203,7 @@ class Format(ABC, Generic[IR]):
             description,
             reorders_floats,
             assumes=hazard_set(assumes),
+            tidies=tidies,
             format=self,
             rewrite=rewrite,
             weight=weight,
