@@ -1,6 +1,5 @@
 """Case files: a program, with its inputs and expected results in comments."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.runs import TRAP_KINDS, TrapKind
 from ircheck.ir.values import Value
 from ircheck.text.deep_json import JsonError, dump_json, load_json
+from ircheck.text.directives import as_prose, sort_comments
 from ircheck.text.parser import parse_source
 from ircheck.text.printer import to_text
 from ircheck.text.source import Comment, FilePath, Source
@@ -21,11 +21,6 @@ from ircheck.text.values import value_from_json, value_to_json
 FORMAT_VERSION = 1
 _RTOL, _ATOL = 1e-5, 1e-6
 _CASE_KEYS = ("args", "expect", "trap", "rtol", "atol")
-# Wider than the exact form, so that a line with a slip in it is refused and not taken for prose.
-_DIRECTIVE = re.compile(
-    r"//[/\s]*+(?:(?P<name>case|replay|format(?=\s*:\s*[0-9]))\s*:"
-    r'|(?=(?i:case|replay)\w*+\W*?\{|\w*+\W*?\{\s*"args"))'
-)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,18 +54,7 @@ def parse_case_file(text: str, path: FilePath | None = None) -> CaseFile:
 
 
 def _case_file(source: Source) -> CaseFile:
-    code_start = len(source.code) - len(source.code.lstrip())
-    prose = []
-    directives: dict[str, list[Comment]] = {"format": [], "replay": [], "case": []}
-    for comment in source.comments:
-        if found := _DIRECTIVE.match(comment.text):
-            if not found["name"]:
-                raise source.error(comment.offset, "this line must start with '// case:' or '// replay:'")
-            directives[found["name"]].append(
-                Comment(comment.offset + found.end(), comment.text[found.end() :])
-            )
-        elif comment.offset < code_start:
-            prose.append(comment.text[2:].removeprefix(" ").rstrip())
+    directives, prose = sort_comments(source)
     # A newer file may hold syntax that this version cannot parse, so its version comes first.
     for each in directives["format"]:
         if (version := each.text.strip()) != str(FORMAT_VERSION):
@@ -99,9 +83,9 @@ def _reading(source: Source, line: Comment, kind: str) -> Iterator[None]:
     try:
         yield
     except JsonError as error:
-        raise source.error(
-            line.offset + error.offset, f"this {kind} line is not JSON: {error.reason}"
-        ) from None
+        message = f"this {kind} line is not JSON: {error.reason}"
+        hint = "it must end on the line where it starts" if error.offset == len(line.text) else ""
+        raise source.error(line.offset + error.offset, message, hint) from None
     except InputError as error:
         raise source.error(line.offset, f"bad {kind} line: {error}") from None
 
@@ -135,16 +119,12 @@ def _case(fields: dict[str, Any], module: Module, line: int) -> Case:
 
 
 def format_case_file(case_file: CaseFile, inline_constants: bool = False) -> str:
-    lines = [_prose(line) for comment in case_file.comments for line in comment.splitlines() or [""]]
+    lines = [as_prose(line) for comment in case_file.comments for line in comment.splitlines() or [""]]
     lines.append(f"// format: {FORMAT_VERSION}")
     if case_file.replay:
         lines.append(f"// replay: {dump_json(case_file.replay)}")
     lines += [f"// case: {_format_case(case)}" for case in case_file.cases]
     return "\n".join([*lines, to_text(case_file.module, inline_constants)])
-
-
-def _prose(line: str) -> str:
-    return f"// (a comment) {line}" if _DIRECTIVE.match(f"// {line}") else f"// {line}".rstrip()
 
 
 def _format_case(case: Case) -> str:

@@ -11,7 +11,22 @@ _ATOMS = r'(?:[^\[\]{}"]++|"(?:[^"\\]++|\\.)*+")'
 _FLAT_LIST = rf"\[{_ATOMS}*+\]"
 # What `json` can be given whole: a scalar, a flat list, or an object of those.
 _SHALLOW = re.compile(rf"[^\[{{]|$|{_FLAT_LIST}|\{{(?:{_ATOMS}|{_FLAT_LIST})*+\}}")
-_DECODER = json.JSONDecoder()
+
+
+def _put(found: dict[str, Any], key: str, value: Any) -> None:
+    if key in found:
+        raise InputError(f"the key {key!r:.40} is given twice in one object")
+    found[key] = value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        _put(found, key, value)
+    return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
 class JsonError(InputError):
@@ -60,7 +75,7 @@ class _Reader:
 
 
 def load_json(text: str) -> Any:
-    """As `json.loads`, but it raises InputError."""
+    """As `json.loads`, but it raises InputError, also for a key that an object has twice."""
     reader = _Reader(text)
     whole: list[Any] = []
     open_: list[Any] = [whole]
@@ -73,7 +88,7 @@ def load_json(text: str) -> Any:
         if key is None:
             parent.append(value)
         else:
-            parent[key] = value
+            _put(parent, key, value)
         if not shallow:
             open_.append(value)
             continue

@@ -36,7 +36,7 @@ class SourceError(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Comment:
-    """A `//` comment, with its slashes."""
+    """A comment, with its slashes."""
 
     offset: int
     text: str
@@ -51,6 +51,7 @@ class Source:
         if len(self.text) > MAX_FILE_BYTES:
             raise self.error(0, f"the text is longer than the limit of {MAX_FILE_BYTES} characters")
         self.comments: list[Comment] = []
+        self.block_comments: list[Comment] = []
         self.metadata_offset: int | None = None
         blanked = self._blank_comments()
         self.code = blanked[: self.metadata_offset]
@@ -90,6 +91,7 @@ class Source:
             if self.text[start] == "/":
                 if found[0] == "/*":
                     position = self._end_of_block_comment(start)
+                    self.block_comments.append(Comment(start, self.text[start:position]))
                 else:
                     self.comments.append(Comment(start, found[0]))
                 pieces += [self.text[copied:start], " " * (position - start)]

@@ -81,6 +81,14 @@ def test_another_encoding_is_refused_at_its_line(tmp_path):
         (f'case: {{"args": [{ONE}], "expect": {ONE}, "trap": "no-match"}}', "both"),
         (f'case: {{"args": [{ONE}], "trap": "oops"}}', "must be one of"),
         (f'case: {{"args": [{ONE}], "rtol": NaN}}', "finite"),
+        (f'case: {{"args": [{ONE}], "atol": Infinity}}', "finite"),
+        (f'case: {{"args": [{ONE}], "atol": 1e999}}', "finite"),
+        (f'case: {{"args": [{ONE}], "rtol": -1}}', "not negative"),
+        (f'case: {{"args": [{ONE}], "trap": null}}', "must be one of"),
+        (f'case: {{"args": [{ONE}], "expect": {ONE}, "expect": {ONE}}}', "'expect' is given twice"),
+        (f'case: {{"args": [{ONE[:-1]}, "data": [2]}}]}}', "'data' is given twice"),
+        (f'case: {{"args": [{ONE}],\n// }}', "line where it starts"),
+        ('replay: {"passes": ["pe"], "passes": []}', "'passes' is given twice"),
         ("replay: {pe}", "not JSON"),
         ("format: 2", "has format 2"),
     ],
@@ -89,6 +97,83 @@ def test_a_line_that_cannot_be_read_is_an_error_at_that_line(line, cause):
     with pytest.raises(SourceError, match=cause) as caught:
         parse_case_file(f"{PROGRAM}// {line}\n")
     assert caught.value.line == 5
+
+
+CASE = f'{{"args": [{ONE}], "expect": {ONE}}}'
+NEAR_MISSES = [
+    *[
+        f"// {label} {CASE}"
+        for label in ("case 1:", "Case #2:", "CASE:", "case", "cases:", "case;", "test case:", "TODO case:")
+    ],
+    *[f"{start} case: {CASE}" for start in ("//!", "// -", "// #", "// note //", "//\u200b", "#", ";")],
+    *[f"{start}case: {CASE} */" for start in ("/* ", "/** ", "/* // ", "/* /* */ ")],
+    f"// {CASE}",
+    f"// case (empty): {CASE.replace(chr(34), chr(39))}",
+    "// case 1: {args: []}",
+    "// case 1: [2] -> 99",
+    f"// expect: {ONE}",
+    f"// gives {ONE}",
+    f'// , "expect": {ONE}',
+    "// expect: Cons(1, Nil)",
+    "// Expected: 99",
+    "// expected result = -1.5f",
+    "/* expect: 99 */",
+    "// trap: no-match",
+    "// traps division-by-zero",
+    "// rtol: 0",
+    "// Replay: {}",
+    '// repaly: {"passes": ["pe"]}',
+    '// repaly: {"target": "llvm-O3"}',
+]
+
+
+@pytest.mark.parametrize("line", NEAR_MISSES)
+@pytest.mark.parametrize("above", [True, False])
+def test_what_only_resembles_a_case_is_refused(line, above):
+    with pytest.raises(SourceError) as caught:
+        parse_case_file(f"{line}\n{CLEAN}" if above else f"{PROGRAM}{line}\n")
+    assert caught.value.line == (1 if above else 5)
+
+
+def test_a_case_in_a_long_block_comment_is_refused_at_its_line():
+    with pytest.raises(SourceError, match=r":3:1: .* block comment"):
+        parse_case_file(f"/*\n * Notes\n// case: {CASE}\n */\n{PROGRAM}")
+
+
+@pytest.mark.parametrize("start", ["//case:", "/// case:", "def @other() { 1 } // case:"])
+def test_a_case_is_read_wherever_its_comment_is(start):
+    assert len(parse_case_file(f"{PROGRAM}{start} {CASE}").cases) == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "In this case: the list is empty",
+        "Case 1: the list is empty",
+        "Case 2: 3 steps",
+        "Case 1:",
+        "case 2",
+        "Cases follow.",
+        "Expected: the write stays",
+        "Traps with no-match on Nil.",
+        "args: a matrix and its rank",
+        'TVM gets {"axis": 1, "dtype": "int8"}',
+        f"(a comment) case: {CASE}",
+    ],
+)
+def test_prose_is_prose(line):
+    read = parse_case_file(f"// {line}\n/* {line} */\n{PROGRAM}")
+    assert (read.comments, read.cases) == ((line,), ())
+
+
+def test_a_stored_finding_may_quote_json_in_its_first_line():
+    text = f'// crash: ValueError: cannot read {{"args": []}}\n{CLEAN}'
+    assert len(parse_case_file(text).cases) == 3
+
+
+def test_prose_that_resembles_a_case_is_written_so_that_it_opens():
+    comments = tuple(line.removeprefix("// ") for line in NEAR_MISSES)
+    assert parse_case_file(format_case_file(CaseFile(parse(PROGRAM), comments=comments))).cases == ()
 
 
 def test_an_empty_file_is_refused():
