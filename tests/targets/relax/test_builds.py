@@ -65,7 +65,7 @@ def swapped_subtract():
     plant(original)
 
 
-@pytest.mark.parametrize("target", [name for name in RELAX.targets if name != "relax-import"])
+@pytest.mark.parametrize("target", [name for name in RELAX.backends if name != "relax-import"])
 def test_each_build_runs_several_inputs(target):
     built = RELAX.backends[target].compile(on_floats("dataflow { let %y = %x * %x - %x; output %y; } %y"))
     for x in (X, X[:1]):
