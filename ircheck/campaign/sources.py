@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ircheck.ir.errors import InputError
 from ircheck.passes import Pass
 from ircheck.targets.kit.interfaces import FormatPass
-from ircheck.targets.kit.registry import load_format
+from ircheck.targets.kit.registry import read_module
 from ircheck.text import CaseFile, read_case_file
 
 
@@ -14,13 +13,7 @@ def read_source(path: Path) -> CaseFile:
     """A `.py` file is run as Python, so `path` must never come from searching a folder."""
     if path.suffix != ".py":
         return read_case_file(path)
-    try:
-        load_format("relax")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    from ircheck.targets.relax.tvmscript import read_tvmscript
-
-    return CaseFile(read_tvmscript(path))
+    return CaseFile(read_module(path))
 
 
 def can_take_as_written(path: Path, passes: Sequence[Pass]) -> bool:

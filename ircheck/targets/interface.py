@@ -1,6 +1,5 @@
 """What can run a program. Our engines and a user's are declared the same way."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Protocol
@@ -76,6 +75,18 @@ class Executable(Protocol):
     def __call__(self, args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run: ...
 
 
+def returning(run: Callable[..., object]) -> Executable:
+    """An executable of a function that takes `@main`'s arguments, and returns its value or raises `Trap`."""
+
+    def execute(args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run:
+        try:
+            return Run(Returned(as_value(run(*args))))
+        except Trap as trap:
+            return Run(Trapped(trap.kind))
+
+    return execute
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Target:
     """`compile` turns a checked module into something that runs its `@main`.
@@ -102,12 +113,5 @@ class Target:
         name: str, run: Callable[[Module, Sequence[Value]], Value], supports: Support = EVERYTHING
     ) -> "Target":
         """A target from a function that returns `@main`'s value or raises `Trap`. It has no `debug`."""
-
-        def execute(module: Module, args: Sequence[Value], budget: Budget, hooks: Hooks) -> Run:
-            try:
-                return Run(Returned(as_value(run(module, args))))
-            except Trap as trap:
-                return Run(Trapped(trap.kind))
-
         quiet = Support(features=frozenset(FEATURES) - {"debug"})
-        return Target(name, lambda module: functools.partial(execute, module), supports & quiet)
+        return Target(name, lambda module: returning(lambda *args: run(module, args)), supports & quiet)

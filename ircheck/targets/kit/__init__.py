@@ -3,7 +3,8 @@
 A `Format` is what a compiler can say, and a `Backend` runs it. `registry` finds both by name.
 """
 
-from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer, returning
+from ircheck.targets.interface import returning
+from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer
 from ircheck.targets.kit.ours import OURS
 from ircheck.targets.kit.registry import Registration, load_format
 

@@ -1,5 +1,6 @@
 """Someone else's compiler: the format that it reads, its passes, and the back ends that run it."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,14 +11,12 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 from ircheck.choices import Choices
 from ircheck.ir.dtypes import Array
 from ircheck.ir.errors import InputError
-from ircheck.ir.fit import as_value
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Budget, Hooks, Returned, Run, Trap, Trapped
 from ircheck.ir.values import Value
 from ircheck.passes.interface import Pass, hazard_set
 from ircheck.targets.dialect import Dialect
 from ircheck.targets.interface import EVERYTHING, Executable, Support, Target, Unsupported
-from ircheck.targets.kit.pipelines import draw_passes
+from ircheck.targets.kit.pipelines import Listing, draw_passes
 
 IR = TypeVar("IR")
 Subject = TypeVar("Subject", "FormatPass", "Backend")
@@ -141,7 +140,7 @@ class Format(ABC, Generic[IR]):
 
     def draw_plans(self, choose: Choices, target: str, passes: tuple[str, ...]) -> tuple[Plan, ...]:
         """What `--target` does with one program, drawing only on these passes."""
-        drawn = draw_passes(choose, [self.passes[name] for name in passes], _LONGEST_PIPELINE)
+        drawn = draw_passes(choose, {name: self.passes[name].weight for name in passes}, _LONGEST_PIPELINE)
         return (Plan(drawn, (target,)),)
 
     def aims(self, target: str) -> Sequence[tuple[str, ...]]:
@@ -183,6 +182,17 @@ class Format(ABC, Generic[IR]):
         if fault := self.problem(ir):
             raise fault
         return ir
+
+    def listed_passes(
+        self, listings: Mapping[str, Listing], run: Callable[[str, IR], IR]
+    ) -> dict[str, "FormatPass"]:
+        """`run` applies the pass that a listing's code makes."""
+        return {
+            name: self.new_pass(
+                name, functools.partial(run, x.code), x.description, x.rounds, x.assumes, x.weight, x.tidies
+            )
+            for name, x in listings.items()
+        }
 
     def new_pass(
         self,
@@ -247,15 +257,3 @@ class Backend(Target):
         Target.__init__(self, name, compile_, supports, format.unsaid | hazard_set(undefined), **traits)
         object.__setattr__(self, "format", format)
         object.__setattr__(self, "build", build)
-
-
-def returning(run: Callable[..., object]) -> Executable:
-    """An executable of a function that takes `@main`'s arguments, and returns its value or raises `Trap`."""
-
-    def execute(args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run:
-        try:
-            return Run(Returned(as_value(run(*args))))
-        except Trap as trap:
-            return Run(Trapped(trap.kind))
-
-    return execute

@@ -1,17 +1,25 @@
-"""Draws pipelines of a compiler's own passes."""
+"""A compiler's own passes as a table, and pipelines drawn from it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from ircheck.choices import Choices
 
-if TYPE_CHECKING:
-    from ircheck.targets.kit.interfaces import FormatPass
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """`code` is Python for the pass, so that a campaign and a standalone script run the very same one."""
+
+    code: str
+    description: str
+    # How often a drawn pipeline takes it. With 0 it has a fixed place, or is there only to be named.
+    weight: int = 2
+    rounds: bool = False
+    tidies: bool = False
+    assumes: frozenset[str] = frozenset()
 
 
-def draw_passes(choose: Choices, passes: Iterable[FormatPass], longest: int) -> tuple[str, ...]:
-    """From one to `longest` names, each drawn by its weight; none if no pass has any."""
-    weighted = [(each.weight, each.name) for each in passes if each.weight]
+def draw_passes(choose: Choices, weights: Mapping[str, int], longest: int) -> tuple[str, ...]:
+    """From one to `longest` of the names; none if no name has any weight."""
+    weighted = [(weight, name) for name, weight in weights.items() if weight]
     return tuple([choose.weighted(weighted) for _ in range(choose.between(1, longest) if weighted else 0)])

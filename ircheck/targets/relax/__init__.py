@@ -4,8 +4,11 @@ This package imports without TVM; most of its modules do not.
 """
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any
 
+from ircheck.ir.errors import InputError
+from ircheck.passes.interface import hazard_set
 from ircheck.targets.kit import FormatPass, Registration, load_format
 from ircheck.targets.relax.dialect import DIALECT
 
@@ -32,10 +35,16 @@ def relax_pass(
     name: str | None = None,
     reorders_floats: bool = False,
     assumes: Collection[str] = (),
+    tidies: bool = False,
 ) -> FormatPass:
     """Makes a pass of a TVM pass, or of any function from `IRModule` to `IRModule`."""
-    relax = load_format("relax")
-    from ircheck.targets.relax.passes import guarded
-
     called = name or getattr(rewrite, "__name__", None) or type(rewrite).__name__
-    return relax.new_pass(called, guarded(rewrite), "", reorders_floats, assumes)
+    made = load_format("relax").adopt_pass(rewrite, called)
+    if made is None:
+        raise InputError(f"{called} is not a pass: it must be a function from IRModule to IRModule")
+    return replace(
+        made,
+        reorders_floats=made.reorders_floats or reorders_floats,
+        assumes=made.assumes | hazard_set(assumes),
+        tidies=made.tidies or tidies,
+    )

@@ -13,7 +13,7 @@ from ircheck.ir.values import Value
 from ircheck.ops import hazards
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault
-from ircheck.targets.relax.errors import explain
+from ircheck.targets.relax.errors import ERRORS
 from ircheck.targets.relax.export import DEBUG_FUNCTION
 from ircheck.targets.relax.kernels import KernelCache
 
@@ -72,7 +72,7 @@ def compile_relax(mod: Any, build: Build) -> "Machine":
     try:
         return _compiled(mod, build, _Tracker(running))
     except Exception as error:
-        if running and isinstance(fault := explain(error), Fault):
+        if running and isinstance(fault := ERRORS.explain(error), Fault):
             raise Fault(fault.kind, fault.cause, f"the build's pass {running[-1]} raises {fault}") from None
         raise
 

@@ -18,7 +18,7 @@ from ircheck.ops import OPERATORS
 from ircheck.targets.activations import read_activation
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.matmul import read_matmul
-from ircheck.targets.relax.spellings import SPELLINGS, can_say
+from ircheck.targets.relax.spellings import SPELLINGS
 from ircheck.targets.relax.writer import Expr, Size, Writer
 
 # A `debug` call is an impure call of the packed function with this name.
@@ -247,8 +247,7 @@ class _Exporter:
                     relax.Call(relax.ExternFunc(DEBUG_FUNCTION), [value], ty_args=[relax.AnyType()])
                 )
             return value
-        if not can_say(call):
-            raise Unsupported(f"Relax cannot say this form of {call.op}")
+        spelling = SPELLINGS.of(call, "Relax")
         if activation := read_activation(call):
             return self._write(activation, *self._operands(call.args[0]))
         if product := read_matmul(call):
@@ -258,7 +257,7 @@ class _Exporter:
             x, y = self._write.agreed((x, inner[0]), (y, inner[1]))
             return self._write("matmul", x, y, product[2])
         operands = [operand for arg in call.args for operand in self._operands(arg)]
-        return SPELLINGS[call.op].write(self._write, call, *operands)
+        return spelling.write(self._write, call, *operands)
 
 
 def _is_vague(type_: Any) -> bool:

@@ -2,6 +2,9 @@
 
 import functools
 import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +13,41 @@ import tvm_ffi
 from tvm import relax
 
 from ircheck.choices import Choices
+from ircheck.ir import nodes as n
 from ircheck.ir.nodes import Module
-from ircheck.ops import hazards
+from ircheck.ir.traverse import walk
+from ircheck.ir.types import TensorType
+from ircheck.ops import call, hazards
+from ircheck.targets.activations import ACTIVATIONS
 from ircheck.targets.interface import Executable, Unsupported
 from ircheck.targets.kit.imported import run_imported
+from ircheck.targets.kit.importing.calls import with_signature
 from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer
 from ircheck.targets.relax.builds import BUILDS, PLANNING, UNDEFINED, Build, compile_relax, contains
 from ircheck.targets.relax.dialect import DIALECT
-from ircheck.targets.relax.errors import explain
+from ircheck.targets.relax.errors import ERRORS
 from ircheck.targets.relax.export import to_relax
-from ircheck.targets.relax.import_entry import with_signature
 from ircheck.targets.relax.importer import NEEDS_BUILD, from_relax, runnable
-from ircheck.targets.relax.passes import draw_pipeline, guarded, make_passes
+from ircheck.targets.relax.passes import (
+    CONTROLS,
+    LISTINGS,
+    draw_pipeline,
+    guarded,
+    is_native,
+    listings_in,
+    run_pass,
+    tidied,
+)
 from ircheck.targets.relax.script import write_script
+from ircheck.targets.relax.script_module import tvmscript
+from ircheck.targets.relax.spellings import SPELLINGS
 from ircheck.targets.relax.tvmscript import load_tvmscript, read_tvmscript
 
 _IMPORT = "relax-import"
 _SHARE_WITH_PASSES = 0.6
 # Outside a quick build, it takes as long as all the rest.
 _FOLD, _SHARE_THAT_MAY_FOLD = "relax.FoldConstant", 0.15
+_LONGEST_SHOWN_CONSTANT = 64
 _DATAFLOW = "relax.ConvertToDataflow"
 
 
@@ -47,47 +66,74 @@ class Relax(Format[Any]):
             name: Backend(name, self, functools.partial(self._build, each), UNDEFINED)
             for name, each in BUILDS.items()
         } | {_IMPORT: Backend(_IMPORT, self, _interpreted, contained=True)}
-        self.passes = make_passes(self)
+        self.passes = self.listed_passes(LISTINGS, run_pass)
+        self.controls = [self.passes[name] for name in CONTROLS]
 
     def export(self, module: Module) -> Any:
         return to_relax(module)
 
     def source(self, ir: Any) -> str:
-        return str(ir.script())
+        return tvmscript(ir, longest=_LONGEST_SHOWN_CONSTANT)
 
     def read(self, path: Path) -> Any:
         return load_tvmscript(path)
 
     def read_module(self, path: Path) -> Module:
-        return read_tvmscript(path)
+        return read_tvmscript(path, self.refusal)
 
     def refusal(self, error: Unsupported | Fault) -> str:
+        # No build helps here: there would be nothing to compare it with.
         return super().refusal(error).removesuffix(NEEDS_BUILD)
 
     def import_(self, ir: Any, like: Module | None = None) -> Module:
         return with_signature(from_relax(ir), like) if like else from_relax(ir)
 
     def adopt_pass(self, obj: object, name: str) -> FormatPass | None:
-        return self.new_pass(name, guarded(obj)) if callable(obj) else None
+        if not callable(obj):
+            return None
+        parts = listings_in(obj)
+        stock = [each for each in parts if each]
+        return self.new_pass(
+            name,
+            guarded(obj),
+            reorders_floats=any(each.rounds for each in stock),
+            assumes={hazard for each in stock for hazard in each.assumes},
+            tidies=all(each and each.tidies for each in parts),
+        )
 
     def adopt_module(self, obj: object) -> Any:
         return obj if isinstance(obj, tvm.IRModule) else None
 
+    def operators_for(self, name: str) -> tuple[str, ...]:
+        name = re.sub(r"^(relax\.(op\.)?|R\.)", "", name)
+        if name not in ACTIVATIONS:
+            return SPELLINGS.operators_for(name)
+        formula = ACTIVATIONS[name](call, n.Var("x", TensorType((), "float32")))
+        return tuple(sorted({each.op for each in walk(formula) if isinstance(each, n.OpCall)}))
+
     def prepare_worker(self) -> None:
-        # Workers share the cores, so TVM must start no threads.
+        # A kernel would wait for the pool that the user's process started, whose threads are not here.
         os.environ["TVM_NUM_THREADS"] = "1"
 
     def problem(self, ir: Any) -> Fault | None:
         try:
             relax.analysis.well_formed(ir)
         except Exception as error:
-            if isinstance(fault := explain(error, "ill-formed"), Fault):
+            if isinstance(fault := ERRORS.explain(error, "ill-formed"), Fault):
                 return fault
             raise
         return None
 
     def same(self, before: Any, after: Any) -> bool:
         return bool(tvm_ffi.structural_equal(before, after))
+
+    def rewrote(self, before: Any, after: Any) -> bool:
+        if self.same(before, after):
+            return False
+        # TVM's own trouble in tidying must not be laid on the pass.
+        with suppress(Exception):
+            return not self.same(tidied(before), tidied(after))
+        return True
 
     def _build(self, build: Build, ir: Any, source: Module) -> Executable:
         if contains(ir, relax.Function):
@@ -96,10 +142,12 @@ class Relax(Format[Any]):
         return compile_relax(ir, build)
 
     def explain(self, error: Exception) -> Exception:
-        return explain(error)
+        return ERRORS.explain(error)
 
     def draw_plans(self, choose: Choices, target: str, passes: tuple[str, ...]) -> tuple[Plan, ...]:
-        if target not in BUILDS:
+        if target not in self.backends:
+            return (Plan((), (target,)),)
+        if target == _IMPORT:
             return (Plan(draw_pipeline(choose, passes, importable=True), (target,)),)
         if target == self.name:
             target = choose.weighted([(each.share, name) for name, each in BUILDS.items()])
@@ -113,5 +161,9 @@ class Relax(Format[Any]):
             drawn = (_DATAFLOW,)
         return (Plan(drawn, (target,)),)
 
-    def script(self, reproducer: Reproducer) -> str:
-        return write_script(reproducer)
+    def aims(self, target: str) -> Sequence[tuple[str, ...]]:
+        names = [name for (name,) in super().aims(target) if target in BUILDS or not is_native(name)]
+        return [(_DATAFLOW, name) for name in names if target in self.backends]
+
+    def script(self, reproducer: Reproducer) -> str | None:
+        return write_script(reproducer) if reproducer.target in (None, *self.backends) else None

@@ -1,5 +1,6 @@
 """Python that makes a Relax module, as readable as TVM's own printer and parser allow."""
 
+import math
 import re
 from typing import Any, TypeVar
 
@@ -8,37 +9,34 @@ import tvm
 import tvm_ffi
 from tvm.script import ir, relax, tirx
 
-from ircheck.ir.dtypes import FLOATS, Array, dtype_of
+from ircheck.ir.dtypes import Array, dtype_of
+from ircheck.targets.kit.scripts import elements_code
 
 _NAMES = {"np": np, "I": ir, "R": relax, "T": tirx, "TypeVar": TypeVar}
 _REFERENCE = re.compile(r'metadata\["[\w.]+"\]\[(\d+)\]')
 
 
-def elements_source(value: Array) -> str:
-    """A nested list that NumPy reads back exactly, if it is not empty."""
-    if dtype_of(value) in FLOATS:
-        exact = value.astype("float64")
-        # Fewer digits will often do.
-        short = np.array([float(str(each)) for each in value.ravel()]).reshape(value.shape)
-        value = short if short.astype(value.dtype).tobytes() == value.tobytes() else exact
-    return re.sub(r"\b(nan|inf)\b", r"np.\1", repr(value.tolist()))
-
-
 def module_source(mod: Any) -> str:
     """Statements that set `mod`."""
     for typed in (False, True):
-        text = _tvmscript(mod, typed)
+        text = tvmscript(mod, typed)
         if _reads_back(text, mod):
             return text.replace("\n@I.", "\n\n\n@I.") + "\n\n\nmod = Module"
-    shown = "\n".join(f"# {line}".rstrip() for line in _tvmscript(mod, False).splitlines())
+    shown = "\n".join(f"# {line}".rstrip() for line in tvmscript(mod).splitlines())
     saved = re.sub(r"\n\s*", "", tvm.ir.save_json(mod))
     why = "# TVM cannot parse its own text of this module, so it is saved as JSON."
     return f"{why}\n{shown}\nmod = tvm.ir.load_json({saved!r})"
 
 
-def _tvmscript(mod: Any, typed: bool) -> str:
+def tvmscript(mod: Any, typed: bool = False, longest: float = math.inf) -> str:
+    """A constant of more than `longest` elements stays a reference."""
     constants = _printed_apart(mod)
-    text = _REFERENCE.sub(lambda use: _constant(constants[int(use[1])]), mod.script(show_all_ty=typed))
+
+    def spelled(use: re.Match[str]) -> str:
+        value = constants[int(use[1])].value
+        return _constant(value.numpy()) if math.prod(value.shape) <= longest else use[0]
+
+    text = _REFERENCE.sub(spelled, mod.script(show_all_ty=typed))
     return "\n".join(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#"))
 
 
@@ -57,13 +55,13 @@ def _printed_apart(mod: Any) -> list[Any]:
     for _, function in sorted(
         mod.functions_items(), key=lambda item: (item[0].name_hint == "main", item[0].name_hint)
     ):
-        tvm.relax.analysis.post_order_visit(function, note)
+        if isinstance(function, tvm.relax.Function):
+            tvm.relax.analysis.post_order_visit(function, note)
     return found
 
 
-def _constant(constant: Any) -> str:
-    value = constant.value.numpy()
-    elements = elements_source(value) if value.size else f"np.zeros({value.shape})"
+def _constant(value: Array) -> str:
+    elements = elements_code(value) if value.size else f"np.zeros({value.shape})"
     return f'R.const({elements}, "{dtype_of(value)}")'
 
 

@@ -5,6 +5,7 @@ import re
 import runpy
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +19,7 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault
-from ircheck.targets.relax.importer import NEEDS_BUILD, from_relax
+from ircheck.targets.relax.importer import from_relax
 from ircheck.text import SourceError
 
 # TVM prints a module with its imports commented out.
@@ -40,15 +41,13 @@ def load_tvmscript(path: Path) -> Any:
     return builder.get()
 
 
-def read_tvmscript(path: Path) -> Module:
+def read_tvmscript(path: Path, refusal: Callable[[Unsupported | Fault], str]) -> Module:
     """The file's one module, run from `main` or from its one public function. Raises InputError."""
     mod, entry = _module_and_entry(path)
     try:
         return from_relax(mod, entry)
     except (Unsupported, Fault) as error:
-        # No build helps here: there would be nothing to compare it with.
-        declined = f"ircheck cannot import {str(error).removesuffix(NEEDS_BUILD)}"
-        message = declined if isinstance(error, Unsupported) else str(error)
+        message = refusal(error)
         for place in getattr(error, "trail", ()):
             # A function has no span, and nor has a binding, but the values in them have.
             span = (place.body if isinstance(place, relax.Function) else place.value).span

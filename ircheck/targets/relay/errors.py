@@ -4,10 +4,10 @@ import re
 from pathlib import PurePath
 
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.errors import ErrorTable
 from ircheck.targets.kit.interfaces import Fault, Kind
-from ircheck.targets.relay.remote import RemoteError
+from ircheck.targets.kit.remote import RemoteError
 
-# What TVM says when it lacks something, and the name that campaigns count it under.
 _REFUSALS = {
     r"Do not have a default for relay\.Ref": "TVM's virtual machine has no refs",
     r"nn\.dropout doesn't have an FTVMStrategy": "TVM runs nn.dropout only where its first field is taken",
@@ -15,6 +15,7 @@ _REFUSALS = {
     r"has unsupported feature: \[fGraph": "PartialEvaluate takes no shared nodes",
     r"Unsupported data/kernel layout": "TVM has no kernel for this convolution's layout",
 }
+_ERRORS = ErrorTable("TVM", _REFUSALS)
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)[^\n]*\n')
 # The first line of output that is no log message. Those start with a time in brackets.
 _DIAGNOSTIC = re.compile(r"^(?:error: )?(\w.*)", re.MULTILINE)
@@ -24,10 +25,7 @@ _SHOWN = 1500
 
 
 def explain(error: RemoteError) -> Fault | Unsupported:
-    for pattern, reason in _REFUSALS.items():
-        if re.search(pattern, error.message):
-            return Unsupported(reason)
-    return fault("crash", error.message, error.output, error.name)
+    return _ERRORS.refusal(error.message) or fault("crash", error.message, error.output, error.name)
 
 
 def fault(kind: Kind, message: str, output: str, exception: str = "") -> Fault:

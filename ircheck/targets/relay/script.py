@@ -1,31 +1,19 @@
 """Writes a script that shows a finding with TVM and NumPy alone."""
 
 import re
-import textwrap
-from collections.abc import Iterator
 
-import numpy as np
-
-from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.values import Data, Value
 from ircheck.targets.kit.interfaces import Reproducer
-from ircheck.targets.relay.passes import TRANSFORMS
+from ircheck.targets.kit.scripts import Script, array_code, string_code, tuple_code, value_code
+from ircheck.targets.relay.passes import LISTINGS
 from ircheck.targets.relay.writing import write_module
 from ircheck.text.metadata import CONSTANT, read_metadata
 from ircheck.text.source import Source
 
-_IMPORTS = {"np.": "import numpy as np", "tvm.": "import tvm", "relay.": "from tvm import relay"}
+_IMPORTS = {"tvm": "import tvm", "relay": "from tvm import relay"}
 _COMMENT = re.compile(r" /\* .*? \*/")
-_CHECK = """
-def check(actual, expected, rounding=0):
-    actual = actual.numpy()
-    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
-    same = (actual == expected) | ((actual != actual) & (expected != expected)) | np.isinf(rounding)
-    close = np.abs(actual.astype("float64") - expected) < rounding
-    assert np.all(same | close), f"expected {expected.tolist()}, got {actual.tolist()}"
-
-"""
 _DATA = """
+
 def data(type_name, index, *fields):
     constructor = mod[mod.get_global_type_var(type_name)].constructors[index]
     return {}
@@ -37,83 +25,50 @@ _MADE = {
 }
 
 
-def write_script(reproducer: Reproducer, version: str) -> str:
-    body = "\n".join(_Writer(reproducer).lines())
-    imports = "\n".join([line for use, line in _IMPORTS.items() if use in body])
-    engine = "virtual machine" if reproducer.target == "relay-vm" else "interpreter"
-    by_pass = reproducer.passes and reproducer.culprit != reproducer.target
-    guilty = reproducer.passes[-1] if by_pass else f"the {engine}" if reproducer.target else "parsing"
-    about = f"{textwrap.fill(reproducer.title, 100)}\n\nTVM {version}. At fault: {guilty}.\n"
-    standard = "import os" + "\nimport signal" * (reproducer.kind == "hang")
-    return (
-        f'{_quoted(about)}\n\n{standard}\n\n{imports}\n\nos.environ["TOPHUB_LOCATION"] = "NONE"\n\n{body}\n'
-    )
-
-
-def _quoted(text: str) -> str:
-    plain = '"""' not in text and "\\" not in text and text.replace("\n", "").isprintable()
-    return f'"""{text}"""' if plain and text.endswith("\n") else repr(text)
-
-
-def _numbers(array: Array) -> str:
-    return re.sub(r"\b(inf|nan)\b", r"np.\1", repr(array.tolist()))
-
-
-def _array(array: Array) -> str:
-    if not array.size:
-        return f'np.zeros({array.shape}, "{array.dtype}")'
-    return f'np.array({_numbers(array)}, "{array.dtype}")'
-
-
-class _Writer:
-    def __init__(self, reproducer: Reproducer) -> None:
-        self._reproducer = reproducer
-        self._kind = "vm" if reproducer.target == "relay-vm" else "debug"
+class RelayScript(Script):
+    def __init__(self, case: Reproducer, version: str) -> None:
+        super().__init__(case, f"TVM {version}", _IMPORTS)
+        self._kind = "vm" if case.target == "relay-vm" else "debug"
         self._places = {
             each.name: (typedef.name, index)
-            for typedef in reproducer.module.types.values()
+            for typedef in case.module.types.values()
             for index, each in enumerate(typedef.constructors)
         }
+        self.add('os.environ["TOPHUB_LOCATION"] = "NONE"', "")
+        self._parse()
+        for name in case.passes:
+            self.add(f"mod = {self.pass_code(name, LISTINGS)}(mod)")
+            if case.kind == "ill-formed":
+                self.add("assert all(map(relay.analysis.well_formed, mod.functions.values())), mod")
+            self.add("mod = relay.transform.InferType()(mod)")
+        if case.target:
+            if any("data(" in self._call(args) for args, _ in case.runs):
+                self.add(_DATA.format(_MADE[self._kind]))
+            self.add(f'main = relay.create_executor("{self._kind}", mod, target="llvm").evaluate()')
+            self.run(self._call)
 
-    def lines(self) -> list[str]:
-        steps = [*self._parse(), *self._passes(), *self._runs()]
-        helpers = {"check(": _CHECK, "data(": _DATA.format(_MADE[self._kind])}
-        used = "".join([text for call, text in helpers.items() if any(call in step for step in steps)])
-        return [used, *steps] if used else steps
+    def expect(self, path: str, expected: Value) -> None:
+        if not isinstance(expected, Data):
+            return super().expect(path, expected)
+        index = self._places[expected.constructor][1]
+        self.require(f"assert {path}.tag & 0xFFFFFF == {index}, {f'expected {expected.constructor}'!r}")
+        self.expect(path + ".fields" * (self._kind == "debug"), expected.fields)
 
-    def _parse(self) -> Iterator[str]:
+    def _parse(self) -> None:
         """The constants go in as arrays, which a reader can see through, and not as the encoded table."""
-        text = write_module(self._reproducer.module)
+        text = write_module(self.case.module)
         constants = read_metadata(Source(text, None)).get(CONSTANT)
-        if constants and not self._reproducer.module.devices:
-            yield f"TEXT = {_quoted(_COMMENT.sub('', text.partition('#[metadata]')[0]).rstrip() + chr(10))}"
+        if constants and not self.case.module.devices:
+            text = _COMMENT.sub("", text.partition("#[metadata]")[0]).rstrip() + "\n"
             # With no dtype, `const` narrows 64 bits to 32.
-            made = [f'relay.const({_array(each)}, "{each.dtype}")' for each in constants]
-            yield f"constants = [{', '.join(made)}]"
-            yield f'mod = relay.parse(TEXT, init_meta_table={{"{CONSTANT}": constants}})'
+            made = [f'relay.const({array_code(each)}, "{each.dtype}")' for each in constants]
+            self.add(f"TEXT = {string_code(text)}", f"constants = [{', '.join(made)}]")
+            self.add(f'mod = relay.parse(TEXT, init_meta_table={{"{CONSTANT}": constants}})')
         else:
-            yield f"TEXT = {_quoted(text)}"
-            yield "mod = relay.parse(TEXT)"
+            self.add(f"TEXT = {string_code(text)}", "mod = relay.parse(TEXT)")
 
-    def _passes(self) -> Iterator[str]:
-        if self._reproducer.kind == "hang":
-            yield "signal.alarm(60)"
-        for name in self._reproducer.passes:
-            transform = TRANSFORMS[name]
-            options = ", ".join([f"{key}={value}" for key, value in transform.options.items()])
-            yield f"mod = relay.transform.{transform.name}({options})(mod)"
-            if self._reproducer.kind == "ill-formed":
-                yield "assert all(map(relay.analysis.well_formed, mod.functions.values())), mod"
-            yield "mod = relay.transform.InferType()(mod)"
-
-    def _runs(self) -> Iterator[str]:
-        if self._reproducer.target:
-            yield f'main = relay.create_executor("{self._kind}", mod, target="llvm").evaluate()'
-            for args, expected in self._reproducer.runs:
-                yield f"result = main({', '.join([self._value(arg, False) for arg in args])})"
-                # A crash may come before anyone has asked whether TVM defines this result.
-                if self._reproducer.kind == "wrong-result":
-                    yield from self._checks("result", expected)
+    def _call(self, args: tuple[Value, ...]) -> str:
+        return f"main({', '.join([self._value(arg, False) for arg in args])})"
 
     def _value(self, value: Value, inside_data: bool) -> str:
         if isinstance(value, Data):
@@ -121,29 +76,6 @@ class _Writer:
             fields = [self._value(each, True) for each in value.fields]
             return f"data({', '.join([repr(type_name), str(index), *fields])})"
         if isinstance(value, tuple):
-            listed = (
-                f"({', '.join([self._value(each, inside_data) for each in value])}{',' * (len(value) == 1)})"
-            )
+            listed = tuple_code([self._value(each, inside_data) for each in value])
             return f"tvm.runtime.container.tuple_object({listed})" if inside_data else listed
-        assert isinstance(value, np.ndarray)
-        return f"tvm.nd.array({_array(value)})" if inside_data else _array(value)
-
-    def _checks(self, path: str, expected: Value) -> Iterator[str]:
-        if isinstance(expected, np.ndarray):
-            yield f"check({path}, {_array(expected)}{self._rounding(expected)})"
-        elif isinstance(expected, Data):
-            index = self._places[expected.constructor][1]
-            yield f"assert {path}.tag & 0xFFFFFF == {index}, {f'expected {expected.constructor}'!r}"
-            yield from self._checks(path + ".fields" * (self._kind == "debug"), expected.fields)
-        elif isinstance(expected, tuple):
-            for index, field in enumerate(expected):
-                yield from self._checks(f"{path}[{index}]", field)
-
-    def _rounding(self, expected: Array) -> str:
-        if dtype_of(expected) not in FLOATS:
-            return ""
-        # Where rounding has no known bound, any float will do.
-        reach = self._reproducer.reach(expected) if self._reproducer.reach else np.array(np.inf)
-        # Three digits, rounded up.
-        shown = np.array([float(f"{each * 1.01:.3g}") for each in reach.flat]).reshape(reach.shape)
-        return f", rounding={_numbers(shown)}" if shown.any() else ""
+        return value_code(value, "tvm.nd.array({})" if inside_data else "{}")

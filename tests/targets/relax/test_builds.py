@@ -139,7 +139,7 @@ def test_a_script_allows_rounding_and_nothing_more(tmp_path):
     assert "@R.function" in run_script(tmp_path, module, right)
     run_script(tmp_path, module, near, reach=lambda value: np.full(value.shape, 1e-6))
     with pytest.raises(AssertionError, match="expected"):
-        run_script(tmp_path, module, near)
+        run_script(tmp_path, module, near, reach=lambda value: np.zeros(value.shape))
 
 
 def test_a_script_holds_a_module_that_tvm_cannot_parse(tmp_path):

@@ -20,8 +20,6 @@ tvm = pytest.importorskip("tvm")
 RELAX = load_format("relax")
 BUDGET = Budget(2_000, 1 << 24)
 
-from ircheck.targets.relax.import_entry import with_signature  # noqa: E402
-
 SIGNATURE = (
     'x: R.Tensor(["n", 4], "float32"), k: R.Tensor([5], "int32"), image: R.Tensor([1, 2, 5, 5], "float32")'
 )
@@ -111,7 +109,7 @@ def test_generated_programs_come_back_checked_and_with_their_type_and_results():
     target, verdicts = RELAX.backends["relax-import"], []
     for index in range(0, 120, 3):
         program = program_at(3, index, PROFILES["relax"])
-        back = with_signature(RELAX.import_(RELAX.export(program.module)), program.module)
+        back = RELAX.import_(RELAX.export(program.module), program.module)
         check(back)
         assert same_type(back.main.type, program.module.main.type)
         args = program.inputs[0]

@@ -85,7 +85,7 @@ def test_patterns_are_well_typed_and_keep_to_the_profile():
 def test_pipelines_keep_to_the_allowed_passes_and_legalize_before_they_fuse():
     allowed = tuple(name for name in RELAX.passes if name != "relax.LambdaLift")
     drawn = [draw_pipeline(SeededChoices(seed), allowed, importable=False) for seed in range(500)]
-    only_by_name = {"relax.LegalizeAndFuse", "relax.StaticPlanBlockMemory"}
+    only_by_name = {"relax.LegalizeAndFuse", "relax.StaticPlanBlockMemory", *[x.name for x in RELAX.controls]}
     assert {name for each in drawn for name in each} == set(allowed) - only_by_name
     for each in (each for each in drawn if "relax.FuseTIR" in each):
         assert each.index("relax.LegalizeOps") < each.index("relax.FuseOps") < each.index("relax.FuseTIR")

@@ -1,6 +1,7 @@
 """The parts of the adapter that need no TVM."""
 
 import ast
+import sys
 
 import numpy as np
 import pytest
@@ -9,13 +10,15 @@ from support.command import TESTS
 from ircheck.campaign.known import read_known
 from ircheck.choices import SeededChoices
 from ircheck.ir.equality import structurally_equal
+from ircheck.ir.errors import InputError
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault, Reproducer
+from ircheck.targets.kit.remote import RemoteError
 from ircheck.targets.relay.errors import explain
-from ircheck.targets.relay.passes import TRANSFORMS, draw_plans
+from ircheck.targets.relay.format import load
+from ircheck.targets.relay.passes import LISTINGS, draw_plans
 from ircheck.targets.relay.reading import read_module, read_value
-from ircheck.targets.relay.remote import RemoteError
-from ircheck.targets.relay.script import write_script
+from ircheck.targets.relay.script import RelayScript
 from ircheck.targets.relay.writing import write_module
 from ircheck.text import format_value, parse
 
@@ -108,7 +111,7 @@ def test_a_subject_whose_type_argument_hides_in_a_later_field_is_annotated():
 
 
 def test_plans_reach_every_target_and_keep_to_the_allowed_passes():
-    allowed = tuple(name for name in TRANSFORMS if name != "relay.PartialEvaluate")
+    allowed = tuple(name for name in LISTINGS if name != "relay.PartialEvaluate")
     plans = [plan for seed in range(200) for plan in draw_plans(SeededChoices(seed), "relay", allowed)]
     assert {plan.targets for plan in plans} == {("relay-import",), ("relay-interp",), ("relay-vm",)}
     assert {name for plan in plans for name in plan.passes} == set(allowed)
@@ -118,7 +121,9 @@ def test_plans_reach_every_target_and_keep_to_the_allowed_passes():
 def test_a_title_stays_text():
     title = '"""; import evil \\'
     module = parse("def @main() { 1 }")
-    script = write_script(Reproducer(title, "crash", module, (), "relay", (((), np.array(1)),), {}), "0.19.0")
+    script = RelayScript(
+        Reproducer(title, "crash", module, (), "relay", (((), np.array(1)),), {}), "0.19.0"
+    ).text()
     assert ast.get_docstring(ast.parse(script)).startswith(title)
 
 
@@ -127,3 +132,17 @@ def test_every_report_is_a_known_finding():
     listed = (folder / "known-relay.toml").read_text()
     assert read_known(folder / "known-relay.toml")
     assert [each.name for each in folder.glob("relay/*.py") if f'"relay/{each.name}"' not in listed] == []
+
+
+@pytest.mark.parametrize(
+    ("python", "cause"),
+    [("", "environment of its own"), ("no/such/python", "cannot run"), (sys.executable, "cannot load TVM")],
+    ids=["unset", "missing", "no Relay"],
+)
+def test_without_an_environment_it_says_how_to_get_one(python, cause, monkeypatch, tmp_path):
+    # As today's TVM is: there, but with no Relay.
+    (tmp_path / "tvm.py").write_text("")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("IRCHECK_RELAY_PYTHON", python)
+    with pytest.raises(InputError, match=f"(?s){cause}.*pip install.*--relay-python"):
+        load()

@@ -1,4 +1,4 @@
-"""The pipes to TVM's process, tested without TVM."""
+"""The pipes to a compiler in another process."""
 
 import os
 import signal
@@ -9,18 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from ircheck.ir.errors import InputError
 from ircheck.targets.kit.helper_time import helper_seconds
 from ircheck.targets.kit.interfaces import Fault
-from ircheck.targets.relay.format import load
-from ircheck.targets.relay.remote import Remote, RemoteError
+from ircheck.targets.kit.remote import Remote, RemoteError
+from ircheck.targets.relay.format import ENVIRONMENT
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 @pytest.fixture
 def remote():
-    with closing(Remote(sys.executable, Path(__file__).with_name("stand_in.py"), 200 << 20)) as made:
+    service = Path(__file__).with_name("stand_in.py")
+    with closing(Remote("Toy", sys.executable, service, ENVIRONMENT, 200 << 20)) as made:
         yield made
 
 
@@ -110,17 +110,3 @@ def test_a_far_side_that_was_killed_is_started_again(remote):
     os.kill(server, signal.SIGKILL)
     eventually(lambda: has_ended(server))
     assert remote.ask("pids").result[0] != server
-
-
-@pytest.mark.parametrize(
-    ("python", "cause"),
-    [("", "environment of its own"), ("no/such/python", "cannot run"), (sys.executable, "cannot load Relay")],
-    ids=["unset", "missing", "no Relay"],
-)
-def test_without_an_environment_it_says_how_to_get_one(python, cause, monkeypatch, tmp_path):
-    # As today's TVM is: there, but with no Relay.
-    (tmp_path / "tvm.py").write_text("")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    monkeypatch.setenv("IRCHECK_RELAY_PYTHON", python)
-    with pytest.raises(InputError, match=f"(?s){cause}.*pip install.*--relay-python"):
-        load()

@@ -12,8 +12,9 @@ from ircheck.ir import nodes as n
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TupleType
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.relax.import_scope import Scope, as_dtype, entry, tensor_type
-from ircheck.targets.relax.import_types import read_dtype
+from ircheck.targets.kit.importing.expressions import as_dtype, entry, tensor_type
+from ircheck.targets.relax.importer.scope import Scope
+from ircheck.targets.relax.importer.types import read_dtype
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,9 +93,3 @@ class Site:
 
 
 Converter: TypeAlias = Callable[[Site], n.Expr]
-
-
-def known(sizes: Sequence[n.Expr]) -> tuple[int, ...] | None:
-    """The numbers, if all are constants."""
-    numbers = tuple([int(size.value) for size in sizes if isinstance(size, n.Constant)])
-    return numbers if len(numbers) == len(sizes) else None

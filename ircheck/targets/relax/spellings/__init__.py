@@ -6,20 +6,13 @@ import math
 from typing import TYPE_CHECKING
 
 from ircheck.ir import nodes as n
-from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE
-from ircheck.targets.relax.spelling import Spelling, along, direct, only, tensor_of
-from ircheck.targets.relax.spellings_shaping import SHAPING
+from ircheck.ir.dtypes import INTEGER_RANGE
+from ircheck.targets.kit.spelling import Spelling, Spellings, direct, on_floats, reduced_axes, tensor_of
+from ircheck.targets.relax.spellings.labels import along, only
+from ircheck.targets.relax.spellings.shaping import SHAPING
 
 if TYPE_CHECKING:
     from ircheck.targets.relax.writer import Expr, Writer
-
-
-def can_say(call: n.OpCall) -> bool:
-    return call.op in SPELLINGS and SPELLINGS[call.op].when(call)
-
-
-def _on_floats(call: n.OpCall) -> bool:
-    return tensor_of(call.args[0]).dtype in FLOATS
 
 
 def _broadcasting(name: str) -> Spelling:
@@ -28,7 +21,7 @@ def _broadcasting(name: str) -> Spelling:
 
 def _round(R: Writer, call: n.OpCall, x: Expr) -> Expr:
     """Relax sends halves to the even side."""
-    if not _on_floats(call):
+    if not on_floats(call):
         return R("round", x)
     fraction = R("subtract", x, R("trunc", x))
     is_half = R("equal", R("abs", fraction), R.constant(0.5, R.dtype(x)))
@@ -37,34 +30,23 @@ def _round(R: Writer, call: n.OpCall, x: Expr) -> Expr:
 
 def _clip(R: Writer, call: n.OpCall, x: Expr) -> Expr:
     bounds = [call.attrs["a_min"], call.attrs["a_max"]]
-    if not _on_floats(call):
+    if not on_floats(call):
         low, high = INTEGER_RANGE[R.dtype(x)]
         bounds = [int(max(low, min(each, high, 2**63 - 1))) for each in bounds]
     return R("clip", x, *bounds)
 
 
-def _reduced_axes(call: n.OpCall) -> list[int] | None:
-    axes, rank = call.attrs["axis"], len(tensor_of(call.args[0]).shape)
-    if axes is None:
-        return None
-    return (
-        [each for each in range(rank) if {each, each - rank}.isdisjoint(axes)]
-        if call.attrs["exclude"]
-        else [*axes]
-    )
-
-
 def _reduction(name: str) -> Spelling:
-    return Spelling(lambda R, call, x: R(name, x, _reduced_axes(call), call.attrs["keepdims"]))
+    return Spelling(lambda R, call, x: R(name, x, reduced_axes(call), call.attrs["keepdims"]), theirs=name)
 
 
 def _arg_reduction(name: str) -> Spelling:
     def write(R: Writer, call: n.OpCall, x: Expr) -> Expr:
-        axes = _reduced_axes(call)
+        axes = reduced_axes(call)
         return R("astype", R(name, x, axes and axes[0], call.attrs["keepdims"]), "int32")
 
     def when(call: n.OpCall) -> bool:
-        axes = _reduced_axes(call)
+        axes = reduced_axes(call)
         return not call.attrs["select_last_index"] and (axes is None or len(axes) == 1)
 
     return Spelling(write, when)
@@ -73,7 +55,7 @@ def _arg_reduction(name: str) -> Spelling:
 def _variance(R: Writer, call: n.OpCall, x: Expr, mean: Expr) -> Expr:
     """Relax's own `variance` takes no mean."""
     squares = R("square", R("subtract", *R.broadcast(x, mean)))
-    return R("mean", squares, _reduced_axes(call), call.attrs["keepdims"])
+    return R("mean", squares, reduced_axes(call), call.attrs["keepdims"])
 
 
 def _matmul(R: Writer, call: n.OpCall, x: Expr, y: Expr) -> Expr:
@@ -110,6 +92,13 @@ def _normalization(R: Writer, call: n.OpCall, *operands: Expr) -> Expr:
     attrs = dict(call.attrs)
     extra = {"training": False} if call.op == "nn.batch_norm" else {"axes": attrs.pop("axis")}
     return R(call.op, *along(R, call, *operands), **attrs, **extra)
+
+
+def _quantizing(name: str) -> Spelling:
+    def write(R: Writer, call: n.OpCall, *operands: Expr) -> Expr:
+        return R(name, *along(R, call, *operands), **call.attrs)
+
+    return Spelling(write, lambda c: c.attrs["out_dtype"] != "int32", name)
 
 
 def _unique(R: Writer, call: n.OpCall, x: Expr) -> Expr:
@@ -149,45 +138,47 @@ _SAME_BINARY = (
 )
 _WINDOW = ("pool_size", "strides", "padding", "dilation", "layout", "ceil_mode")
 
-SPELLINGS: dict[str, Spelling] = {
+_SPELLINGS = {
     **SHAPING,
     **{name: direct(name) for name in _SAME_UNARY.split()},
     **{name: _broadcasting(name) for name in _SAME_BINARY.split()},
     **{name: _reduction(name) for name in ("sum", "prod", "max", "min", "mean")},
     **{name: _arg_reduction(name) for name in ("argmax", "argmin")},
     **{name: direct(name, "axis") for name in ("nn.softmax", "nn.log_softmax")},
-    **dict.fromkeys(("nn.dense", "nn.matmul", "nn.batch_matmul"), Spelling(_matmul)),
+    **dict.fromkeys(("nn.dense", "nn.matmul", "nn.batch_matmul"), Spelling(_matmul, theirs="matmul")),
     **dict.fromkeys(("nn.conv1d", "nn.conv2d"), Spelling(_convolution, _has_a_window)),
     **dict.fromkeys(("nn.batch_norm", "nn.layer_norm"), Spelling(_normalization)),
     **dict.fromkeys(("sort", "argsort"), Spelling(_sorting)),
+    **{f"qnn.{name}": _quantizing(name) for name in ("quantize", "dequantize")},
     **dict.fromkeys(
-        ("qnn.quantize", "qnn.dequantize"),
-        Spelling(
-            lambda R, c, *operands: R(c.op.removeprefix("qnn."), *along(R, c, *operands), **c.attrs),
-            lambda c: c.attrs["out_dtype"] != "int32",
-        ),
-    ),
-    **dict.fromkeys(
-        ("cast", "cast_like", "copy"), Spelling(lambda R, c, x, *_: R("astype", x, tensor_of(c).dtype))
+        ("cast", "cast_like", "copy"),
+        Spelling(lambda R, c, x, *_: R("astype", x, tensor_of(c).dtype), theirs="astype"),
     ),
     "all": _reduction("prod"),
     "any": _reduction("sum"),
-    "argwhere": Spelling(_argwhere, lambda c: bool(tensor_of(c.args[0]).shape)),
+    "argwhere": Spelling(_argwhere, lambda c: bool(tensor_of(c.args[0]).shape), "nonzero"),
     "clip": Spelling(_clip, lambda c: not math.isnan(c.attrs["a_min"]) and not math.isnan(c.attrs["a_max"])),
     "collapse_sum_like": _broadcasting("collapse_sum_like"),
     "cumsum": direct("cumsum", "axis", "dtype", "exclusive"),
     "log2": Spelling(
         lambda R, c, x: R("divide", R("log", x), R.constant(math.log(2), R.dtype(x))),
         lambda c: tensor_of(c).dtype in ("float32", "float64"),
+        "log",
     ),
     "nn.avg_pool2d": direct("nn.avg_pool2d", *_WINDOW, "count_include_pad"),
-    "nn.bias_add": Spelling(_bias_add),
+    "nn.bias_add": Spelling(_bias_add, theirs="add"),
     "nn.dropout": direct("nn.dropout", "rate"),
     "nn.leaky_relu": direct("nn.leakyrelu", "alpha"),
     "nn.max_pool2d": direct("nn.max_pool2d", *_WINDOW),
     "round": Spelling(_round),
     "topk": Spelling(_sorting, lambda c: c.attrs["k"] >= 1),
     "unique": Spelling(_unique),
-    "variance": Spelling(_variance, lambda c: not c.attrs["unbiased"]),
+    "variance": Spelling(_variance, lambda c: not c.attrs["unbiased"], "square mean"),
     "where": Spelling(lambda R, c, test, x, y: R("where", *R.broadcast(R.astype(test, "bool"), x, y))),
 }
+SPELLINGS = Spellings(_SPELLINGS)
+
+
+def can_say(call: n.OpCall) -> bool:
+    """A dialect is pickled, and the table's own method would take its lambdas along."""
+    return SPELLINGS.can_say(call)

@@ -1,16 +1,13 @@
-"""The real far side, serving requests that misbehave in place of TVM's."""
+"""Requests that misbehave, in place of a compiler's."""
 
 import os
-import runpy
 import signal
 import sys
 import time
 from pathlib import Path
 
-FAR_SIDE = Path(__file__).parents[3] / "ircheck" / "targets" / "relay" / "far_side.py"
 
-
-class StandIn:
+class Service:
     def pids(self):
         return [os.getppid(), os.getpid()]
 
@@ -36,7 +33,3 @@ class StandIn:
 
     def allocate(self, size):
         return len(bytearray(size))
-
-
-if __name__ == "__main__":
-    runpy.run_path(str(FAR_SIDE))["serve"](StandIn)

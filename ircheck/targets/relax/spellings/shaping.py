@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ircheck.ir import nodes as n
-from ircheck.targets.relax.spelling import Spelling, all_but, constant_in, direct, tensor_of
+from ircheck.targets.kit.spelling import Spelling, constant_in, direct, tensor_of
+from ircheck.targets.relax.spellings.labels import all_but
 
 if TYPE_CHECKING:
     from ircheck.targets.relax.writer import Expr, Writer
@@ -106,30 +107,41 @@ def _is_fixed_range(call: n.OpCall) -> bool:
 
 
 SHAPING: dict[str, Spelling] = {
-    **dict.fromkeys(("reshape", "dyn.reshape"), Spelling(_reshape, _can_reshape)),
+    **dict.fromkeys(
+        ("reshape", "dyn.reshape"), Spelling(_reshape, _can_reshape, "reshape flatten nn.batch_flatten")
+    ),
     **dict.fromkeys(
         ("zeros", "ones"), Spelling(lambda R, c: R(c.op, R.shape(c.attrs["shape"]), c.attrs["dtype"]))
     ),
     "arange": Spelling(_arange, _is_fixed_range),
     "broadcast_to": Spelling(_broadcast_to),
     "concatenate": Spelling(
-        lambda R, c, *xs: R("concat", R.agreed(*[all_but(x, c.attrs["axis"]) for x in xs]), c.attrs["axis"])
+        lambda R, c, *xs: R("concat", R.agreed(*[all_but(x, c.attrs["axis"]) for x in xs]), c.attrs["axis"]),
+        theirs="concat",
     ),
     "dyn.tile": Spelling(
-        lambda R, c, x, _: R("tile", x, constant_in(c.args[1])), lambda c: bool(constant_in(c.args[1]))
+        lambda R, c, x, _: R("tile", x, constant_in(c.args[1])),
+        lambda c: bool(constant_in(c.args[1])),
+        "tile",
     ),
-    "dyn.zeros": Spelling(lambda R, c, sizes: R("zeros", R.shape_in(sizes), c.attrs["dtype"])),
+    "dyn.zeros": Spelling(
+        lambda R, c, sizes: R("zeros", R.shape_in(sizes), c.attrs["dtype"]), theirs="zeros tensor_to_shape"
+    ),
     "expand_dims": Spelling(_expand_dims),
     "full": Spelling(lambda R, c, value: R("full", R.shape(c.attrs["shape"]), value, c.attrs["dtype"])),
     "full_like": direct("full_like"),
     "gather": Spelling(
-        lambda R, c, x, indices: R("gather_elements", x, R.astype(indices, "int64"), c.attrs["axis"])
+        lambda R, c, x, indices: R("gather_elements", x, R.astype(indices, "int64"), c.attrs["axis"]),
+        theirs="gather_elements",
     ),
-    "ndarray_size": Spelling(lambda R, c, x: R.astype(R("size", x), c.attrs["dtype"])),
+    "ndarray_size": Spelling(lambda R, c, x: R.astype(R("size", x), c.attrs["dtype"]), theirs="size"),
     "nn.pad": Spelling(_pad, _can_pad),
     "repeat": direct("repeat", "repeats", "axis"),
     "reverse": direct("flip", "axis"),
-    "shape_of": Spelling(lambda R, c, x: R.astype(R("shape_to_tensor", R("shape_of", x)), c.attrs["dtype"])),
+    "shape_of": Spelling(
+        lambda R, c, x: R.astype(R("shape_to_tensor", R("shape_of", x)), c.attrs["dtype"]),
+        theirs="shape_of shape_to_tensor",
+    ),
     "split": Spelling(_split),
     "squeeze": Spelling(_squeeze),
     "stack": Spelling(

@@ -1,10 +1,11 @@
-"""Our end of the pipes to `far_side.py`."""
+"""A compiler in another process: our end of the pipes to `far_side.py`."""
 
 import os
 import signal
 import subprocess
 import tempfile
 import weakref
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,16 +16,14 @@ from ircheck.targets.kit.helper_time import add_helper_seconds
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.text import dump_json, load_json
 
-FAR_SIDE = Path(__file__).with_name("far_side.py")
+_FAR_SIDE = Path(__file__).with_name("far_side.py")
 _ENVIRONMENT = {
-    # Without it, TVM tries to download tuning logs.
-    "TOPHUB_LOCATION": "NONE",
-    **dict.fromkeys(("TVM_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     "PYTHONHASHSEED": "0",
-    # This holds for C's streams too, where TVM writes its diagnostics.
+    # This holds for C's streams too, where a compiler writes its diagnostics.
     "PYTHONUNBUFFERED": "1",
 }
-# On top of what importing TVM takes.
+# On top of what importing the compiler takes.
 _MEMORY_BYTES = 2 << 30
 # For each request, where the caller has set no timer of its own.
 _CPU_SECONDS, _WALL_SECONDS = 60.0, 600.0
@@ -34,7 +33,7 @@ _WALL_SHARE = 0.8
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`output` is the end of what the request printed, where TVM puts its diagnostics."""
+    """`output` is the end of what the request printed, where a compiler puts its diagnostics."""
 
     result: Any
     output: str
@@ -52,10 +51,24 @@ class RemoteError(Exception):
 
 
 class Remote:
-    """Starts the far side when it is first needed. A forked process starts one of its own."""
+    """Runs the class `Service` of a file under another Python. Each of its methods is a request.
 
-    def __init__(self, python: str, script: Path = FAR_SIDE, memory_bytes: int = _MEMORY_BYTES) -> None:
-        self._command = [python, str(script), str(memory_bytes)]
+    The far side starts when it is first needed. A forked process starts one of its own.
+    """
+
+    def __init__(
+        self,
+        compiler: str,
+        python: str,
+        service: Path,
+        environment: Mapping[str, str] | None = None,
+        memory_bytes: int = _MEMORY_BYTES,
+    ) -> None:
+        self._compiler = compiler
+        # Not resolved: a virtual environment's Python is a link to one that lacks its packages.
+        python = os.path.abspath(python) if os.sep in python else python
+        self._command = [python, str(_FAR_SIDE), str(memory_bytes), str(service)]
+        self._environment = {**_ENVIRONMENT, **(environment or {})}
         self._process: subprocess.Popen[bytes] | None = None
         _remotes.add(self)
 
@@ -63,7 +76,7 @@ class Remote:
         """Raises RemoteError, a Fault if the request killed its process, or InputError if none starts."""
         request = dump_json({"do": do, **_allowance(), **arguments}).encode() + b"\n"
         line = None
-        # Only someone else's signal ends the process that imported TVM, so that is no finding.
+        # Only someone else's signal ends the process that supervises, so that is no finding.
         with suppress(ConnectionError):
             line = self._process and self._exchange(request)
         reply = load_json(line or self._start(request))
@@ -72,7 +85,7 @@ class Remote:
             return Answer(reply["result"], reply["output"])
         if "error" in reply:
             raise RemoteError(reply["error"], reply["message"], reply["output"])
-        raise _death(reply["status"], reply["output"].strip())
+        raise _death(self._compiler, reply["status"], reply["output"].strip())
 
     def close(self) -> None:
         if process := self._disown():
@@ -87,7 +100,7 @@ class Remote:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=errors,
-                    env=os.environ | _ENVIRONMENT,
+                    env=os.environ | self._environment,
                     start_new_session=True,
                 )
             except OSError as error:
@@ -97,7 +110,7 @@ class Remote:
             except ConnectionError:
                 errors.seek(0)
                 said = errors.read().decode(errors="replace").strip().splitlines() or ["it said nothing"]
-                raise InputError(f"{self._command[0]} cannot load Relay: {said[-1]}") from None
+                raise InputError(f"{self._command[0]} cannot load {self._compiler}: {said[-1]}") from None
 
     def _exchange(self, request: bytes) -> str:
         assert self._process and self._process.stdin and self._process.stdout
@@ -108,7 +121,7 @@ class Remote:
             for line in self._process.stdout:
                 if line.startswith(b'{"'):
                     return line.decode()
-            raise ConnectionError("the process that holds TVM has ended")
+            raise ConnectionError("the far side has ended")
         except BaseException:
             # An interrupted request would leave its reply for the next one.
             self.close()
@@ -131,12 +144,12 @@ def _allowance() -> dict[str, float]:
     }
 
 
-def _death(status: int, output: str) -> Fault:
+def _death(compiler: str, status: int, output: str) -> Fault:
     if -status in (signal.SIGPROF, signal.SIGALRM):
-        return Fault("hang", "", "TVM did not finish within the timeout")
+        return Fault("hang", "", f"{compiler} did not finish within the timeout")
     how = signal.Signals(-status).name if status < 0 else f"exit status {status}"
     cause = "out of memory" if "bad_alloc" in output or "out of memory" in output else how
-    return Fault("abort", cause, f"TVM's process ended with {how}\n{output}".strip())
+    return Fault("abort", cause, f"{compiler}'s process ended with {how}\n{output}".strip())
 
 
 _remotes: "weakref.WeakSet[Remote]" = weakref.WeakSet()

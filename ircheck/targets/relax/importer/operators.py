@@ -3,12 +3,13 @@
 from tvm import relax
 
 from ircheck.ir import nodes as n
-from ircheck.ir.dtypes import FLOATS
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.relax.import_networks import NETWORKS
-from ircheck.targets.relax.import_scope import Scope, as_dtype, entry, number, op, tensor_type
-from ircheck.targets.relax.import_shaping import SHAPING, count_up, expand, flatten
-from ircheck.targets.relax.import_site import Converter, Site
+from ircheck.targets.kit.importing.arithmetic import round_to_even
+from ircheck.targets.kit.importing.expressions import as_dtype, entry, op, tensor_type
+from ircheck.targets.kit.importing.shaping import count_up, expand, flatten
+from ircheck.targets.relax.importer.networks import NETWORKS
+from ircheck.targets.relax.importer.shaping import SHAPING
+from ircheck.targets.relax.importer.site import Converter, Site
 
 _SAME = (
     "abs", "add", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "ceil", "collapse_sum_like",
@@ -27,16 +28,6 @@ _ON_BOOL = {"sum": "any", "prod": "all"}
 
 def _same(name: str) -> Converter:
     return lambda site: op(name, *site.operands())
-
-
-def _round_to_even(scope: Scope, x: n.Expr) -> n.Expr:
-    dtype = tensor_type(x).dtype
-    if dtype not in FLOATS:
-        return x
-    x, half = scope.share(x), number(0.5, dtype)
-    is_tie = op("equal", op("abs", op("subtract", x, op("trunc", x))), half)
-    even = op("multiply", op("round", op("multiply", x, half)), number(2, dtype))
-    return op("where", is_tie, even, op("round", x))
 
 
 def _clip(site: Site) -> n.Expr:
@@ -106,7 +97,7 @@ def _per_channel(site: Site, index: int, dtype: str) -> n.Expr:
 
 
 def _quantize(site: Site) -> n.Expr:
-    scaled = _round_to_even(site.scope, op("divide", site[0], _per_channel(site, 1, site.dtype)))
+    scaled = round_to_even(site.scope, op("divide", site[0], _per_channel(site, 1, site.dtype)))
     return op(
         "cast", op("add", scaled, _per_channel(site, 2, site.dtype)), dtype=site.dtype_attr("out_dtype")
     )
@@ -157,7 +148,7 @@ CONVERTERS: dict[str, Converter] = {
     "null_value": lambda site: n.Tuple(()),
     "print": _print,
     "quantize": _quantize,
-    "round": lambda site: _round_to_even(site.scope, site[0]),
+    "round": lambda site: round_to_even(site.scope, site[0]),
     "sort": lambda site: op("sort", site[0], axis=site.attrs.axis, is_ascend=not site.attrs.descending),
     "square": lambda site: op("multiply", site[0], site[0]),
     "std": lambda site: op("sqrt", _variance(site)),

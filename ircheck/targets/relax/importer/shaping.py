@@ -9,43 +9,27 @@ import numpy as np
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import NUMPY_DTYPE
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.relax.import_scope import Scope, as_dtype, number, op, size_of, tensor_type, vector_of
-from ircheck.targets.relax.import_site import Converter, Site, known
+from ircheck.targets.kit.importing.expressions import (
+    as_dtype,
+    known,
+    number,
+    op,
+    size_of,
+    tensor_type,
+    vector_of,
+)
+from ircheck.targets.kit.importing.shaping import (
+    LARGEST_CONSTANT,
+    count_up,
+    expand,
+    flatten,
+    reshape,
+    sliced,
+    stretch,
+)
+from ircheck.targets.relax.importer.site import Converter, Site
 
 _TO_THE_END = 2**63 - 1
-_LARGEST_CONSTANT = 1 << 20
-
-
-def flatten(x: n.Expr) -> n.Expr:
-    return op("reshape", x, newshape=(-1,))
-
-
-def expand(x: n.Expr, axis: int, count: int = 1) -> n.Expr:
-    return op("expand_dims", x, axis=axis, num_newaxis=count) if count else x
-
-
-def count_up(stop: n.Expr) -> n.Expr:
-    if isinstance(stop, n.Constant) and stop.value <= _LARGEST_CONSTANT:
-        return n.Constant(np.arange(int(stop.value), dtype=np.int64))
-    return op("arange", number(0), stop, number(1), dtype="int64")
-
-
-def sizes_of(x: n.Expr) -> list[n.Expr]:
-    return [size_of(x, axis) for axis in range(len(tensor_type(x).shape))]
-
-
-def reshape(x: n.Expr, sizes: Sequence[n.Expr]) -> n.Expr:
-    codes = [int(size.value) if isinstance(size, n.Constant) else -1 for size in sizes]
-    if -1 not in codes or (codes.count(-1) == 1 and 0 not in codes):
-        return op("reshape", x, newshape=codes, allowzero=0 in codes)
-    return op("dyn.reshape", x, vector_of(sizes), allowzero=True)
-
-
-def stretch(scope: Scope, x: n.Expr, sizes: Sequence[n.Expr]) -> n.Expr:
-    if (shape := known(sizes)) is not None:
-        return op("broadcast_to", x, shape=shape)
-    x = scope.share(x)
-    return op("where", op("dyn.zeros", vector_of(sizes), dtype="bool"), x, x)
 
 
 def _full(site: Site, value: n.Expr) -> n.Expr:
@@ -77,7 +61,7 @@ def _like(name: str) -> Converter:
 
 def _arange(site: Site) -> n.Expr:
     dtype, ends = site.dtype_attr() or "int64", [site.constant(index) for index in range(3)]
-    if None not in ends and ends[2] and (ends[1] - ends[0]) / ends[2] <= _LARGEST_CONSTANT:
+    if None not in ends and ends[2] and (ends[1] - ends[0]) / ends[2] <= LARGEST_CONSTANT:
         return n.Constant(np.arange(*ends).astype(NUMPY_DTYPE[dtype]))
     bounds = site.operands()
     own = "float32" if any("float" in tensor_type(each).dtype for each in bounds) else "int64"
@@ -107,20 +91,6 @@ def _squeeze(site: Site) -> n.Expr:
     return op("squeeze", x, axis=dropped) if dropped else x
 
 
-def _slice(scope: Scope, x: n.Expr, axis: int, begin: n.Expr, end: n.Expr, stride: n.Expr) -> n.Expr:
-    """Python's slice, for bounds that only the run may know."""
-    x, stride = scope.share(x), scope.share(stride)
-    size = scope.share(size_of(x, axis))
-    least = scope.share(op("negative", as_dtype(op("less", stride, number(0)), "int64")))
-
-    def clamped(bound: n.Expr) -> n.Expr:
-        bound = scope.share(bound)
-        counted = op("where", op("less", bound, number(0)), op("add", bound, size), bound)
-        return op("minimum", op("maximum", counted, least), op("add", size, least))
-
-    return op("take", x, op("arange", clamped(begin), clamped(end), stride, dtype="int64"), axis=axis)
-
-
 def _strided_slice(site: Site) -> n.Expr:
     x, axes, begin, end = site[0], known(site.sizes(1)), site.sizes(2), site.sizes(3)
     if axes is None:
@@ -129,14 +99,14 @@ def _strided_slice(site: Site) -> n.Expr:
     if known([*begin, *end, *strides]) is not None and axes:
         return op("strided_slice", x, begin=known(begin), end=known(end), strides=known(strides), axes=axes)
     for axis, *bounds in zip(axes, begin, end, strides, strict=True):
-        x = _slice(site.scope, x, axis, *bounds)
+        x = sliced(site.scope, x, axis, *bounds)
     return x
 
 
 def _dynamic_strided_slice(site: Site) -> n.Expr:
     x = site[0]
     for axis, bounds in enumerate(zip(site.sizes(1), site.sizes(2), site.sizes(3), strict=True)):
-        x = _slice(site.scope, x, axis, *[as_dtype(bound, "int64") for bound in bounds])
+        x = sliced(site.scope, x, axis, *[as_dtype(bound, "int64") for bound in bounds])
     return x
 
 
@@ -153,7 +123,7 @@ def _split(site: Site) -> n.Expr:
             op("divide", op("add", size_of(x, axis), number(int(how) - 1)), number(int(how)))
         )
         ends = [site.scope.share(op("multiply", step, number(index))) for index in range(int(how) + 1)]
-        return n.Tuple(tuple([_slice(site.scope, x, axis, *pair, number(1)) for pair in pairwise(ends)]))
+        return n.Tuple(tuple([sliced(site.scope, x, axis, *pair, number(1)) for pair in pairwise(ends)]))
     if not cuts:
         return x
     if isinstance(size, int) and all(low < high for low, high in pairwise([0, *cuts, size])):

@@ -8,23 +8,11 @@ import tvm
 from tvm import relax
 from tvm.ir import prim
 
-from ircheck.inference.coerce import coerce
-from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, Dim, DimCall, dim_call
 from ircheck.ir.dtypes import DTYPES
-from ircheck.ir.errors import CheckError
-from ircheck.ir.typeof import type_of
-from ircheck.ir.types import (
-    UNIT,
-    FuncType,
-    TensorType,
-    TupleType,
-    Type,
-    inner_types,
-    map_inner_types,
-)
+from ircheck.ir.types import UNIT, FuncType, TensorType, TupleType, Type
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.kit.interfaces import Fault
+from ircheck.targets.kit.importing.types import misfit
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Dim]] = {
     prim.Add: operator.add,
@@ -41,11 +29,6 @@ class OpenType(Unsupported):
 
     def __init__(self) -> None:
         super().__init__("a function whose signature leaves a rank or a dtype open")
-
-
-def misfit(actual: object, declared: object) -> Fault:
-    message = f"a value of the type {actual} stands where {declared} is declared"
-    return Fault("ill-formed", "a value does not have its declared type", message)
 
 
 def read_dtype(dtype: Any) -> str:
@@ -130,36 +113,3 @@ def _tensor_type(declared: Any, dims: Mapping[Any, Dim], actual: Type | None) ->
         return actual
     pairs = zip([read_dim(size, dims) for size in sizes], actual.shape, strict=True)
     return TensorType(tuple([own if dim is ANY else dim for dim, own in pairs]), actual.dtype)
-
-
-def without_sizes(type_: Type) -> Type:
-    if isinstance(type_, TensorType):
-        return TensorType((ANY,) * len(type_.shape), type_.dtype)
-    return map_inner_types(type_, without_sizes)
-
-
-def convert(value: n.Expr, wanted: Type) -> n.Expr:
-    """Sizes that cannot agree trap when the run gets there, as Relax allows them in code that never runs."""
-    actual = type_of(value)
-    if actual == wanted:
-        return value
-    loose = without_sizes(actual)
-    if loose != without_sizes(wanted):
-        raise misfit(actual, wanted)
-    try:
-        return coerce(value, wanted, {})
-    except CheckError:
-        return coerce(coerce(value, loose, {}), wanted, {})
-
-
-def either(left: Type, right: Type) -> Type:
-    """The type of an `if` whose branches have these."""
-    if left == right:
-        return left
-    if without_sizes(left) != without_sizes(right):
-        raise Unsupported("an if whose branches differ in rank or dtype")
-    if isinstance(left, TensorType) and isinstance(right, TensorType):
-        pairs = zip(left.shape, right.shape, strict=True)
-        return TensorType(tuple([a if a == b else ANY for a, b in pairs]), left.dtype)
-    others = iter(inner_types(right))
-    return map_inner_types(left, lambda inner: either(inner, next(others)))

@@ -18,28 +18,17 @@ from ircheck.ir.attrs import Attrs
 from ircheck.ir.dtypes import NUMPY_DTYPE
 from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import type_of
-from ircheck.ir.types import (
-    CONDITION,
-    FuncType,
-    TupleType,
-    Type,
-)
+from ircheck.ir.types import CONDITION, FuncType, TupleType, Type
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.importing.calls import apply, closure
+from ircheck.targets.kit.importing.expressions import as_dtype, op, vector_of
+from ircheck.targets.kit.importing.types import convert, either, misfit, without_sizes
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.relax.export import DEBUG_FUNCTION
-from ircheck.targets.relax.import_calls import apply, closure
-from ircheck.targets.relax.import_operators import CONVERTERS
-from ircheck.targets.relax.import_scope import Scope, as_dtype, op, vector_of
-from ircheck.targets.relax.import_site import Site
-from ircheck.targets.relax.import_types import (
-    OpenType,
-    convert,
-    either,
-    misfit,
-    read_dtype,
-    read_type,
-    without_sizes,
-)
+from ircheck.targets.relax.importer.operators import CONVERTERS
+from ircheck.targets.relax.importer.scope import Scope
+from ircheck.targets.relax.importer.site import Site
+from ircheck.targets.relax.importer.types import OpenType, read_dtype, read_type
 
 # A function with an open signature is imported once for each kind of arguments.
 _MOST_VERSIONS = 16

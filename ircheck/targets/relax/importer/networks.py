@@ -1,71 +1,14 @@
 """Relax's matrix products and neural-network operators, in terms of ours."""
 
-import functools
 from collections.abc import Sequence
 
 from ircheck.ir import nodes as n
 from ircheck.targets.activations import ACTIVATIONS
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.matmul import MAX_MATMUL_RANK, rank_of, spell_matmul
-from ircheck.targets.relax.import_scope import Scope, as_dtype, number, op, size_of, tensor_type
-from ircheck.targets.relax.import_shaping import count_up, expand, sizes_of, stretch
-from ircheck.targets.relax.import_site import Converter, Site
-
-
-def _matmul(site: Site) -> n.Expr:
-    """NumPy's: a vector gains an axis for the while, and the leading axes broadcast."""
-    x, y, dtype = site[0], site[1], site.dtype_attr("out_dtype")
-    if tensor_type(y).dtype != site.dtype and dtype:
-        x, y = as_dtype(x, dtype), as_dtype(y, dtype)
-    if max(rank_of(x), rank_of(y)) <= MAX_MATMUL_RANK:
-        return spell_matmul(op, x, y, dtype)
-    x, y = as_dtype(x, dtype or site.dtype), as_dtype(y, dtype or site.dtype)
-    if rank_of(y) == 1:
-        return op("sum", op("multiply", x, y), axis=[-1])
-    return op("sum", op("multiply", expand(x, -1), expand(y, -3, int(rank_of(x) > 1))), axis=[-2])
-
-
-def _diagonal(scope: Scope, x: n.Expr, kept: int, dropped: int) -> n.Expr:
-    """The elements whose places on the two axes are equal. An axis of size 1 stretches, as in TVM."""
-    shape = tensor_type(x).shape
-    if shape[kept] == 1 and shape[dropped] != 1:
-        order = list(range(len(shape)))
-        order[kept], order[dropped] = dropped, kept
-        x = op("transpose", x, axes=order)
-    elif shape[dropped] != 1:
-        x = scope.share(x)
-        sizes = [number(1) if axis == dropped else size for axis, size in enumerate(sizes_of(x))]
-        places = expand(count_up(size_of(x, kept)), 1, len(shape) - 1 - kept)
-        x = op("gather", x, stretch(scope, places, sizes), axis=dropped)
-    return op("squeeze", x, axis=[dropped])
-
-
-def _einsum(site: Site) -> n.Expr:
-    given, arrow, result = str(site.attrs.subscripts).replace(" ", "").partition("->")
-    if "." in given:
-        raise Unsupported("einsum with an ellipsis")
-    letters = sorted(set(given) - {","})
-    result = result if arrow else "".join(each for each in letters if given.count(each) == 1)
-    order = [*result, *[each for each in letters if each not in result]]
-    factors = []
-    for x, term in zip(site.fields(0), given.split(","), strict=True):
-        labels = list(term)
-        for at in reversed(range(len(labels))):
-            if (first := labels.index(labels[at])) < at:
-                x = _diagonal(site.scope, x, first, at)
-                del labels[at]
-        x = op("transpose", x, axes=[labels.index(each) for each in order if each in labels])
-        for axis in [axis for axis, each in enumerate(order) if each not in labels]:
-            x = expand(x, axis)
-        factors.append(x)
-    product = functools.reduce(lambda left, right: op("multiply", left, right), factors)
-    return op("sum", product, axis=list(range(len(result), len(order)))) if order[len(result) :] else product
-
-
-def _relaid(x: n.Expr, layout: str, wanted: str) -> n.Expr:
-    if sorted(layout) != sorted(wanted):
-        raise Unsupported("a layout that splits an axis")
-    return x if layout == wanted else op("transpose", x, axes=[layout.index(each) for each in wanted])
+from ircheck.targets.kit.importing.arithmetic import einsum, matmul
+from ircheck.targets.kit.importing.expressions import number, op, size_of, tensor_type
+from ircheck.targets.kit.importing.shaping import count_up, expand, relaid
+from ircheck.targets.relax.importer.site import Converter, Site
 
 
 def _convolution(name: str) -> Converter:
@@ -80,7 +23,7 @@ def _convolution(name: str) -> Converter:
             kernel_layout=str(attrs.kernel_layout),
             out_dtype=site.dtype_attr("out_dtype"),
         )
-        return _relaid(result, layout, str(attrs.out_layout))
+        return relaid(result, layout, str(attrs.out_layout))
 
     return converter
 
@@ -102,7 +45,7 @@ def _pool(name: str, *flags: str) -> Converter:
                 result = op("take", result, count_up(kept), axis=axis)
             elif (count - 1) * stride >= size + before:
                 result = op("strided_slice", result, begin=[0], end=[count - 1], axes=[axis])
-        return _relaid(result, layout, str(site.attrs.out_layout))
+        return relaid(result, layout, str(site.attrs.out_layout))
 
     return converter
 
@@ -112,7 +55,7 @@ def _adaptive_avg_pool2d(site: Site) -> n.Expr:
     if site.ints("output_size") != (1, 1):
         raise Unsupported("adaptive pooling to more than one element")
     pooled = op("mean", site[0], axis=[layout.index(each) for each in "HW"], keepdims=True)
-    return _relaid(pooled, layout, str(site.attrs.out_layout))
+    return relaid(pooled, layout, str(site.attrs.out_layout))
 
 
 def _moments(site: Site, axes: Sequence[int]) -> tuple[n.Expr, n.Expr]:
@@ -175,8 +118,8 @@ def _prelu(site: Site) -> n.Expr:
 
 NETWORKS: dict[str, Converter] = {
     **{name: _activation(name) for name in ACTIVATIONS},
-    "einsum": _einsum,
-    "matmul": _matmul,
+    "einsum": lambda site: einsum(site.scope, str(site.attrs.subscripts), site.fields(0)),
+    "matmul": lambda site: matmul(site[0], site[1], site.dtype_attr("out_dtype")),
     "outer": lambda site: op("multiply", expand(site[0], 1), site[1]),
     "nn.adaptive_avg_pool2d": _adaptive_avg_pool2d,
     "nn.avg_pool2d": _pool("nn.avg_pool2d", "count_include_pad"),
