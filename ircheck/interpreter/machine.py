@@ -10,6 +10,7 @@ import numpy as np
 
 from ircheck.interpreter.environment import Environment, check_shapes, matches
 from ircheck.ir import nodes as n
+from ircheck.ir.dims import DimVar
 from ircheck.ir.dtypes import Array
 from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.runs import (
@@ -29,6 +30,7 @@ from ircheck.ir.runs import (
     external_name,
 )
 from ircheck.ir.stack import deep_stack
+from ircheck.ir.types import Type
 from ircheck.ir.values import Cell, Data, FunctionValue, Value
 from ircheck.ops import OPERATORS
 from ircheck.ops.declaration import Result
@@ -50,7 +52,7 @@ def interpret(
     observe: Observer | None = None,
 ) -> Run:
     """Runs `@main` of a checked module on arguments that fit its parameters."""
-    machine = _Machine(module, budget, hooks, observe)
+    machine = Machine(module, budget, hooks, observe)
     return machine.run(Closure(module.main, None, "@main", machine), args)
 
 
@@ -59,7 +61,7 @@ class Closure(FunctionValue):
     function: n.Function
     env: Environment | None
     name: str
-    machine: _Machine
+    machine: Machine
 
     def __call__(self, *args: Any) -> Value:
         """A run of its own, with the budget and hooks of the run that made the closure."""
@@ -69,10 +71,12 @@ class Closure(FunctionValue):
         if self.env is not None and not self.function.dim_params:
             # Inside the program, typing vouches for the sizes that the closure captured.
             check_shapes(values, self.function.type.params, (), self.env)
-        return _Machine(maker.module, maker.budget, maker.hooks, None).run(self, values).result()
+        return Machine(maker.module, maker.budget, maker.hooks, None).run(self, values).result()
 
 
-class _Machine:
+class Machine:
+    """A subclass that overrides `apply`, `holds` and `check_shapes` can run on other values than arrays."""
+
     def __init__(self, module: n.Module, budget: Budget, hooks: Hooks, observe: Observer | None) -> None:
         self.module = module
         self.budget = budget
@@ -111,7 +115,7 @@ class _Machine:
             env = Environment(zip(function.params, args, strict=True))
             env.function, env.name, env.outer = function, closure.name, closure.env
             if function.dim_params:
-                check_shapes(args, [param.type for param in function.params], function.dim_params, env)
+                self.check_shapes(args, [param.type for param in function.params], function.dim_params, env)
             if self.hooks.backends and (result := self.call_backend(args, env)) is not None:
                 return result
             self.stack.append(env)
@@ -131,7 +135,7 @@ class _Machine:
             return None
         result = as_value(self.hooks.backends[external[0]](external[1], args))
         require_fit([result], [function.result_type], self.module, f"the result of {external[1]}")
-        check_shapes([result], [function.result_type], (), env)
+        self.check_shapes([result], [function.result_type], (), env)
         return result
 
     def tail_of(self, expr: n.Expr, env: Environment) -> n.Expr:
@@ -146,7 +150,7 @@ class _Machine:
                         env[binding.var] = self.evaluate(value, env)
                 expr = expr.result
             elif type(expr) is n.If:
-                expr = expr.then if self.evaluate(expr.condition, env) else expr.otherwise
+                expr = expr.then if self.holds(self.evaluate(expr.condition, env)) else expr.otherwise
             elif type(expr) is n.Match:
                 subject = self.evaluate(expr.subject, env)
                 for clause in expr.clauses:
@@ -194,7 +198,7 @@ class _Machine:
                 return Data(expr.constructor.name, tuple(self.evaluate_all(expr.args, env)))
             case n.Cast():
                 value = self.evaluate(expr.value, env)
-                check_shapes([value], [expr.type], expr.binds, env)
+                self.check_shapes([value], [expr.type], expr.binds, env)
                 return value
             case n.Global():
                 return Closure(self.module.functions[expr.name], None, "@" + expr.name, self)
@@ -235,6 +239,14 @@ class _Machine:
         elif result.ndim:
             self.charge(result.nbytes)
         return self.observe(call, operands, result) if self.observe else result
+
+    def holds(self, condition: Any) -> bool:
+        return bool(condition)
+
+    def check_shapes(
+        self, values: Sequence[Any], types: Sequence[Type], binds: Sequence[DimVar], env: Environment
+    ) -> None:
+        check_shapes(values, types, binds, env)
 
     def debug(self, value: Value) -> None:
         self.debugged.append(value)
