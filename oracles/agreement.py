@@ -7,27 +7,25 @@ from typing import Protocol, cast
 
 import numpy as np
 
-from ircheck.interpreter import interpret
+from ircheck.interpreter import interpret, outlasts
 from ircheck.ir.dtypes import Array
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import NO_HOOKS, Budget, Exhausted, Hooks, Returned, Run, Trapped
-from ircheck.ir.values import Value
+from ircheck.ir.values import Value, detached
 from ircheck.llvm import compile_module
-from ircheck.oracles.compare import run_difference
+from ircheck.oracles.closures import compare_closures, holds_functions
+from ircheck.oracles.compare import Judge, run_difference
+from ircheck.oracles.divergence import PATIENCE as PATIENCE
+from ircheck.oracles.divergence import diverges, patient_budget, runaway_steps
 from ircheck.oracles.hazards import hazards_met
-from ircheck.oracles.intervals import Undecided, bound_run
+from ircheck.oracles.intervals import Undecided, Unsettled, bound_run
 from ircheck.oracles.rounding import OutOfBound, replay_rounding
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict, no_value
 from ircheck.targets.interface import Executable, Target
 
-# A run that the source finishes gets this many times the budget before it is said to diverge.
-PATIENCE = 100
-# Of a large budget, only what the source used is multiplied, or this much if that is more.
-_LEAST_STEPS = 2_000
-# Runaway allocation must not make a worker large.
-_MOST_PATIENT_MEMORY = 128 << 20
 # Floats that differ by this much, relatively and absolutely, are never said to agree.
 _FAR = 0.1
+_FAR_APART = "the results are far apart, but rounding may explain even that"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,36 +44,57 @@ class _Logging(Protocol):
     ) -> Run: ...
 
 
-def patient_budget(reference: Reference) -> Budget:
-    budget = reference.budget
-    steps = min(budget.steps, max(reference.run.steps or 0, _LEAST_STEPS))
-    memory = min(budget.memory * PATIENCE, _MOST_PATIENT_MEMORY)
-    return Budget(max(budget.steps, steps * PATIENCE), max(budget.memory, memory))
-
-
 def check_refinement(reference: Reference, optimized: Reference, reorders_floats: bool) -> Verdict:
     """Where the source gives a value, its optimized form must give the same one."""
     if not isinstance(reference.run.outcome, Returned):
         return no_value(reference.run)
-    verdict = _compare(reference, optimized.run, functools.partial(_run_patiently, optimized))
-    return _within_rounding(reference, verdict) if reorders_floats else verdict
+    rerun = functools.partial(interpret, optimized.module, optimized.args)
+    if isinstance(optimized.run.outcome, Exhausted):
+        verdict = _patiently(reference, optimized)
+    else:
+        verdict = _judge(reference.run, optimized.run)
+    if reorders_floats:
+        verdict = _within_rounding(reference, verdict)
+    return _with_closures(reference, verdict, rerun, rounds=reorders_floats)
 
 
-def _run_patiently(optimized: Reference, budget: Budget) -> Run:
+def _patiently(reference: Reference, optimized: Reference) -> Verdict:
     """Native code takes the same steps, and uses them up in a thousandth of the interpreter's time."""
-    if optimized.run.outcome == Exhausted("steps"):
-        native = compile_module(optimized.module)(optimized.args, budget)
-        if native.outcome == Exhausted("steps"):
-            return native
-    return interpret(optimized.module, optimized.args, budget)
+    source, module, args = reference.run, optimized.module, optimized.args
+    budget = patient_budget(source, reference.budget)
+    native = compile_module(module)(args, budget)
+    known = None
+    if native.outcome == Exhausted("memory") and (native.steps or 0) < runaway_steps(source):
+        known = outlasts(module, args, runaway_steps(source))
+    if diverges(source, native, known):
+        return _diverging(source, native)
+    return _judge(source, interpret(module, args, budget), known)
+
+
+def _diverging(source: Run, actual: Run) -> Disagree:
+    if actual.outcome == Exhausted("memory"):
+        ending = "this goes on calling until memory runs out"
+    else:
+        ending = f"this not by step {actual.steps}" if actual.steps else "this does not"
+    return Disagree(actual, f"it diverges: the source ends at step {source.steps}, and {ending}", "diverges")
 
 
 def check_target(reference: Reference, target: Target, executable: Executable) -> Verdict:
     def rerun(budget: Budget) -> Run:
-        return executable(reference.args, budget, NO_HOOKS)
+        # A target that wrote to its arguments would change the reference's result, which may be one of them.
+        args = reference.args if target.lockstep else tuple(map(detached, reference.args))
+        return executable(args, budget, NO_HOOKS)
 
     if target.lockstep:
-        return _in_lockstep(reference, cast(_Logging, executable), rerun(reference.budget))
+        verdict = _in_lockstep(reference, cast(_Logging, executable), rerun(reference.budget))
+    else:
+        verdict = _on_its_own(reference, target, rerun)
+    if target.undefined and isinstance(verdict, Agree) and holds_functions(reference.run):
+        return Inconclusive(f"{target.name} may leave a call of a returned function undefined")
+    return _with_closures(reference, verdict, rerun, rounds=True)
+
+
+def _on_its_own(reference: Reference, target: Target, rerun: Callable[[Budget], Run]) -> Verdict:
     outcome = reference.run.outcome
     if isinstance(outcome, Exhausted) or (isinstance(outcome, Trapped) and not target.keeps_traps):
         return no_value(reference.run)
@@ -92,15 +111,48 @@ def check_target(reference: Reference, target: Target, executable: Executable) -
 
 def _compare(reference: Reference, actual: Run, rerun: Callable[[Budget], Run]) -> Verdict:
     if isinstance(actual.outcome, Exhausted):
-        budget = patient_budget(reference)
-        actual = rerun(budget)
-        if actual.outcome == Exhausted("memory"):
-            return Inconclusive("only the result runs out of memory")
-        if isinstance(actual.outcome, Exhausted):
-            steps = f"the source ends at step {reference.run.steps}, and this not by step {budget.steps}"
-            return Disagree(actual, f"it diverges: {steps}", "diverges")
-    message = run_difference(reference.run, actual)
+        actual = rerun(patient_budget(reference.run, reference.budget))
+    return _judge(reference.run, actual)
+
+
+def _judge(source: Run, actual: Run, known_to_outlast: bool | None = None) -> Verdict:
+    if diverges(source, actual, known_to_outlast):
+        return _diverging(source, actual)
+    if isinstance(actual.outcome, Exhausted):
+        return Inconclusive("only the result runs out of memory")
+    message = run_difference(source, actual)
     return Disagree(actual, message) if message else Agree(actual)
+
+
+def _with_closures(
+    reference: Reference, verdict: Verdict, rerun: Callable[[Budget], Run], *, rounds: bool
+) -> Verdict:
+    """Results that look alike agree only if the functions in them do."""
+    if not isinstance(verdict, Agree) or not holds_functions(reference.run):
+        return verdict
+    module, args, budget = reference.module, reference.args, reference.budget
+    other = functools.partial(rerun, patient_budget(reference.run, budget))
+    verdict = compare_closures(lambda: (interpret(module, args, budget), None), other, budget)
+    if not rounds or not isinstance(verdict, Disagree):
+        return verdict
+
+    def bounded() -> tuple[Run, Judge]:
+        bounds = bound_run(module, args, budget)
+        if isinstance(bounds, Undecided):
+            raise Unsettled(bounds.reason)
+
+        def judge(expected: Array, actual: Array) -> tuple[tuple[int, ...], str] | None:
+            found = bounds.first_outside(expected, actual)
+            if not found and _far_apart(expected, actual):
+                raise Unsettled(_FAR_APART)
+            return found
+
+        return bounds.run, judge
+
+    try:
+        return compare_closures(bounded, other, budget)
+    except Unsettled as unsettled:
+        return Inconclusive(str(unsettled))
 
 
 def _within_rounding(reference: Reference, verdict: Verdict) -> Verdict:
@@ -115,7 +167,7 @@ def _within_rounding(reference: Reference, verdict: Verdict) -> Verdict:
     if message := bounds.outside(verdict.actual):
         return Disagree(verdict.actual, message)
     if run_difference(reference.run, verdict.actual, _far_apart):
-        return Inconclusive("the results are far apart, but rounding may explain even that")
+        return Inconclusive(_FAR_APART)
     return Agree(verdict.actual)
 
 
@@ -132,10 +184,10 @@ def _in_lockstep(reference: Reference, executable: _Logging, actual: Run) -> Ver
         return no_value(expected)
     if _step_difference(expected, actual):
         # Engines count memory differently, so only steps are held equal.
-        budget = Budget(budget.steps, patient_budget(reference).memory)
+        budget = Budget(budget.steps, patient_budget(expected, budget).memory)
         actual = executable(reference.args, budget, NO_HOOKS, log_rounding=True)
         if actual.outcome == Exhausted("memory"):
-            return Inconclusive("only the result runs out of memory")
+            return _out_of_memory(reference, actual)
         replayed = replay_rounding(reference.module, reference.args, budget, actual.rounded or ())
         if isinstance(replayed, OutOfBound):
             return Disagree(actual, replayed.message)
@@ -144,6 +196,12 @@ def _in_lockstep(reference: Reference, executable: _Logging, actual: Run) -> Ver
         if message := _step_difference(replayed, actual):
             return Disagree(actual, message)
     return no_value(expected) if isinstance(expected.outcome, Exhausted) else Agree(actual)
+
+
+def _out_of_memory(reference: Reference, actual: Run) -> Verdict:
+    if not isinstance(reference.run.outcome, Exhausted) and diverges(reference.run, actual):
+        return _within_rounding(reference, _diverging(reference.run, actual))
+    return Inconclusive("only the result runs out of memory")
 
 
 def _step_difference(expected: Run, actual: Run) -> str | None:

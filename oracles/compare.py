@@ -1,7 +1,7 @@
 """Where two values, or two runs, first differ."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -17,27 +17,44 @@ Judge = Callable[[Array, Array], tuple[tuple[int, ...], str] | None]
 
 
 def difference(expected: Value, actual: Value, rtol: float = 0, atol: float = 0) -> str | None:
-    """Names the first differing element. All NaNs are equal, and with no tolerance the two zeros differ."""
+    """Names the first differing element. All NaNs are equal, and with no tolerance the two zeros differ.
+
+    Any two functions are equal here: `closures.py` calls them.
+    """
     return _judged_difference(expected, actual, functools.partial(_element_difference, rtol=rtol, atol=atol))
 
 
-def _judged_difference(expected: Value, actual: Value, judge: Judge) -> str | None:
+def paired_parts(expected: Value, actual: Value) -> Iterator[tuple[Value, Value, _Path]]:
+    """The parts that stand at one place in both values, in order. Stop at a pair whose outlines differ."""
     pending: list[tuple[Value, Value, _Path]] = [(expected, actual, None)]
     # Values can share parts, and refs can form cycles.
     seen = set()
     while pending:
         left, right, path = pending.pop()
-        if left is right or (id(left), id(right)) in seen:
-            continue
-        seen.add((id(left), id(right)))
+        if (id(left), id(right)) not in seen:
+            seen.add((id(left), id(right)))
+            yield left, right, path
+            if parts := parts_of(left):
+                pairs = list(enumerate(zip(parts, parts_of(right), strict=True)))
+                pending += [(one, other, (path, at)) for at, (one, other) in reversed(pairs)]
+
+
+def _judged_difference(expected: Value, actual: Value, judge: Judge) -> str | None:
+    refs: tuple[set[int], set[int]] = set(), set()
+    for left, right, path in paired_parts(expected, actual):
         if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
-            if found := _tensor_difference(left, right, judge):
+            if left is not right and (found := _tensor_difference(left, right, judge)):
                 return _placed(path, *found)
         elif _outline(left) != _outline(right):
             return _placed(path, "", f"expected {_outline(left)}, got {_outline(right)}")
-        else:
-            pairs = list(enumerate(zip(parts_of(left), parts_of(right), strict=True)))
-            pending += [(one, other, (path, at)) for at, (one, other) in reversed(pairs)]
+        elif isinstance(left, Cell):
+            # No pair comes twice, so a ref that was seen before had another partner.
+            if id(left) in refs[0]:
+                return _placed(path, "", "expected the same ref as earlier in the value, got another")
+            if id(right) in refs[1]:
+                return _placed(path, "", "expected a ref of its own, got one from earlier in the value")
+            refs[0].add(id(left))
+            refs[1].add(id(right))
     return None
 
 
@@ -83,6 +100,16 @@ def parts_of(value: Value) -> tuple[Value, ...]:
     if isinstance(value, Cell):
         return (value.content,)
     return value if isinstance(value, tuple) else ()
+
+
+def all_parts(values: Iterable[Value]) -> Iterator[Value]:
+    """The values and all that they hold, once each."""
+    pending, seen = list(values), set()
+    while pending:
+        if id(value := pending.pop()) not in seen:
+            seen.add(id(value))
+            pending += parts_of(value)
+            yield value
 
 
 def _placed(path: _Path, element: str, what: str) -> str:

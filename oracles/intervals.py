@@ -22,7 +22,7 @@ from ircheck.ops.accuracy import finite_magnitude
 from ircheck.ops.declaration import Arrays, Result, tensors_of
 from ircheck.ops.domain import Scalar
 from ircheck.ops.kernel import run_kernel
-from ircheck.oracles.compare import parts_of, run_difference
+from ircheck.oracles.compare import all_parts, run_difference
 from ircheck.oracles.span_domain import SpanDomain, Straddles
 from ircheck.oracles.spans import Span, hull, or_anything, point, rounded
 
@@ -44,8 +44,8 @@ class Undecided:
     reason: str
 
 
-class _Unsettled(Exception):
-    pass
+class Unsettled(Exception):
+    """Leaves a run that is `Undecided`, or a later call of a closure that it made."""
 
 
 class Bounds:
@@ -60,10 +60,10 @@ class Bounds:
 
         The two zeros count as equal.
         """
-        return run_difference(self.run, run, self._first_outside)
+        return run_difference(self.run, run, self.first_outside)
 
     @np.errstate(all="ignore")
-    def _first_outside(self, expected: Array, actual: Array) -> tuple[tuple[int, ...], str] | None:
+    def first_outside(self, expected: Array, actual: Array) -> tuple[tuple[int, ...], str] | None:
         span, got = _span(self._spans, expected), point(actual).low
         inside = ((span.low <= got) & (got <= span.high)) | ((got != got) & (span.low != span.low))
         inside |= span.unbounded()
@@ -114,7 +114,7 @@ def bound_run(module: Module, args: Sequence[Value], budget: Budget) -> Bounds |
         try:
             bounded = _bound_call(call, operands, given, results)
         except Straddles as straddles:
-            raise _Unsettled(f"in a call of {call.op}, rounding may decide {straddles}") from None
+            raise Unsettled(f"in a call of {call.op}, rounding may decide {straddles}") from None
         # A reference may give an operand back, whose own span must stay.
         fresh = tuple([x.view() for x in results])
         for x, span in zip(fresh, bounded, strict=True):
@@ -124,7 +124,7 @@ def bound_run(module: Module, args: Sequence[Value], budget: Budget) -> Bounds |
 
     try:
         return Bounds(interpret(module, args, budget, observe=observe), spans)
-    except _Unsettled as unsettled:
+    except Unsettled as unsettled:
         return Undecided(str(unsettled))
 
 
@@ -188,12 +188,5 @@ def _around(result: Array, computed: Span, error: Array | None) -> Span:
 
 
 def _tensors_in(run: Run) -> Iterator[Array]:
-    pending = [*run.debug, run.outcome.value] if isinstance(run.outcome, Returned) else list(run.debug)
-    seen = set()
-    while pending:
-        value = pending.pop()
-        if id(value) not in seen:
-            seen.add(id(value))
-            pending += parts_of(value)
-            if isinstance(value, np.ndarray):
-                yield value
+    values = [*run.debug, run.outcome.value] if isinstance(run.outcome, Returned) else run.debug
+    return (part for part in all_parts(values) if isinstance(part, np.ndarray))

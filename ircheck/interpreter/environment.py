@@ -9,12 +9,12 @@ from ircheck.ir.dims import AnyDim, DimVar, substitute_dim
 from ircheck.ir.nodes import ConstructorPattern, Function, Pattern, Var, Wildcard
 from ircheck.ir.runs import Trap
 from ircheck.ir.traverse import free_vars
-from ircheck.ir.types import TensorType, TupleType, Type
+from ircheck.ir.types import TensorType, TupleType, Type, substitute
 from ircheck.ir.values import Data, Value
 
 
 class Environment(dict[Any, Any]):
-    """One call's variables and dimensions. Each is set once, so a closure can share the whole of it."""
+    """One call's variables, dimensions and types. Each is set once, so a closure can share all of it."""
 
     __slots__ = ("function", "name", "outer")
 
@@ -29,7 +29,16 @@ class Environment(dict[Any, Any]):
 
     def get(self, key: object, default: Any = None, /) -> Any:
         """Looks outward too, so that this serves as the mapping that evaluates a dimension."""
-        return self[key]
+        try:
+            return self[key]
+        except KeyError:
+            return default
+
+    def __bool__(self) -> bool:
+        return True
+
+    def types(self, written: Sequence[Type]) -> list[Type]:
+        return [substitute(each, self) for each in written]
 
     def variables(self) -> dict[str, Value]:
         """Those that the function captured, and those that this call has bound so far."""

@@ -30,8 +30,8 @@ from ircheck.ir.runs import (
     external_name,
 )
 from ircheck.ir.stack import deep_stack
-from ircheck.ir.types import Type
-from ircheck.ir.values import Cell, Data, FunctionValue, Value
+from ircheck.ir.types import Type, TypeVar, free_names, substitute
+from ircheck.ir.values import Cell, Data, FunctionValue, Value, detached
 from ircheck.ops import OPERATORS
 from ircheck.ops.declaration import Result
 from ircheck.ops.evaluate import evaluate
@@ -67,11 +67,27 @@ class Closure(FunctionValue):
         """A run of its own, with the budget and hooks of the run that made the closure."""
         maker = self.machine
         values = tuple(map(as_value, args))
-        require_fit(values, self.function.type.params, maker.module, self.name)
+        require_fit(values, self.parameter_types(sized=False), maker.module, self.name)
         if self.env is not None and not self.function.dim_params:
             # Inside the program, typing vouches for the sizes that the closure captured.
             check_shapes(values, self.function.type.params, (), self.env)
-        return Machine(maker.module, maker.budget, maker.hooks, None).run(self, values).result()
+        machine = Machine(maker.module, maker.budget, maker.hooks, None)
+        written = machine.written = {}
+        run = machine.run(self, values)
+        detached(tuple(written))
+        return detached(run.result())
+
+    def run(self, args: Sequence[Value], budget: Budget) -> Run:
+        """For arguments that fit. The observer of the run that made the closure sees this one too."""
+        maker = self.machine
+        return Machine(maker.module, budget, maker.hooks, maker.observe).run(self, args)
+
+    def parameter_types(self, *, sized: bool = True) -> list[Type]:
+        """With the types, and if `sized` the sizes, that the generic calls around the closure were given."""
+        params, env = self.function.type.params, self.env
+        names = [name for each in params for name in free_names(each) if sized or isinstance(name, TypeVar)]
+        known = {} if env is None else {name: env.get(name, name) for name in names}
+        return [substitute(each, known) for each in params]
 
 
 class Machine:
@@ -86,6 +102,8 @@ class Machine:
         self.memory_left = budget.memory
         self.stack: list[Environment] = []
         self.debugged: list[Value] = []
+        # If set, it gathers the refs that the run writes to, which Python may hold.
+        self.written: dict[Cell, None] | None = None
 
     def run(self, closure: Closure, args: Sequence[Value]) -> Run:
         outcome: Outcome
@@ -101,7 +119,7 @@ class Machine:
         self.stack.clear()
         return Run(outcome, tuple(self.debugged), self.steps)
 
-    def call(self, closure: Closure, args: Sequence[Value]) -> Value:
+    def call(self, closure: Closure, args: Sequence[Value], types: Sequence[Type] = ()) -> Value:
         if len(self.stack) > MAX_CALL_DEPTH:
             raise BudgetExhausted("memory")
         while True:
@@ -114,6 +132,8 @@ class Machine:
             function = closure.function
             env = Environment(zip(function.params, args, strict=True))
             env.function, env.name, env.outer = function, closure.name, closure.env
+            if types:
+                env.update(zip(function.type_params, types, strict=True))
             if function.dim_params:
                 self.check_shapes(args, [param.type for param in function.params], function.dim_params, env)
             if self.hooks.backends and (result := self.call_backend(args, env)) is not None:
@@ -126,6 +146,7 @@ class Machine:
                 return value
             args = self.evaluate_all(last.args, env)
             closure = self.evaluate(last.callee, env)
+            types = last.type_args and env.types(last.type_args)
             self.stack.pop()
 
     def call_backend(self, args: Sequence[Value], env: Environment) -> Value | None:
@@ -175,7 +196,9 @@ class Machine:
             case n.Call():
                 args = self.evaluate_all(expr.args, env)
                 try:
-                    return self.call(self.evaluate(expr.callee, env), args)
+                    return self.call(
+                        self.evaluate(expr.callee, env), args, expr.type_args and env.types(expr.type_args)
+                    )
                 except BudgetExhausted as exhausted:
                     # The traceback of an endless recursion would cost more than the run did.
                     raise exhausted.with_traceback(None) from None
@@ -188,7 +211,10 @@ class Machine:
                 return self.evaluate(expr.ref, env).content
             case n.RefWrite():
                 value = self.evaluate(expr.value, env)
-                self.evaluate(expr.ref, env).content = value
+                cell = self.evaluate(expr.ref, env)
+                cell.content = value
+                if self.written is not None:
+                    self.written[cell] = None
                 return ()
             case n.RefNew():
                 self.charge(_OBJECT_BYTES)
@@ -207,7 +233,7 @@ class Machine:
             case n.ConstructorRef():
                 fields = tuple(n.Var("field", each) for each in expr.constructor.field_types(expr.type_args))
                 maker = n.Function(fields, n.Construct(expr.constructor, fields))
-                return Closure(maker, None, expr.constructor.name, self)
+                return Closure(maker, env, expr.constructor.name, self)
             case _:
                 return self.evaluate(self.tail_of(expr, env), env)
 

@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
 from ircheck.ir.dtypes import Array
 
 
@@ -32,7 +34,7 @@ class Cell:
 
 
 class FunctionValue(ABC):
-    """A function that a program returned. Python can call it; comparisons cannot look inside it."""
+    """A function that a program returned. Python can call it, but cannot look inside it."""
 
     __slots__ = ()
 
@@ -44,6 +46,25 @@ Value: TypeAlias = Array | tuple["Value", ...] | Data | Cell | FunctionValue
 
 # A leaf, or a constructor's name (None for a tuple) with the positions of its fields.
 _Entry: TypeAlias = "Array | Cell | FunctionValue | tuple[str | None, list[int]]"
+
+
+def detached(value: Value) -> Value:
+    """The value with arrays of its own, for code that may write to them.
+
+    A ref stays the same ref, so that a closure still shares it, and gets a copy of its content.
+    """
+    root = Cell(value)
+    cells, seen = [root], {id(root)}
+    for cell in cells:
+        entries = _flatten(cell.content)
+        for at, entry in enumerate(entries):
+            if isinstance(entry, np.ndarray):
+                entries[at] = entry.copy()
+            elif isinstance(entry, Cell) and id(entry) not in seen:
+                seen.add(id(entry))
+                cells.append(entry)
+        cell.content = _unflatten(entries)
+    return root.content
 
 
 def _flatten(root: Value) -> list[_Entry]:

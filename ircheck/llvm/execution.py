@@ -11,6 +11,7 @@ from typing import Any
 from ircheck.ir import FunctionValue, FuncType, TupleType, Type, Value
 from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.runs import MAX_CALL_DEPTH, Budget, Hooks, Outcome, Returned, Run
+from ircheck.ir.values import detached
 from ircheck.llvm.marshal import Heap, Reader, Writer, address_of, read_words
 from ircheck.llvm.program import External, Logged, Program
 from ircheck.llvm.runtime import HOOK_FAILED, LOCK, STATE, STOPS, State
@@ -35,7 +36,10 @@ class CompiledFunction(FunctionValue):
 
     def __call__(self, *args: Any) -> Value:
         """A run of its own, with the budget and hooks of the run that made the closure."""
-        return self.execution.call(self.word, self.type, args, "fn", log_rounding=False).result()
+        return detached(self.run(args, None).result())
+
+    def run(self, args: Sequence[Value], budget: Budget | None) -> Run:
+        return self.execution.call(self.word, self.type, args, "fn", False, budget)
 
 
 class Execution:
@@ -51,14 +55,23 @@ class Execution:
         self._arenas: list[int] = []
         weakref.finalize(self, program.runtime.release, self._arenas).atexit = False
 
-    def call(self, closure: int, type_: FuncType, args: Sequence[Value], who: str, log_rounding: bool) -> Run:
+    def call(
+        self,
+        closure: int,
+        type_: FuncType,
+        args: Sequence[Value],
+        who: str,
+        log_rounding: bool,
+        budget: Budget | None = None,
+    ) -> Run:
+        budget = budget or self._budget
         words = self._write(args, type_.params, who)
-        steps = max(0, min(self._budget.steps, _MAX_STEPS))
+        steps = max(0, min(budget.steps, _MAX_STEPS))
         with LOCK, self._fresh_state():
             for slot, word in zip(self._program.argument_slots, words, strict=False):
                 slot[0] = word
             STATE.steps_left = steps
-            STATE.memory_left = max(0, min(self._budget.memory, _MAX_MEMORY))
+            STATE.memory_left = max(0, min(budget.memory, _MAX_MEMORY))
             STATE.depth_left = MAX_CALL_DEPTH + 1  # The first call is not nested.
             STATE.logging = log_rounding
             self._enter(closure)

@@ -5,8 +5,9 @@ import pytest
 from support.interpreting import LIST, list_value, run_text
 
 from ircheck import ir, ops
-from ircheck.interpreter import interpret, machine
+from ircheck.interpreter import interpret, machine, outlasts
 from ircheck.ir.runs import Budget, BudgetExhausted, Exhausted, Returned
+from ircheck.text import parse
 
 DEEP = "def @main(%n: int32) -> int32 { if (%n == 0) { 0 } else { 1 + @main(%n - 1) } }"
 LOOP = "def @main(%n: int32) -> int32 { if (%n == 0) { 7 } else { let %less = %n - 1; @main(%less) } }"
@@ -83,3 +84,9 @@ def test_a_long_chain_of_closures_is_called_and_freed():
     def @main() { @wrap(30000, fn () { 3 }) }
     """
     assert run_text(text).result() == 3
+
+
+def test_endless_recursion_is_followed_past_the_deepest_stack(monkeypatch):
+    monkeypatch.setattr("ircheck.interpreter.control._DEEP", 100)
+    module = parse(DEEP)
+    assert [outlasts(module, [ir.array(n, "int32")], 1_000) for n in (50, 500, -1)] == [False, None, True]

@@ -1,9 +1,12 @@
 import dataclasses
 
+import pytest
+
 import ircheck
 from ircheck.campaign.lab import CAMPAIGN_BUDGET
 from ircheck.interpreter import interpret
 from ircheck.ir import array
+from ircheck.ir.runs import DEFAULT_BUDGET
 from ircheck.oracles.agreement import Reference, check_refinement, check_target
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive
 from ircheck.targets import TARGETS, Target
@@ -69,3 +72,58 @@ def test_an_outside_target_is_not_blamed_for_what_it_leaves_undefined():
     assert isinstance(check_target(overflowing, plain, running("0", plain)), Disagree)
     assert isinstance(check_target(overflowing, excused, running("0", plain)), Inconclusive)
     assert isinstance(check_target(reference("%x + 1"), excused, running("0", plain)), Disagree)
+
+
+def test_a_target_that_writes_to_its_arguments_does_not_change_what_is_expected():
+    def spoil(module, args):
+        args[0][...] = 7
+        return args[0]
+
+    target = Target.from_function("mine", spoil)
+    assert isinstance(check_target(reference("%x"), target, running("%x", target)), Disagree)
+
+
+def test_refs_must_be_shared_as_in_the_source():
+    one, two = "let %r = ref(%x); (%r, %r)", "(ref(%x), ref(%x))"
+    assert "the same ref" in refines(one, two).message
+    assert "a ref of its own" in refines(two, one).message
+    assert isinstance(refines(one, one), Agree)
+    assert isinstance(check_target(reference(one), TARGETS["llvm"], running(one)), Agree)
+
+
+def ones(size):
+    return f'ones(shape=[{size}], dtype="int32")'
+
+
+def growing(size, test, step="%f(%n + 1, %v + %v)"):
+    loop = f"fn (%n: int32, %v: Tensor[({size}), int32]) -> int32 {{ if ({test}) {{ 0 }} else {{ {step} }} }}"
+    return f"let %f = {loop}; %f(0, {ones(size)})"
+
+
+@pytest.mark.parametrize("budget", [CAMPAIGN_BUDGET, DEFAULT_BUDGET])
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "let %f = fn (%n: int32) -> int32 { %f(%n) + 1 }; %f(%x)",
+        growing(2_000, "sum(%v) == 1"),
+        growing(1_000_000, "False", "%f(%n, %v + %v)"),
+    ],
+)
+def test_recursion_that_fills_the_stack_or_the_memory_diverges(endless, budget):
+    source = dataclasses.replace(reference("0"), budget=budget)
+    assert check_refinement(source, reference(endless), False).kind == "diverges"
+
+
+def test_a_long_loop_that_only_needs_more_memory_is_not_blamed():
+    assert isinstance(refines("0", growing(10_000, "%n == 5000")), Inconclusive)
+
+
+def test_a_long_loop_that_only_lost_its_tail_call_is_not_blamed():
+    source = reference("0")
+    long = Reference(
+        source.module, source.args, DEFAULT_BUDGET, dataclasses.replace(source.run, steps=150_000)
+    )
+    nested = reference(
+        "let %f = fn (%n: int32) -> int32 { if (%n == 0) { 0 } else { 0 - %f(%n - 1) } }; %f(150000)"
+    )
+    assert isinstance(check_refinement(long, nested, False), Agree)
