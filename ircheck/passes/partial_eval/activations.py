@@ -1,39 +1,10 @@
-"""The calls whose bodies are being evaluated, each with the fuel that it has left."""
-
-from __future__ import annotations
-
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+"""Which active calls are a recursion, and the fuel that a new call offers."""
 
 import numpy as np
 
-from ircheck.ir import Function
 from ircheck.passes.partial_eval import limits
-from ircheck.passes.partial_eval.fuel import FUEL, TOP, Fuel, Levels
-from ircheck.passes.partial_eval.let_list import Checkpoint
-from ircheck.passes.partial_eval.store import Store
-from ircheck.passes.partial_eval.values import Application, Closure, Compound, Partial
-
-# A function, with the function that each argument is a closure of. A map inside the closure that
-# another map was given is thus no recursion.
-Subject: TypeAlias = tuple[Function | None, ...]
-Active: TypeAlias = Mapping[Subject, "Activation"]
-
-
-@dataclass(slots=True, eq=False)
-class Activation:
-    call: Application
-    fuel: Fuel
-    # Its place in the trace, and how many activations of the same subject enclose it.
-    index: int
-    round: int
-    start: Checkpoint
-    work_before: int
-    # The store of the residual function that it is unfolded into. None for that function's own body.
-    store: Store | None
-    # The outermost activation of its subject in that residual function, if that is another.
-    first: Activation | None = None
+from ircheck.passes.partial_eval.fuel import FUEL, TOP, Levels
+from ircheck.passes.partial_eval.values import Activation, Application, Closure, Compound, Partial, Subject
 
 
 def subject_of(call: Application) -> Subject:

@@ -12,7 +12,7 @@ import numpy as np
 from ircheck.ir import Block, Call, Constructor, Expr, Function, FuncType, If, Match, Type
 from ircheck.ir.types import instantiate, walk_type
 from ircheck.passes.partial_eval import limits
-from ircheck.passes.partial_eval.activations import Activation, Active, descends, offer, subject_of
+from ircheck.passes.partial_eval.activations import descends, offer, subject_of
 from ircheck.passes.partial_eval.casts import Casts, can_bind_dimensions
 from ircheck.passes.partial_eval.effects import Effects
 from ircheck.passes.partial_eval.fuel import FUEL, TOP, Fuel
@@ -25,7 +25,15 @@ from ircheck.passes.partial_eval.specialization import (
 )
 from ircheck.passes.partial_eval.store import Store
 from ircheck.passes.partial_eval.trace import Trace, Unfolding
-from ircheck.passes.partial_eval.values import Application, Closure, Compound, Frame, Partial
+from ircheck.passes.partial_eval.values import (
+    Activation,
+    Active,
+    Application,
+    Closure,
+    Compound,
+    Frame,
+    Partial,
+)
 
 
 class _TakeBack(Exception):

@@ -17,12 +17,12 @@ from ircheck.passes.partial_eval.calls import Calls
 from ircheck.passes.partial_eval.casts import Casts
 from ircheck.passes.partial_eval.effects import Effects
 from ircheck.passes.partial_eval.folding import apply_operator
-from ircheck.passes.partial_eval.let_list import NOTHING, LetList, Scope
+from ircheck.passes.partial_eval.let_list import NOTHING, LetList
 from ircheck.passes.partial_eval.matching import Matcher, assuming
 from ircheck.passes.partial_eval.specialization import CallOutline, Outline
 from ircheck.passes.partial_eval.store import Changes
 from ircheck.passes.partial_eval.trace import Trace
-from ircheck.passes.partial_eval.values import Application, Closure, Compound, Frame, Partial
+from ircheck.passes.partial_eval.values import Application, Closure, Compound, Frame, Partial, Scope
 
 
 @tree_work(limits.PYTHON_FRAMES)

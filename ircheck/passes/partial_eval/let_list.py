@@ -6,7 +6,6 @@ nothing recurses on the depth of a value.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
 from ircheck.ir import (
     UNIT,
@@ -27,25 +26,18 @@ from ircheck.ir import (
     cast_to,
 )
 from ircheck.passes.partial_eval import limits
-from ircheck.passes.partial_eval.values import Cell, Closure, Compound, Partial, Static, parts_of
+from ircheck.passes.partial_eval.values import (
+    Cell,
+    Checkpoint,
+    Closure,
+    Compound,
+    Partial,
+    Scope,
+    Static,
+    parts_of,
+)
 
 NOTHING = Partial(UNIT, Compound(None, (), UNIT), atom=Tuple(()))
-
-
-@dataclass(slots=True, eq=False)
-class Scope:
-    """The body of one residual function or branch."""
-
-    nesting: int
-    places: list[Partial] = field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
-class Checkpoint:
-    scope: Scope
-    places: int
-    changes: int
-    size: int
 
 
 class LetList:

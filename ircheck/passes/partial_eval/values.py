@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from ircheck.ir import Array, Constructor, Expr, Function, Type, Var
 from ircheck.ir.types import Substitution
-
-if TYPE_CHECKING:
-    from ircheck.passes.partial_eval.activations import Active
-    from ircheck.passes.partial_eval.let_list import Scope
+from ircheck.passes.partial_eval.fuel import Fuel
 
 
 @dataclass(slots=True, eq=False)
@@ -55,6 +52,22 @@ class Closure:
     captured: dict[Var, Partial]
     names: Substitution
     active: Active
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    """The body of one residual function or branch."""
+
+    nesting: int
+    places: list[Partial] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    scope: Scope
+    places: int
+    changes: int
+    size: int
 
 
 @dataclass(slots=True, eq=False)
@@ -107,3 +120,26 @@ class Application:
     def names(self) -> dict[object, object]:
         type_params = self.closure.function.type_params
         return {**self.closure.names, **dict(zip(type_params, self.type_args, strict=True))}
+
+
+# A function, with the function that each argument is a closure of. A map inside the closure that
+# another map was given is thus no recursion.
+Subject: TypeAlias = tuple[Function | None, ...]
+Active: TypeAlias = Mapping[Subject, "Activation"]
+
+
+@dataclass(slots=True, eq=False)
+class Activation:
+    """A call whose body is being evaluated, with the fuel that it has left."""
+
+    call: Application
+    fuel: Fuel
+    # Its place in the trace, and how many activations of the same subject enclose it.
+    index: int
+    round: int
+    start: Checkpoint
+    work_before: int
+    # Identifies the residual function that it is unfolded into. None for that function's own body.
+    store: object
+    # The outermost activation of its subject in that residual function, if that is another.
+    first: Activation | None = None
