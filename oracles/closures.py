@@ -16,7 +16,7 @@ from ircheck.ir.runs import Budget, Returned, Run, Trap, Trapped
 from ircheck.ir.types import TensorType
 from ircheck.ir.values import Cell, FunctionValue, Value, detached
 from ircheck.llvm.execution import CompiledFunction
-from ircheck.oracles.compare import Judge, all_parts, paired_parts, run_difference
+from ircheck.oracles.compare import Judge, all_parts, difference, paired_parts, run_difference
 from ircheck.oracles.divergence import diverges, patient_budget
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.text import format_value
@@ -144,4 +144,4 @@ def _overwrite_refs(expected: Run, actual: Run, functions: Sequence[tuple[Closur
         if isinstance(one, Cell) and isinstance(other, Cell) and isinstance(old := one.content, np.ndarray):
             type_ = TensorType(old.shape, dtype_of(old))
             drawn = [row[0] for row in generate_values(choose, functions[0][0].machine.module, [type_], 3)]
-            one.content = other.content = next((x for x in drawn if not np.array_equal(x, old)), old)
+            one.content = other.content = next((x for x in drawn if difference(old, x)), old)

@@ -10,7 +10,11 @@ from ircheck.targets import TARGETS
 
 BUDGET = Budget(2_000, 1 << 22)
 COUNTER = "fn () { ref_write(%r, ref_read(%r) + 1); ref_read(%r) }"
-LIBRARY = "type Box[T] { Full(T) }\ndef @first[T](%a: T) { fn (%b: T) { %a } }\ndef @second[T](%a: T) { fn (%b: T) { %b } }"
+LIBRARY = """
+type Box[T] { Full(T) }
+def @first[T](%a: T) { fn (%b: T) { %a } }
+def @second[T](%a: T) { fn (%b: T) { %b } }
+"""
 
 
 def reference(body):
@@ -68,7 +72,9 @@ def test_a_function_must_share_a_returned_ref(function, wrong):
 
 
 def test_a_function_may_drop_a_trap_and_write_what_the_source_never_reached():
-    source = 'let %r = ref(0); fn (%b: bool) { let %q = 1 / cast(%b, dtype="int32"); ref_write(%r, ref_read(%r) + 1); ref_read(%r) }'
+    source = """let %r = ref(0); fn (%b: bool) {
+        let %q = 1 / cast(%b, dtype="int32"); ref_write(%r, ref_read(%r) + 1); ref_read(%r)
+    }"""
     result = source.replace('1 / cast(%b, dtype="int32")', "1")
     assert isinstance(check_refinement(reference(source), reference(result), False), Agree)
 

@@ -106,7 +106,7 @@ def test_a_counterexample_that_does_not_replay_is_unknown(monkeypatch, no_sample
 
 def test_functions_are_not_taken_to_be_equal():
     pair = modules(INT, "fn () { %x }", "fn () { 0 }")
-    assert verify(*pair).verdict == "unknown"
+    assert verify(*pair).verdict == "counterexample"
     assert verify(*modules("%f: fn () -> int32", "%f()", "%f()")).verdict == "unknown"
 
 
