@@ -46,14 +46,8 @@ class _TooDeep(Exception):
         self.values = values
 
 
-class _Unmade:
-    """Stands for a tensor that has axes, or a scalar that comes from one."""
-
-    def __bool__(self) -> bool:
-        raise _Unknowable
-
-
-_UNMADE = _Unmade()
+# Stands for a tensor that has axes, or a scalar that comes from one.
+_UNMADE = object()
 
 
 class _ControlMachine(Machine):
@@ -75,8 +69,12 @@ class _ControlMachine(Machine):
             return _UNMADE
         return super().apply(call, args)
 
-    @staticmethod
+    def holds(self, condition: Any) -> bool:
+        if condition is _UNMADE:
+            raise _Unknowable
+        return bool(condition)
+
     def check_shapes(
-        values: Sequence[Value], types: Sequence[Type], binds: Sequence[DimVar], env: Environment
+        self, values: Sequence[Any], types: Sequence[Type], binds: Sequence[DimVar], env: Environment
     ) -> None:
         """Sizes decide nothing but traps."""
