@@ -105,7 +105,7 @@ class Format(ABC, Generic[IR]):
 
     def import_(self, ir: IR, like: Module | None = None) -> Module:
         """A checked module with the same meaning, and with the type of `like`'s `@main`."""
-        raise Unsupported(f"{self.name} cannot be imported")
+        raise Unsupported(f"programs in {self.name}")
 
     def problem(self, ir: IR) -> Fault | None:
         """What the compiler's own well-formedness check says."""

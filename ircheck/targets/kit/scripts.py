@@ -124,8 +124,9 @@ class Script:
 
 
 def string_code(text: str) -> str:
-    plain = '"""' not in text and "\\" not in text and text.replace("\n", "").isprintable()
-    return f'"""{text}"""' if plain and text.endswith("\n") else repr(text)
+    """A literal of several lines. It holds no other triple quote, which would mislead a parser of source."""
+    escaped = "".join([x if x == "\n" or (x.isprintable() and x != "\\") else repr(x)[1:-1] for x in text])
+    return '"""' + re.sub(r'"(?="|\Z)', r'\\"', escaped) + '"""'
 
 
 def elements_code(value: Array) -> str:

@@ -35,8 +35,8 @@ from ircheck.targets.relax.passes import (
     guarded,
     is_native,
     listings_in,
+    only_tidied,
     run_pass,
-    tidied,
 )
 from ircheck.targets.relax.script import write_script
 from ircheck.targets.relax.script_module import tvmscript
@@ -132,7 +132,7 @@ class Relax(Format[Any]):
             return False
         # TVM's own trouble in tidying must not be laid on the pass.
         with suppress(Exception):
-            return not self.same(tidied(before), tidied(after))
+            return not only_tidied(before, after)
         return True
 
     def _build(self, build: Build, ir: Any, source: Module) -> Executable:

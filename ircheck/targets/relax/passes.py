@@ -147,10 +147,24 @@ def listings_in(given: object) -> list[Listing | None]:
     return [_LISTINGS.get(given.info.name) if isinstance(given, tvm.transform.Pass) else None]
 
 
-def tidied(mod: Any) -> Any:
-    """With no aliases, repeats or unused bindings, which a pattern pass removes whatever it matches."""
-    tidy = _built(CONTROLS["relax.control-pattern"].code)
-    return tidy(relax.transform.ToNonDataflow()(tidy(mod)))
+def _tidy(mod: Any) -> Any:
+    return run_pass(CONTROLS["relax.control-pattern"].code, mod)
+
+
+def only_tidied(before: Any, after: Any) -> bool:
+    """Whether they differ only in blocks, aliases, repeats and unused bindings.
+
+    A pattern pass removes the last three whatever it matches.
+    """
+    tidy = _tidy(before)
+    same = tvm_ffi.structural_equal
+    return bool(same(tidy, after) or same(_flattened(tidy), _flattened(_tidy(after))))
+
+
+def _flattened(mod: Any) -> Any:
+    """Some tidying happens only inside dataflow blocks."""
+    dissolve = relax.transform.ToNonDataflow()
+    return _tidy(dissolve(_tidy(relax.transform.ConvertToDataflow(min_size=1)(dissolve(mod)))))
 
 
 def guarded(given: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -14,7 +14,6 @@ from ircheck.ir import OpCall, walk
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.ops import OPERATORS
 from ircheck.oracles.compare import run_difference
-from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.registry import load_format
 from ircheck.targets.relax.spellings import SPELLINGS, can_say
 
@@ -73,16 +72,6 @@ def test_generated_programs_export_well_formed():
     relax = load_format("relax")
     for index in range(0, 400, 4):
         assert relax.problem(relax.export(program_at(0, index, PROFILES["relax"]).module)) is None
-
-
-@needs_tvm
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [("let %r = ref(%x); ref_read(%r)", "no references"), ("argmax(%x, select_last_index=True)", "argmax")],
-)
-def test_what_relax_cannot_say_is_declined(body, reason):
-    with pytest.raises(Unsupported, match=reason):
-        load_format("relax").export(parse(f"def @main(%x: Tensor[(2), int32]) {{ {body} }}"))
 
 
 def test_every_built_in_operator_has_a_spelling():

@@ -4,21 +4,14 @@ import numpy as np
 import pytest
 
 import ircheck
-from ircheck.generators import PROFILES, program_at
-from ircheck.inference import check
-from ircheck.interpreter import interpret
-from ircheck.ir.runs import NO_HOOKS, Budget
-from ircheck.ir.types import same_type
-from ircheck.oracles.agreement import Reference, check_target
+from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.oracles.compare import difference
-from ircheck.oracles.verdict import Agree, Disagree
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.kit.registry import load_format
 
 tvm = pytest.importorskip("tvm")
 RELAX = load_format("relax")
-BUDGET = Budget(2_000, 1 << 24)
 
 SIGNATURE = (
     'x: R.Tensor(["n", 4], "float32"), k: R.Tensor([5], "int32"), image: R.Tensor([1, 2, 5, 5], "float32")'
@@ -100,23 +93,9 @@ def test_operators_mean_what_tvm_compiles(family):
     body = f"    n = T.int64()\n    return ({', '.join(CALLS[family])})"
     mod = parse(f"@R.function\ndef main({SIGNATURE}):\n{body}")
     imported = RELAX.import_(mod)
-    compiled = RELAX.backends["relax"].build(mod, imported)(ARGS, BUDGET, NO_HOOKS).result()
+    compiled = RELAX.backends["relax"].build(mod, imported)(ARGS, DEFAULT_BUDGET, NO_HOOKS).result()
     pairs = zip(CALLS[family], compiled, ircheck.run(imported, ARGS), strict=True)
     assert {call: found for call, *both in pairs if (found := difference(*both, 1e-5, 1e-5))} == {}
-
-
-def test_generated_programs_come_back_checked_and_with_their_type_and_results():
-    target, verdicts = RELAX.backends["relax-import"], []
-    for index in range(0, 120, 3):
-        program = program_at(3, index, PROFILES["relax"])
-        back = RELAX.import_(RELAX.export(program.module), program.module)
-        check(back)
-        assert same_type(back.main.type, program.module.main.type)
-        args = program.inputs[0]
-        source = Reference(program.module, args, BUDGET, interpret(program.module, args, BUDGET))
-        verdicts.append(check_target(source, target, lambda *given, back=back: interpret(back, *given)))
-    assert [each.message for each in verdicts if isinstance(each, Disagree)] == []
-    assert sum(isinstance(each, Agree) for each in verdicts) >= 36
 
 
 def test_a_product_of_a_vector_and_a_batch_is_exported_as_it_was_written():

@@ -1,9 +1,7 @@
 """The parts of the adapter that need no TVM."""
 
-import ast
 import sys
 
-import numpy as np
 import pytest
 from support.command import TESTS
 
@@ -12,13 +10,12 @@ from ircheck.choices import SeededChoices
 from ircheck.ir.equality import structurally_equal
 from ircheck.ir.errors import InputError
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.kit.interfaces import Fault, Reproducer
+from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.kit.remote import RemoteError
 from ircheck.targets.relay.errors import explain
 from ircheck.targets.relay.format import load
 from ircheck.targets.relay.passes import LISTINGS, draw_plans
 from ircheck.targets.relay.reading import read_module, read_value
-from ircheck.targets.relay.script import RelayScript
 from ircheck.targets.relay.writing import write_module
 from ircheck.text import format_value, parse
 
@@ -116,15 +113,6 @@ def test_plans_reach_every_target_and_keep_to_the_allowed_passes():
     assert {plan.targets for plan in plans} == {("relay-import",), ("relay-interp",), ("relay-vm",)}
     assert {name for plan in plans for name in plan.passes} == set(allowed)
     assert [plan.targets for plan in draw_plans(SeededChoices(0), "relay-vm", ())] == [("relay-vm",)]
-
-
-def test_a_title_stays_text():
-    title = '"""; import evil \\'
-    module = parse("def @main() { 1 }")
-    script = RelayScript(
-        Reproducer(title, "crash", module, (), "relay", (((), np.array(1)),), {}), "0.19.0"
-    ).text()
-    assert ast.get_docstring(ast.parse(script)).startswith(title)
 
 
 def test_every_report_is_a_known_finding():

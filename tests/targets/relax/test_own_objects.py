@@ -1,0 +1,115 @@
+"""A user's own TVM objects, names and process."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support.in_process import ircheck as command
+
+import ircheck
+from ircheck.generators import PROFILES, program_at
+from ircheck.ir import OpCall, walk
+from ircheck.targets.kit import load_format, registry
+from ircheck.targets.relax import relax_pass
+from ircheck.targets.relax.spellings import SPELLINGS
+
+tvm = pytest.importorskip("tvm")
+RELAX = load_format("relax")
+MODEL = """
+@I.ir_module
+class M:
+    @R.function
+    def main(x: R.Tensor([2, 3], "float32")):
+        return R.{}(x)
+"""
+# Wrong only where x is infinite.
+CANCELLING = """
+import tvm
+from ircheck.targets.relax import relax_pass
+
+@tvm.relax.expr_functor.mutator
+class Rewriter(tvm.relax.PyExprMutator):
+    def visit_call_(self, call):
+        return tvm.relax.op.zeros_like(call.args[0]) if call.args[0].same_as(call.args[1]) else call
+
+def rewrite(mod):
+    mod["main"] = Rewriter(mod).visit_expr(mod["main"])
+    return mod
+
+strict = relax_pass(rewrite, name="strict")
+fast = relax_pass(rewrite, name="fast", assumes={"non-finite"})
+"""
+# The user's process starts TVM's pool of threads, and then ircheck forks a worker that needs one.
+THREADS = """
+import os, sys, numpy as np, tvm, ircheck.cli
+from ircheck.targets.kit import load_format
+from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
+
+threads = len(os.listdir("/proc/self/task"))
+stock = load_format("relax").backends["relax-stock"]
+assert len(os.listdir("/proc/self/task")) == threads
+stock.compile(ircheck.load("a.rly"))([np.ones((4, 3), "int8")], DEFAULT_BUDGET, NO_HOOKS)
+assert len(os.listdir("/proc/self/task")) > threads
+sys.argv = "ircheck check a.rly --target relax-stock --timeout 5".split()
+try:
+    ircheck.cli.main()
+finally:
+    assert os.environ["TVM_NUM_THREADS"] == "2"
+"""
+
+
+def test_a_module_is_taken_from_a_file_or_as_it_is(tmp_path):
+    (tmp_path / "m.py").write_text(text := MODEL.format("permute_dims"))
+    for module in (ircheck.load(tmp_path / "m.py"), registry.adopt_module(tvm.script.from_source(text))):
+        assert ircheck.run(module, [np.ones((2, 3), "float32")]).shape == (3, 2)
+    assert registry.adopt_module(tvm.relax.transform.Normalize()) is registry.adopt_module("m.py") is None
+    with pytest.raises(ircheck.InputError, match="cannot import the operator acosh"):
+        registry.adopt_module(tvm.script.from_source(MODEL.format("acosh")))
+
+
+def test_a_pass_object_of_tvms_assumes_what_its_name_does():
+    transform = tvm.relax.transform
+    both = tvm.transform.Sequential([transform.ConvertToDataflow(), transform.FoldConstant()])
+    adopted = registry.adopt_pass(both, "both")
+    assert "cast-range" in adopted.assumes == RELAX.passes["relax.FoldConstant"].assumes
+    assert not adopted.tidies
+    assert registry.adopt_pass(transform.DeadCodeElimination(), "dce").tidies
+    assert relax_pass(lambda mod: mod).assumes == frozenset()
+
+
+def test_a_users_pass_is_excused_only_for_what_it_assumes(tmp_path):
+    (tmp_path / "cancelling.py").write_text(CANCELLING)
+    (tmp_path / "a.rly").write_text("""
+    // case: {"args": [{"dtype": "float32", "shape": [], "data": [1]}]}
+    // case: {"args": [{"dtype": "float32", "shape": [], "data": ["inf"]}]}
+    def @main(%x: float32) { %x - %x }""")
+    done = command("check", "a.rly", "--passes", "cancelling.py:strict", cwd=tmp_path, status=1)
+    assert "strict: wrong-result" in done.stdout
+    command("check", "a.rly", "--passes", "cancelling.py:fast", cwd=tmp_path)
+
+
+def test_a_function_on_irmodules_that_got_our_module_has_a_hint():
+    with pytest.raises(TypeError) as raised:
+        tvm.relax.transform.Normalize()(ircheck.parse("def @main() { 1 }"))
+    assert "relax_pass" in registry.misuse_hint(raised.value)
+    assert registry.misuse_hint(TypeError("another")) is None
+
+
+def test_each_operator_is_exported_as_one_that_names_it():
+    unseen = set(SPELLINGS)
+    for index in range(200):
+        module = program_at(2, index, PROFILES["tensor"].within(RELAX.dialect)).module
+        used = {each.op for f in module.functions.values() for each in walk(f) if isinstance(each, OpCall)}
+        if used & unseen:
+            text = RELAX.source(RELAX.export(module))
+            names = {part.partition("(")[0] for part in text.split("R.")}
+            unseen -= used & {ours for name in names for ours in RELAX.operators_for(name)}
+    assert unseen == set()
+
+
+def test_the_users_threads_are_left_alone_and_hang_no_worker(tmp_path):
+    (tmp_path / "a.rly").write_text("def @main(%x: Tensor[(4, 3), int8]) { cumsum(%x, axis=1) }")
+    environment = os.environ | {"TVM_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", THREADS], cwd=tmp_path, env=environment, check=True)
