@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from ircheck import text
 from ircheck.generators.building.types import define_type, new_tensor_type, some_type
 from ircheck.generators.drawn_choices import DrawnChoices, DrawnParts
+from ircheck.generators.graphs import program as graph_programs
 from ircheck.generators.inputs import generate_inputs, generate_values
 from ircheck.generators.profile import DEFAULT, Profile, draw_palette
 from ircheck.generators.program import Program, count_parts, generate_module, generate_program, new_context
@@ -17,7 +18,7 @@ from ircheck.ir.nodes import Module, TypeDef
 from ircheck.ir.types import Type
 from ircheck.ir.values import Value
 
-__all__ = ["inputs", "modules", "programs", "type_definitions", "types", "values"]
+__all__ = ["graphs", "inputs", "modules", "programs", "type_definitions", "types", "values"]
 
 _EMPTY = Module({})
 
@@ -35,6 +36,12 @@ class _ShownModule(Module):
 def programs(draw: st.DrawFn, profile: Profile = DEFAULT) -> Program:
     """Checked modules, each with `profile.inputs` argument lists for its `@main`."""
     return generate_program(DrawnParts(draw, count_parts(profile)), profile)
+
+
+@st.composite
+def graphs(draw: st.DrawFn, profile: Profile = DEFAULT) -> Program:
+    """Programs that are dense graphs of operators, as `graph_at` makes them."""
+    return graph_programs.generate_graph(DrawnParts(draw, graph_programs.count_parts(profile)), profile)
 
 
 @st.composite

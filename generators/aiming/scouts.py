@@ -1,0 +1,192 @@
+"""Modules of many small graphs, to see which of them a pass rewrites."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ircheck.choices import SeededChoices
+from ircheck.generators.graphs import growth, leaf_edits
+from ircheck.generators.graphs.builder import Builder
+from ircheck.generators.graphs.edits import edited
+from ircheck.generators.graphs.graph import Graph, joined
+from ircheck.generators.graphs.idioms import Idiom, expand, idioms_in, operator_classes
+from ircheck.generators.graphs.placing import place
+from ircheck.generators.graphs.spelling import Speller, draw_style, spell
+from ircheck.generators.graphs.stateful import stateful_module
+from ircheck.generators.graphs.vocabulary import Vocabulary, vocabulary_of
+from ircheck.generators.profile import Profile
+from ircheck.generators.program import generate_module
+from ircheck.ir.nodes import Module
+from ircheck.ir.stack import tree_work
+from ircheck.ops import OPERATORS
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """Scouts lean to the `operators`, and each holds the `chain`, in which every operator feeds the next."""
+
+    operators: frozenset[str] = frozenset()
+    chain: tuple[str, ...] = ()
+
+
+NO_HINTS = Hints()
+# What the scouts are, in turn.
+_ROUND = (
+    *("idioms", "lone", "stateful", "idioms", "pairs", "hinted", "stateful", "pairs"),
+    *("idioms", "general", "pairs", "chains", "stateful", "pairs", "hinted", "pairs"),
+)
+_GRAPHS = {"idioms": 48, "lone": 64, "pairs": 80, "chains": 32, "hinted": 40}
+_TYPES = ((3, leaf_edits.enlarge), (2, leaf_edits.make_symbolic), (1, leaf_edits.resize))
+
+
+@tree_work()
+def scout_at(seed: int, number: int, profile: Profile, hints: Hints = NO_HINTS) -> Module:
+    """Scout `number` of the campaign `seed`. It is the same in every process."""
+    choose, vocabulary = SeededChoices(f"{seed} scout {number}"), vocabulary_of(profile)
+    rounds, place_in_round = divmod(number, len(_ROUND))
+    kind = _ROUND[place_in_round]
+    # How many scouts of this kind came before.
+    turn = rounds * _ROUND.count(kind) + _ROUND[:place_in_round].count(kind)
+    if not hints.chain and (kind in ("stateful", "general") or not vocabulary.names):
+        return (kind == "stateful" and stateful_module(choose, vocabulary)) or generate_module(
+            choose, profile
+        )
+    builder = Builder(choose, vocabulary)
+    kind = kind if kind in _GRAPHS else "hinted"
+    # Without tuples a program has one result.
+    count = _GRAPHS[kind] if "tuple" in vocabulary.features else 1
+    scout = _Scout(builder, seed, range(turn * count, (turn + 1) * count), hints)
+    graphs = list(filter(None, itertools.chain(scout.asked_for(), getattr(scout, kind)())))[:count]
+    graph = joined(graphs) if graphs else growth.start(builder, vocabulary.names)
+    style = draw_style(choose, vocabulary)
+    if kind == "chains" and turn % 2:
+        # A pass on loops or branches needs no particular operator, and a few graphs will do.
+        return place(builder, Speller(joined(graphs[:3]) if graphs else graph, style))
+    return spell(graph, style)
+
+
+class _Scout:
+    """Each kind goes through a list in order, and `places` is this scout's share of it."""
+
+    def __init__(self, builder: Builder, seed: int, places: range, hints: Hints) -> None:
+        self.builder = builder
+        self.choose = builder.choose
+        self.vocabulary = builder.vocabulary
+        self.seed = seed
+        self.places = places
+        self.chain = hints.chain
+        self.favourites = tuple(
+            [name for name in self.vocabulary.names if name in {*hints.operators, *hints.chain}]
+        )
+
+    def share(self, items: Sequence[T]) -> list[T]:
+        return [items[at % len(items)] for at in self.places] if items else []
+
+    def varied(self, graph: Graph | None, share: float) -> Graph | None:
+        if graph is None or not self.choose.chance(share):
+            return graph
+        return edited(self.builder, graph, _TYPES) if self.choose.chance(0.4) else edited(self.builder, graph)
+
+    def asked_for(self) -> Iterator[Graph | None]:
+        for _ in range(max(len(self.places) // 4, 1) if self.chain else 0):
+            yield growth.chain(self.builder, self.chain, tries=40)
+
+    def idioms(self) -> Iterator[Graph | None]:
+        """The first time round they are exact."""
+        idioms = _shuffled(self.seed, idioms_in(self.vocabulary))
+        for idiom in self.share(idioms):
+            yield self.varied(
+                expand(self.builder, idiom, self.favourites), 0.2 * (self.places[0] >= len(idioms))
+            )
+
+    def lone(self) -> Iterator[Graph | None]:
+        """An operator after itself, or alone on tensors that are large or of unknown size."""
+        for name in self.share(_by_likelihood(self.seed, self.vocabulary)):
+            if self.choose.chance(0.4):
+                yield growth.chain(self.builder, [name, name], tries=2)
+            elif made := growth.chain(self.builder, [name], tries=2):
+                for _ in range(self.choose.between(1, 2)):
+                    made = edited(self.builder, made, _TYPES)
+                yield made
+
+    def pairs(self) -> Iterator[Graph | None]:
+        for pair in self.share(_pairs(self.seed, self.vocabulary)):
+            yield growth.chain(self.builder, pair)
+
+    def chains(self) -> Iterator[Graph | None]:
+        common = _common(self.vocabulary)
+        for _ in self.places:
+            yield self._grown(common if self.choose.chance(0.8) else self.vocabulary.names)
+
+    def _grown(self, names: Sequence[str]) -> Graph | None:
+        graph = growth.chain(self.builder, [self.choose.one_of(names) for _ in range(2)], tries=3)
+        for _ in range(self.choose.between(1, 3)):
+            graph = graph and growth.grow(self.builder, graph, names)
+        return self.varied(graph, 0.2)
+
+    def hinted(self) -> Iterator[Graph | None]:
+        """With no hint, a few common operators stand in, so that they meet in many ways."""
+        choose = self.choose
+        idioms = _idioms_with(self.vocabulary, self.favourites)
+        for _ in self.places:
+            names = self.favourites or _common(self.vocabulary)
+            make: Callable[[], Graph | None] = functools.partial(
+                self._grown, [choose.one_of(names) for _ in range(3)]
+            )
+            if idioms and choose.chance(0.5):
+                yield self.varied(expand(self.builder, choose.weighted(idioms), self.favourites), 0.3)
+            elif choose.chance(0.5):
+                made = growth.chain(
+                    self.builder, [choose.one_of(names) for _ in range(choose.between(1, 3))], tries=3
+                )
+                yield self.varied(made, 0.4)
+            else:
+                yield make()
+
+
+@functools.lru_cache(maxsize=16)
+def _shuffled(seed: int, items: tuple[T, ...]) -> list[T]:
+    return SeededChoices(f"{seed} order").shuffled(items)
+
+
+@functools.lru_cache(maxsize=16)
+def _common(vocabulary: Vocabulary) -> tuple[str, ...]:
+    return (
+        tuple([name for name in operator_classes()["Common"] if name in vocabulary.accepts])
+        or vocabulary.names
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def _by_likelihood(seed: int, vocabulary: Vocabulary) -> list[str]:
+    """Operators that are tiled or split come up more often."""
+    heavy = [name for each in ("Linear", "Layer", "Reduction", "Shape") for name in operator_classes()[each]]
+    return _shuffled(seed, (*vocabulary.names, *[name for name in heavy if name in vocabulary.accepts]))
+
+
+@functools.lru_cache(maxsize=4)
+def _pairs(seed: int, vocabulary: Vocabulary) -> list[tuple[str, str]]:
+    """Those of common operators, or of one family, come first."""
+    names, common = _shuffled(seed, vocabulary.names), set(_common(vocabulary))
+    consumers = [name for name in names if OPERATORS[name].arguments]
+    tiers: list[list[tuple[str, str]]] = [[], [], []]
+    # Along diagonals, so that the pairs of one scout have few operators in common.
+    for step, (at, producer) in itertools.product(range(len(consumers)), enumerate(names)):
+        consumer = consumers[(at + step) % len(consumers)]
+        tiers[(producer not in common) + (consumer not in common)].append((producer, consumer))
+    return [pair for tier in tiers for pair in tier]
+
+
+@functools.lru_cache(maxsize=16)
+def _idioms_with(vocabulary: Vocabulary, favourites: tuple[str, ...]) -> list[tuple[int, Idiom]]:
+    """Each with a weight, which is highest for one that is all favourites."""
+    found = []
+    for idiom in idioms_in(vocabulary):
+        liked = [not set(members).isdisjoint(favourites) for members in idiom.callees.values()]
+        if any(liked):
+            found.append((sum(liked) ** 2 * (10 if all(liked) else 1), idiom))
+    return found

@@ -1,0 +1,241 @@
+"""Edits of one call, or of calls that are alike: attributes, the operator, and the order of operands."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from ircheck.choices import Choices
+from ircheck.generators.graphs.builder import Builder, Free, Operand, spelled
+from ircheck.generators.graphs.graph import LEAVES, Graph, operands_of, tensor_type
+from ircheck.generators.graphs.idioms import operator_classes
+from ircheck.generators.graphs.leaves import RANKS
+from ircheck.generators.graphs.rebuilding import Change, freed, like, rebuilt
+from ircheck.generators.graphs.vocabulary import ranks_of
+from ircheck.ir import nodes as n
+from ircheck.ir.types import TensorType
+from ircheck.ops import OPERATORS
+from ircheck.ops.attributes import REQUIRED
+
+# It gets the call as it was, and its operands as they now are.
+_Remake: TypeAlias = Callable[[n.OpCall, list[n.Expr]], n.Expr | None]
+_TRIES = 6
+
+
+def _remade(builder: Builder, graph: Graph, call: n.OpCall, remake: _Remake) -> Graph | None:
+    """Calls that are alike often have to stay so, for a rewrite to fire."""
+    alike = [each for each in graph.calls if (each.op, each.attrs) == (call.op, call.attrs)]
+    chosen = alike if len(alike) > 1 and builder.choose.chance(0.5) else [call]
+    return rebuilt(builder, graph, {each: functools.partial(remake, each) for each in chosen})
+
+
+def _with_attributes(builder: Builder, graph: Graph) -> n.OpCall | None:
+    """Each attribute is about as likely as another."""
+    options = [(1 + len(each.attrs), each) for each in graph.calls if each.attrs]
+    return builder.choose.weighted(options) if options else None
+
+
+def _fitted(
+    builder: Builder, graph: Graph, name: str, call: n.OpCall, operands: list[n.Expr], **how: Any
+) -> n.OpCall | None:
+    """The leaves that only this call uses are made again, but for its lead operand."""
+    loose = [
+        isinstance(each, LEAVES) and at != OPERATORS[call.op].lead and len(graph.users.get(each, ())) == 1
+        for at, each in enumerate(operands)
+    ]
+    if not operands:
+        builder.seed = tensor_type(call)
+    return builder.fit(name, freed(operands, loose), **how)
+
+
+def _set(builder: Builder, graph: Graph, call: n.OpCall, changed: Mapping[str, Any]) -> Graph | None:
+    def remake(old: n.OpCall, operands: list[n.Expr]) -> n.Expr | None:
+        attrs = {**old.attrs, **changed}
+        made = builder.call(old.op, operands, attrs)
+        return made or _fitted(builder, graph, old.op, old, operands, pinned=changed, preferred=old.attrs)
+
+    return _remade(builder, graph, call, remake)
+
+
+def _drawn_attributes(builder: Builder, call: n.OpCall) -> dict[str, Any]:
+    """Those of a new pick that differ from the call's."""
+    operator, operands = OPERATORS[call.op], operands_of(call)
+    seed = tensor_type(operands[operator.lead] if operands else call)
+    defaults = {each.name: each.default for each in operator.attributes if each.default is not REQUIRED}
+    drawn = defaults | builder.pick(operator, seed).attrs
+    return {key: value for key, value in drawn.items() if value != call.attrs[key]}
+
+
+def redraw_attribute(builder: Builder, graph: Graph) -> Graph | None:
+    """One attribute gets a value from the operator's `pick`. Rare values are as likely as common ones."""
+    call, choose = _with_attributes(builder, graph), builder.choose
+    if call is None:
+        return None
+    drawn: dict[str, Any] = {}
+    for _ in range(_TRIES):
+        drawn = _drawn_attributes(builder, call) | drawn
+    for key in choose.shuffled(list(drawn))[:2]:
+        if made := _set(builder, graph, call, {key: drawn[key]}):
+            return made
+    return None
+
+
+def nudge_attribute(builder: Builder, graph: Graph) -> Graph | None:
+    """A near miss: one number in one attribute changes."""
+    call, choose = _with_attributes(builder, graph), builder.choose
+    keys = (
+        [key for key, value in call.attrs.items() if isinstance(value, int | float | tuple)] if call else []
+    )
+    for _ in range(3 if keys else 0):
+        assert call
+        key = choose.one_of(keys)
+        value = _nudged(
+            choose, call.attrs[key], len(tensor_type(operands_of(call)[0]).shape) if call.args else 1
+        )
+        if value != call.attrs[key] and (made := _set(builder, graph, call, {key: value})):
+            return made
+    return None
+
+
+def _nudged(choose: Choices, value: Any, rank: int) -> Any:
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, float):
+        return choose.one_of((value + 1, value - 1, -value, value * 2, value / 2, 0.0))
+    if isinstance(value, int):
+        return choose.one_of((value + 1, value - 1, value - rank if value >= 0 else value + rank, -value, 0))
+    if not isinstance(value, tuple) or not value:
+        return value
+    items, at, way = list(value), choose.below(len(value)), choose.below(8)
+    if way < 5:
+        items[at] = _nudged(choose, items[at], rank)
+    elif way < 7:
+        other = choose.below(len(items))
+        items[at], items[other] = items[other], items[at]
+    else:
+        items[at : at + 1] = [] if choose.chance(0.5) else [items[at], _nudged(choose, items[at], rank)]
+    return tuple(items)
+
+
+def _picked_again(builder: Builder, graph: Graph) -> _Remake:
+    """Calls that were alike mostly get the same new attributes."""
+    drawn: dict[object, Mapping[str, Any]] = {}
+
+    def remake(old: n.OpCall, operands: list[n.Expr]) -> n.Expr | None:
+        made = _fitted(builder, graph, old.op, old, operands, preferred=drawn.get((old.op, old.attrs)))
+        if made:
+            drawn[old.op, old.attrs] = made.attrs
+        return made
+
+    return remake
+
+
+def redraw_call(builder: Builder, graph: Graph) -> Graph | None:
+    call = _with_attributes(builder, graph)
+    return call and _remade(builder, graph, call, _picked_again(builder, graph))
+
+
+def redraw_all(builder: Builder, graph: Graph) -> Graph | None:
+    """The same operators, wired alike, on a new type and with new attributes."""
+    params = [each for each in graph.leaves if isinstance(each, n.Var)]
+    changes: dict[n.Expr, Change] = {}
+    if params:
+        old = tensor_type(params[0])
+        user = next((each for each in graph.users[params[0]] if isinstance(each, n.OpCall)), None)
+        same_rank = user is None or builder.choose.chance(0.4)
+        builder.draw_seed(
+            (old.dtype,), (len(old.shape),) if same_rank else ranks_of(user.op) if user else RANKS
+        )
+        shape = builder.seed.shape
+        for each in params:
+            if tensor_type(each).shape == old.shape:
+                changes[each] = functools.partial(_parameter, TensorType(shape, tensor_type(each).dtype))
+    remake = _picked_again(builder, graph)
+    changes |= {
+        each: functools.partial(remake, each)
+        for each in graph.calls
+        if each.attrs and builder.choose.chance(0.8)
+    }
+    return rebuilt(builder, graph, changes)
+
+
+def _parameter(type_: TensorType, _: list[n.Expr]) -> n.Expr:
+    return n.Var("x", type_)
+
+
+@functools.cache
+def _siblings(name: str, declared: int) -> list[tuple[int, str]]:
+    """The fewer operators share a class or a family, the likelier each."""
+    own = OPERATORS[name]
+    family = tuple([each.name for each in OPERATORS.values() if each.family == own.family])
+    groups = [members for members in (*operator_classes().values(), family) if name in members]
+    return [
+        (max(120 // len(members), 1), other)
+        for members in groups
+        for other in members
+        if other != name
+        and (len(OPERATORS[other].arguments), OPERATORS[other].variadic) == (len(own.arguments), own.variadic)
+    ]
+
+
+def swap_operator(builder: Builder, graph: Graph) -> Graph | None:
+    call = builder.choose.one_of(graph.calls)
+    siblings = _siblings(call.op, len(OPERATORS))
+    if not siblings:
+        return None
+    name = builder.choose.weighted(siblings)
+
+    def remake(old: n.OpCall, operands: list[n.Expr]) -> n.Expr | None:
+        offered = {key: spelled(OPERATORS[name], key, value) for key, value in old.attrs.items()}
+        attrs = {key: value for key, value in offered.items() if value is not REQUIRED}
+        made = builder.call(name, operands, attrs) if len(attrs) == len(OPERATORS[name].attributes) else None
+        return made or _fitted(builder, graph, name, old, operands, preferred=attrs)
+
+    return _remade(builder, graph, call, remake)
+
+
+def swap_operands(builder: Builder, graph: Graph) -> Graph | None:
+    options = [each for each in graph.calls if len(set(operands_of(each))) > 1]
+    if not options:
+        return None
+    call = builder.choose.one_of(options)
+    first, second = builder.choose.shuffled(range(len(operands_of(call))))[:2]
+
+    def remake(old: n.OpCall, operands: list[n.Expr]) -> n.Expr | None:
+        if max(first, second) < len(operands):
+            operands[first], operands[second] = operands[second], operands[first]
+        loose = [isinstance(each, LEAVES) and len(graph.users.get(each, ())) == 1 for each in operands]
+        return builder.call(old.op, operands, old.attrs) or builder.repeat(old, freed(operands, loose))
+
+    return _remade(builder, graph, call, remake)
+
+
+def change_count(builder: Builder, graph: Graph) -> Graph | None:
+    """One operand fewer, or more, for an operator that takes any number."""
+    choose = builder.choose
+    options = [each for each in graph.calls if OPERATORS[each.op].variadic]
+    if not options:
+        return None
+
+    def remake(old: n.OpCall, operands: list[n.Expr]) -> n.Expr | None:
+        parts: list[Operand] = list(operands)
+        if len(parts) > 1 and choose.chance(0.3):
+            del parts[choose.below(len(parts))]
+            return (
+                builder.fit(old.op, parts, old.attrs)
+                if len(parts) > 1
+                else builder.call(old.op, operands[:1], old.attrs)
+            )
+        for _ in range(choose.one_of((1, 1, 1, 2, 3, 7, 15))):
+            model = choose.one_of(operands)
+            parts.insert(choose.below(len(parts) + 1), _another(builder, model) or model)
+        return builder.fit(old.op, parts, old.attrs)
+
+    return _remade(builder, graph, choose.one_of(options), remake)
+
+
+def _another(builder: Builder, model: n.Expr) -> n.Expr | Free | None:
+    """Something like `model`, on leaves of its own."""
+    if isinstance(model, n.OpCall) and builder.choose.chance(0.6):
+        fresh = [n.Var("x", each.type) if isinstance(each, n.Var) else each for each in operands_of(model)]
+        return builder.call(model.op, fresh, model.attrs)
+    return like(model) if builder.choose.chance(0.7) else None

@@ -1,0 +1,49 @@
+"""What the numbers of a leaf must be for the calls that it feeds to give a value."""
+
+import math
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ircheck.generators.graphs.graph import Graph, operands_of, tensor_type
+from ircheck.generators.graphs.vocabulary import values_wanted
+from ircheck.ir import nodes as n
+from ircheck.ir.dtypes import FLOATS
+from ircheck.ops import OPERATORS
+
+Need: TypeAlias = Literal["any", "nonzero", "positive", "fixed"] | tuple[int, int]
+
+
+def need_of(graph: Graph, node: n.Expr) -> Need:
+    """`fixed` is for an operand such as a shape, which only a constant can be trusted with."""
+    for user in graph.users[node]:
+        found: Need = "any"
+        if isinstance(user, n.OpCall):
+            found = _need_at(user, operands_of(user).index(node))
+        if found == "any" and _keeps_numbers(user):
+            found = need_of(graph, user)
+        if found != "any":
+            return found
+    return "any"
+
+
+def _keeps_numbers(node: n.Expr) -> bool:
+    if not isinstance(node, n.OpCall):
+        return True
+    return OPERATORS[node.op].family in ("manipulate", "datatype", "annotation") and "shape_of" not in node.op
+
+
+def _need_at(call: n.OpCall, position: int) -> Need:
+    operator = OPERATORS[call.op]
+    lead = tensor_type(operands_of(call)[operator.lead])
+    if operator.family == "index" and position:
+        axis = call.attrs["axis"]
+        sizes = lead.shape if axis is None else (lead.shape[axis],)
+        size = math.prod([dim if isinstance(dim, int) else 1 for dim in sizes])
+        return (0, max(size - 1, 0)) if call.attrs.get("mode", "fast") == "fast" else (-size - 2, size + 2)
+    if operator.variadic or lead.dtype not in operator.dtypes:
+        return "any"
+    values = values_wanted(call.op, lead.dtype, position)
+    if isinstance(values, np.ndarray):
+        return "fixed"
+    return "any" if isinstance(values, tuple) and operator.scalar and lead.dtype in FLOATS else values
