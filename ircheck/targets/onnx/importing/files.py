@@ -1,0 +1,34 @@
+"""Reads `.onnx` and `.onnxtxt` files."""
+
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
+
+from ircheck.ir.errors import InputError
+
+
+def read_onnx(path: Path | str) -> onnx.ModelProto:
+    """With its external data, which ONNX's loader keeps to the model's folder. Raises InputError."""
+    path = Path(path)
+    try:
+        if path.suffix.lower() == ".onnxtxt":
+            model = onnx.parser.parse_model(path.read_text(encoding="utf-8-sig"))
+        else:
+            model = onnx.load_model(path, "protobuf", load_external_data=False)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: this is not UTF-8 text; a binary model's name ends in .onnx") from None
+    except DecodeError:
+        raise InputError(f"{path}: this is no ONNX model, or it is corrupt or cut short") from None
+    except (onnx.parser.ParseError, ValueError, IndexError) as error:
+        cause = error.args[0].decode() if isinstance(error.args[0], bytes) else str(error)
+        raise InputError(f"{path}: {' '.join(cause.split())}") from None
+    if not model.graph.output or not model.opset_import:
+        raise InputError(f"{path}: this is no whole ONNX model: it names no output, or no opset")
+    try:
+        onnx.load_external_data_for_model(model, str(path.absolute().parent))
+    except (onnx.checker.ValidationError, OSError, ValueError) as error:
+        raise InputError(f"{path}: its external data cannot be read: {error}") from None
+    return model
