@@ -7,16 +7,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.loop import Campaign, new_summary
-from ircheck.campaign.settings import Settings
+from ircheck.campaign.start import start_campaign
 from ircheck.campaign.store import read_summary
 
 
 def run(programs, seed, jobs):
-    settings = Settings(seed, programs)
     with tempfile.TemporaryDirectory() as folder:
-        return Campaign(settings, Catalog(), new_summary(settings), Path(folder)).run(jobs)
+        return start_campaign({"seed": seed, "programs": programs, "out": Path(folder)}).run(jobs)
 
 
 def show(summary):

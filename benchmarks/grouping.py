@@ -5,18 +5,16 @@ import random
 import tempfile
 from pathlib import Path
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.loop import Campaign, new_summary
 from ircheck.campaign.mutants import all_mutants, find_mutant
-from ircheck.campaign.settings import Settings
+from ircheck.campaign.start import start_campaign
 
 MOST_GROUPS = 3
 
 
 def findings_of(mutant, seconds, seed):
-    settings = Settings(seed, seconds=seconds, mutant=mutant.name)
+    options = {"seed": seed, "time": seconds, "mutant": mutant.name}
     with tempfile.TemporaryDirectory() as folder:
-        return Campaign(settings, Catalog(), new_summary(settings), Path(folder)).run().findings
+        return start_campaign(options | {"out": Path(folder)}).run().findings
 
 
 if __name__ == "__main__":

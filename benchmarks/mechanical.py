@@ -28,14 +28,15 @@ from pathlib import Path
 
 from mutations import mutations_of
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.examine import Examiner
+from ircheck.campaign.examine.lab import Lab, new_walk
+from ircheck.campaign.examine.limits import Limits
+from ircheck.campaign.examine.routes import Route, draw_routes
+from ircheck.campaign.examine.sandbox import Death
+from ircheck.campaign.examine.steps import Failed, Stage
+from ircheck.campaign.examine.walk import Walk
 from ircheck.campaign.hunt import hunt
-from ircheck.campaign.lab import Lab, Limits, new_examiner
-from ircheck.campaign.routes import Route, draw_routes
-from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
-from ircheck.campaign.steps import Failed, Stage
+from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.choices import SeededChoices
 from ircheck.generators import program_at
 from ircheck.ir.equality import structurally_equal
@@ -94,15 +95,15 @@ def recorded(settings):
     for index in settings.indices():
         program = program_at(settings.seed, index, settings.profile)
         source, steps = Stage(program.module, program.inputs), []
-        examiner = Examiner(Catalog(), LIMITS.budget, lambda *_: None)
-        for route in draw_routes(SeededChoices(f"routes {settings.seed} {index}"), (), None):
+        walk = Walk(Catalog(), LIMITS, lambda *_: None)
+        for route in draw_routes(SeededChoices(f"routes {settings.seed} {index}"), walk.catalog):
             stage = source
             for name in route.passes:
-                examiner.transform(stage, [Route((name,))])
-                before, stage = stage, examiner.last_stages[name,]
+                walk.transform(stage, [Route((name,))])
+                before, stage = stage, walk.trails[-1].stages[-1]
                 steps.append((before, Route((name,)), stage.module))
             if route.targets:
-                examiner.references(stage)
+                walk.references(stage)
                 steps.append((stage, Route(targets=route.targets), None))
         programs.append(steps)
     # Or a mutant would find the work of its function done already.
@@ -121,13 +122,13 @@ def repeat_steps(inside, settings, module, indices):
         for stage, route, usual in recorded(settings)[index]:
             if route.passes not in users:
                 continue
-            examiner = new_examiner(inside, LIMITS, noting=False)
+            walk = new_walk(inside, LIMITS, noting=False)
             try:
-                examiner.transform(stage, [route])
-                if usual is None or not is_usual(examiner.last_stages[route.passes], usual):
-                    examiner.compare_passes()
-                    examiner.compile()
-                    examiner.compare_targets()
+                walk.transform(stage, [route])
+                if usual is None or not is_usual(walk.trails[0].stages[-1], usual):
+                    walk.compare_passes()
+                    walk.compile()
+                    walk.compare_targets()
             except Failed as failed:
                 return index, failed.failure.symptom
     return None

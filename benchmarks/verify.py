@@ -10,11 +10,11 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.lab import Lab
+from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.mutants import Mutant, all_mutants
 from ircheck.campaign.pool import run_trials
 from ircheck.campaign.settings import Settings
+from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.generators import DEFAULT, program_at
 from ircheck.oracles.verify import VERDICTS, verify
 from ircheck.passes import eliminate_dead_code, partial_evaluate

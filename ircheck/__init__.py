@@ -7,8 +7,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ircheck.campaign.catalog import register as register
-    from ircheck.campaign.command_pass import command_pass as command_pass
+    from ircheck.campaign.subjects.catalog import register as register
+    from ircheck.campaign.subjects.commands import command_pass as command_pass
     from ircheck.ir.errors import InputError as InputError
     from ircheck.ir.nodes import Module as Module
     from ircheck.ir.runs import Budget as Budget
@@ -40,10 +40,10 @@ _HOMES = {
     "Trap": "ir.runs",
     "Unsupported": "targets.interface",
     "assert_sound": "testing.sound",
-    "command_pass": "campaign.command_pass",
+    "command_pass": "campaign.subjects.commands",
     "load": "targets.kit.registry",
     "parse": "text",
-    "register": "campaign.catalog",
+    "register": "campaign.subjects.catalog",
     "run": "targets.run",
     "to_text": "text",
     "value_from_json": "text",

@@ -1,6 +1,8 @@
 """The campaign core that the command and the pytest plugin share.
 
-`loop` hands program numbers to workers (`lab`, `sandbox`). A worker generates each program (`trial`) and
-takes it along its `routes` (`examine`). `triage` groups the failures, `shrink` reduces one of each group,
-and `store` writes them with the `summary`. `replay` does the same for a case file.
+`options` resolves what the user asked for, and `start` makes a campaign of it. `loop` hands program numbers
+to workers (`pool`), each of which makes a program and walks it (`trial`). `summary` counts, `verdict` says
+whether that is enough to pass, and `store` writes it down.
+
+`subjects/` finds what is tested, `examine/` takes one program through it, and `findings/` explains failures.
 """

@@ -4,12 +4,12 @@ import itertools
 import time
 from dataclasses import dataclass, replace
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.lab import Lab
+from ircheck.campaign.examine.lab import Lab
+from ircheck.campaign.findings.minimize import Minimizer
 from ircheck.campaign.mutants import Mutant
 from ircheck.campaign.pool import run_trials
 from ircheck.campaign.settings import Settings
-from ircheck.campaign.shrink import shrink
+from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.ir.traverse import count_nodes
 
 
@@ -30,7 +30,7 @@ class Hunt:
 def hunt(mutant: Mutant, settings: Settings, cpu_seconds: float, reduce: bool = True) -> Hunt:
     settings = replace(settings, validate=settings.validate or mutant.solver_only)
     start, programs = time.process_time(), 0
-    with Lab(Catalog(), mutant) as lab:
+    with Lab(Catalog(settings.passes, settings.target), mutant) as lab:
 
         def spent() -> float:
             return time.process_time() - start + lab.sandbox.cpu_seconds
@@ -42,7 +42,7 @@ def hunt(mutant: Mutant, settings: Settings, cpu_seconds: float, reduce: bool = 
                 to_kill = spent()
                 # The worker has begun the next batch.
                 lab.sandbox.close()
-                reduced = shrink(lab, failure, settings.limits) if reduce else failure
+                reduced = Minimizer(lab, failure, settings.limits).run() if reduce else failure
                 right = failure.suspect.name.partition("-O")[0] in mutant.culprits
                 nodes = count_nodes(reduced.suspect.module)
                 return Hunt(

@@ -7,27 +7,29 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.failure import Failure
-from ircheck.campaign.finding import Finding
-from ircheck.campaign.known import Known, mark_known
-from ircheck.campaign.lab import Lab
-from ircheck.campaign.mutants import find_mutant
-from ircheck.campaign.pool import run_trials
-from ircheck.campaign.programs import read_originals
+from ircheck.campaign.examine.failure import Failure
+from ircheck.campaign.examine.lab import Lab
+from ircheck.campaign.findings.finding import Finding
+from ircheck.campaign.findings.known import Known, mark_known
+from ircheck.campaign.findings.triage import Triage
+from ircheck.campaign.pool import CutOff, run_trials
 from ircheck.campaign.settings import Settings
-from ircheck.campaign.store import new_name, save_finding, save_summary
+from ircheck.campaign.store import new_name, save_all, save_finding, save_summary
 from ircheck.campaign.summary import Summary
-from ircheck.campaign.triage import finding_of, triage
+from ircheck.generators import Program
 from ircheck.oracles.activity import ACTIVITY_FEATURES, accepted_pairs
 
 _SAVE_EVERY = 5.0
 # The timeline is sampled this often at first, and then at this share of the time so far.
 _FIRST_SAMPLES, _SAMPLE_SHARE = 0.5, 0.01
+# When its time is up, a campaign has one timeout and this many seconds more for what is under way.
+_GRACE = 3.0
+# A campaign with a time is hurried while reducing has taken more than these seconds and this share.
+_REDUCING_SECONDS, _REDUCING_SHARE = 5.0, 0.25
 
 
-def new_summary(settings: Settings) -> Summary:
-    summary = Summary(new_name(), [settings.to_json()])
+def new_summary(settings: Settings, kind: str = "campaign") -> Summary:
+    summary = Summary(new_name(kind), [settings.to_json()])
     # What stays at zero was missed.
     for name in ACTIVITY_FEATURES:
         summary.tally.add("features", name, 0)
@@ -41,66 +43,84 @@ class Campaign:
     """Goes on from `summary`. Findings are saved as they come, and so is the summary if `saves_summary`."""
 
     settings: Settings
-    catalog: Catalog
+    lab: Lab
     summary: Summary
     folder: Path
     known: Sequence[Known] = ()
+    originals: Sequence[Program] = ()
     on_progress: Callable[[Summary], None] = lambda summary: None
     saves_summary: bool = True
 
     def run(self, jobs: int = 1) -> Summary:
         """After Ctrl-C it returns too, with a summary that is not `finished`."""
-        settings, summary = self.settings, self.summary
-        mutant = find_mutant(settings.mutant) if settings.mutant else None
-        if settings.originals:
-            read_originals(settings.originals)
-        began, cpu_offset = time.monotonic() - summary.seconds, summary.cpu_seconds - time.process_time()
-        deadline = began + (settings.seconds or float("inf"))
-        indices = itertools.takewhile(
-            lambda _: time.monotonic() < deadline, settings.indices(summary.programs)
-        )
-        labs = [Lab(self.catalog, mutant) for _ in range(jobs + 1)]
+        summary = self.summary
+        workers = [Lab(self.lab.catalog, self.lab.mutant, self.originals) for _ in range(jobs)]
+        labs = [self.lab, *workers]
+        cpu_offset = summary.cpu_seconds - time.process_time()
+        began = time.monotonic() - summary.seconds
 
         def update_clocks() -> None:
             summary.seconds = time.monotonic() - began
             summary.cpu_seconds = cpu_offset + time.process_time() + sum(x.sandbox.cpu_seconds for x in labs)
 
-        self._save()
-        saved = summary.seconds
         with ExitStack() as stack, suppress(KeyboardInterrupt):
-            reducing, *workers = map(stack.enter_context, labs)
-            for index, examination in run_trials(workers, settings, indices):
-                update_clocks()
-                news = examination.failure and self._triage(reducing, examination.failure, index)
-                summary.tally.add_tables(examination.tally.tables)
-                summary.tally.add("programs", "all")
-                self._sample()
-                if news or summary.seconds > saved + _SAVE_EVERY:
-                    saved = summary.seconds
-                    self._save()
-                self.on_progress(summary)
+            for lab in labs:
+                stack.enter_context(lab)
+            mark_known(summary.findings, self.known)
+            if self.saves_summary:
+                save_all(self.folder, summary)
+            self._trials(workers, began, update_clocks)
             summary.finished = True
         update_clocks()
         summary.timeline.append((summary.seconds, summary.programs, summary.failures))
-        self._save()
+        if self.saves_summary:
+            save_summary(self.folder, summary)
         return summary
 
-    def _triage(self, lab: Lab, failure: Failure, index: int) -> Finding | None:
-        summary = self.summary
-        origin = f"From program {index} of seed {self.settings.seed}."
-        start = time.process_time() + lab.sandbox.cpu_seconds
+    def _trials(self, workers: Sequence[Lab], began: float, update_clocks: Callable[[], None]) -> None:
+        settings, summary = self.settings, self.summary
+        end, saved = began + (settings.seconds or float("inf")), summary.seconds
+        for lab in (self.lab, *workers) if settings.seconds else ():
+            lab.sandbox.deadline = end + settings.limits.timeout + _GRACE
+        indices = itertools.takewhile(lambda _: time.monotonic() < end, settings.indices(summary.programs))
         try:
-            finding = triage(summary.findings, lab, failure, self.settings.limits, origin, self.known)
+            for index, examination in run_trials(workers, settings, indices):
+                update_clocks()
+                finding = examination.failure and self._triage(examination.failure, index)
+                if finding and finding.standing == "compiler":
+                    examination.tally.unjudge("the compiler fails without your pass")
+                summary.tally.add_tables(examination.tally.tables)
+                summary.tally.add("programs", "all")
+                self._sample()
+                if self.saves_summary and (
+                    summary.seconds > saved + _SAVE_EVERY or (finding and finding.count == 1)
+                ):
+                    saved = summary.seconds
+                    save_summary(self.folder, summary)
+                self.on_progress(summary)
+                if settings.first and summary.new_findings:
+                    return
+        except CutOff as cut:
+            summary.tally.add("workers", "cut_off", cut.programs)
+            summary.tally.mark("stalled", *cut.stalled)
+
+    def _triage(self, failure: Failure, index: int) -> Finding:
+        summary, lab = self.summary, self.lab
+        triage = Triage(summary.findings, lab, self.settings.limits, self.known)
+        origin = f"From program {index} of seed {self.settings.seed}."
+        allowed = _REDUCING_SECONDS + _REDUCING_SHARE * summary.cpu_seconds
+        hurried = bool(self.settings.seconds) and summary.tally.get("seconds", "reduce") > allowed
+        start = time.process_time() + lab.sandbox.cpu_seconds
+        examples = [each.example for each in summary.findings]
+        try:
+            finding = triage.take(failure, origin, hurried)
         except KeyboardInterrupt:
-            # It is reported unreduced. Its program is not counted, so a resumed campaign takes it up again.
+            # It is reported as it is. Its program is not counted, so a resumed campaign takes it up again.
             lab.sandbox.close()
-            if all(each.symptom != failure.symptom for each in summary.findings):
-                origin = f"Program {index} of seed {self.settings.seed}, not reduced."
-                summary.findings.append(finding_of(lab, failure, self.settings.limits, origin))
-                self._keep(summary.findings[-1], index)
+            self._keep(triage.as_it_is(failure, origin), index)
             raise
         summary.tally.add("seconds", "reduce", time.process_time() + lab.sandbox.cpu_seconds - start)
-        if finding:
+        if not any(finding.example is each for each in examples):
             self._keep(finding, index)
         return finding
 
@@ -114,8 +134,3 @@ class Campaign:
         last = summary.timeline[-1][0] if summary.timeline else 0.0
         if summary.seconds >= last + max(_FIRST_SAMPLES, last * _SAMPLE_SHARE):
             summary.timeline.append((summary.seconds, summary.programs, summary.failures))
-
-    def _save(self) -> None:
-        mark_known(self.summary.findings, self.known)
-        if self.saves_summary:
-            save_summary(self.folder, self.summary)

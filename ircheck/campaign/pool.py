@@ -7,13 +7,13 @@ import itertools
 import selectors
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.failure import Suspect
-from ircheck.campaign.lab import Examination, Lab, blame_death, killed_from_outside
+from ircheck.campaign.examine.failure import Suspect
+from ircheck.campaign.examine.lab import Examination, Lab, blame_death
+from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.examine.sandbox import Death, OutOfTime
 from ircheck.campaign.programs import program_of
-from ircheck.campaign.routes import Route
-from ircheck.campaign.sandbox import Death
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.trial import run_batch, run_trial
 from ircheck.text import prelude
@@ -23,13 +23,21 @@ _BATCH_SHARE = 1 / 8
 _LARGEST_BATCH = 16
 
 
+class CutOff(Exception):
+    """The workers' deadline came with these programs unfinished. `stalled` names who was past its timeout."""
+
+    def __init__(self, programs: int, stalled: Sequence[str]) -> None:
+        self.programs = programs
+        self.stalled = stalled
+
+
 def run_trials(
     labs: Sequence[Lab], settings: Settings, indices: Iterable[int]
 ) -> Iterator[tuple[int, Examination]]:
-    """Takes the next numbers only when a worker is free, and finishes all that it took."""
+    """Takes the next numbers only when a worker is free, and finishes all that it took, or raises CutOff."""
     # Parsed before the fork, or every new worker would parse it again.
     prelude()
-    upcoming = _batches(iter(indices), _largest_batch(settings, labs[0].catalog))
+    upcoming = _batches(iter(indices), _largest_batch(settings, labs[0]))
     idle = list(labs)
     order: deque[int] = deque()
     done: dict[int, Examination] = {}
@@ -44,23 +52,24 @@ def run_trials(
                 yield order[0], done.pop(order.popleft())
             if not order:
                 return
-            for key, _ in busy.select():
+            if not (ready := busy.select(labs[0].sandbox.seconds_left)):
+                # What others have finished meanwhile is not lost.
+                yield from sorted(done.items())
+                doings = [key.data[0].sandbox.doing for key in busy.get_map().values()]
+                raise CutOff(len(order) - len(done), [each.culprit for each in doings if each.overdue])
+            for key, _ in ready:
                 lab, batch = busy.unregister(key.fd).data
-                outcome = lab.sandbox.collect()
+                outcome = lab.sandbox.collect(patiently=True)
                 if isinstance(outcome, Death):
                     outcome = _inquest(lab, settings, batch, outcome)
                 done.update(zip(batch, outcome, strict=True))
                 idle.append(lab)
 
 
-def _largest_batch(settings: Settings, catalog: Catalog) -> int:
+def _largest_batch(settings: Settings, lab: Lab) -> int:
     # A user's pass or target, or z3, may take seconds on each program.
-    slow = (
-        settings.passes
-        or settings.validate
-        or (settings.target and not catalog.find_target(settings.target).contained)
-    )
-    return 1 if slow else _LARGEST_BATCH
+    builds = settings.target and not lab.card("target", settings.target).contained
+    return 1 if settings.passes or settings.validate or builds else _LARGEST_BATCH
 
 
 def _batches(indices: Iterator[int], largest: int) -> Iterator[list[int]]:
@@ -72,13 +81,21 @@ def _batches(indices: Iterator[int], largest: int) -> Iterator[list[int]]:
 
 def _inquest(lab: Lab, settings: Settings, batch: list[int], death: Death) -> list[Examination]:
     """Runs each program again, alone, in a new process that notes each step, to see which one is deadly."""
-    found = [lab.watched(settings.limits, run_trial, settings, index, True) for index in batch]
-    found[-1].tally.add("workers", "lost")
-    if any(each.failure for each in found) or death.hung or killed_from_outside(death):
-        return found
-    # An earlier program may have damaged the process. That is still a bug, so it is still reported.
-    program = program_of(settings, batch[-1])
-    suspect = Suspect(
-        "worker", Route(settings.passes, (settings.target or "llvm",)), program.module, program.inputs
-    )
-    return [*found[:-1], Examination(blame_death(suspect, death, settings.limits), found[-1].tally)]
+    found = {index: Examination(None) for index in batch}
+    found[batch[-1]].tally.add("workers", "lost")
+    with suppress(OutOfTime):
+        for index in batch:
+            again = lab.watched(settings.limits, run_trial, settings, index, True)
+            again.tally.add_tables(found[index].tally.tables)
+            found[index] = again
+    repeated = any(each.failure and each.failure.kind in ("abort", "hang") for each in found.values())
+    if not repeated and not death.from_outside:
+        # It needs the calls that came before, or there was no time to tell. Either way it is a finding.
+        index = death.doing.program if death.doing.program in found else batch[-1]
+        program = program_of(settings, index, lab.cargo)
+        chosen = Route(settings.passes, (settings.target,) if settings.target else ())
+        named = death.doing.culprit in (*chosen.passes, *chosen.targets)
+        route = chosen if chosen != Route() else Route(targets=("llvm",))
+        suspect = Suspect(death.doing.culprit if named else "worker", route, program.module, program.inputs)
+        found[index] = Examination(blame_death(suspect, death, settings.limits), found[index].tally)
+    return list(found.values())

@@ -1,18 +1,13 @@
-"""What a campaign tests, on which programs, and for how long."""
+"""What a campaign tests, on which programs, and for how long: the options once they are resolved."""
 
 import dataclasses
 import itertools
-import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ircheck.campaign.lab import Limits
-from ircheck.generators import DEFAULT, PROFILES, Profile
-from ircheck.ir.names import unknown_name
-from ircheck.targets.interface import Support
-
-DEFAULT_SECONDS = 60.0
+from ircheck.campaign.examine.limits import Limits
+from ircheck.generators import DEFAULT, Profile
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,50 +30,18 @@ class Settings:
     mutant: str | None = None
     validate: bool = False
     strict: bool = False
-    # The folder of programs to mutate.
+    # The file or folder of programs to vary.
     originals: str | None = None
     # What known findings steer around. The profile has lost its part of this already.
     avoided: tuple[str, ...] = ()
+    first: bool = False
+    min_tested: int | None = None
 
     def indices(self, done: int = 0) -> Iterator[int]:
         mine, shards = self.shard
         return itertools.islice(itertools.count(self.start), mine + done * shards, self.programs, shards)
 
     def to_json(self) -> dict[str, Any]:
-        described: dict[str, Any] = _plain(dataclasses.asdict(self))
-        return described | {"profile": self.profile.to_json()}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, frozenset):
-        return sorted(value)
-    return list(value) if isinstance(value, tuple) else value
-
-
-def random_seed() -> int:
-    return secrets.randbelow(1_000_000)
-
-
-def time_limit(seconds: float | None, programs: int | None) -> float | None:
-    return seconds or (None if programs else DEFAULT_SECONDS)
-
-
-def choose_profile(
-    profile: str | Profile,
-    size: int | None = None,
-    features: Iterable[str] | None = None,
-    operators: Iterable[str] | None = None,
-    dtypes: Iterable[str] | None = None,
-) -> Profile:
-    if isinstance(profile, str):
-        if profile not in PROFILES:
-            raise unknown_name("profile", profile, PROFILES)
-        profile = PROFILES[profile]
-    wanted = Support(_names(features), _names(operators), _names(dtypes))
-    return dataclasses.replace(profile, size=size or profile.size).narrowed_to(wanted)
-
-
-def _names(given: Iterable[str] | None) -> frozenset[str] | None:
-    return None if given is None else frozenset(given)
+        described = dataclasses.asdict(dataclasses.replace(self, profile=DEFAULT))
+        plain = {key: list(each) if isinstance(each, tuple) else each for key, each in described.items()}
+        return plain | {"profile": self.profile.to_json()}

@@ -1,45 +1,63 @@
 """An output folder: `NAME.json` and `NAME.html` for each campaign, and case files in `findings/`.
 
-Every file is replaced whole or not at all, and names are unique, so campaigns can share a folder.
+Names are unique, so campaigns can share a folder. None is ever taken from inside a stored file.
 """
 
 import json
-import os
 import secrets
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated, Any
 
-from ircheck.campaign.finding import Finding
-from ircheck.campaign.summary import Summary
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
+
+from ircheck.campaign.findings.finding import Finding, own_file_name
+from ircheck.campaign.saving import write_whole
+from ircheck.campaign.schema import conform
+from ircheck.campaign.settings import Settings
+from ircheck.campaign.summary import FORMAT, Summary
+from ircheck.campaign.tally import Tally
 from ircheck.ir.errors import InputError
+
+_Amount = Annotated[int, Field(ge=0, lt=2**62)] | Annotated[float, Field(ge=0, lt=2**62)]
+
+
+class _Version(BaseModel):
+    format: PositiveInt
+
+
+class _Settings(BaseModel, extra="allow"):
+    seed: int
+    shard: Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)]
+    passes: list[str]
+    target: str | None
+    avoided: list[str]
+    min_tested: PositiveInt | None = None
+
+
+class _Stored(BaseModel):
+    """What is read of a campaign's file. The rest of it is derived from these."""
+
+    settings: list[_Settings]
+    seconds: _Amount
+    cpu_seconds: _Amount
+    finished: bool
+    tally: dict[str, dict[str, _Amount]]
+    findings: list[Finding]
+    compiler_findings: list[Finding] = []
+    timeline: list[tuple[_Amount, NonNegativeInt, NonNegativeInt]]
+    merged_doubts: list[str] | None = None
 
 
 def new_name(kind: str = "campaign") -> str:
     return f"{kind}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
 
 
-def write_whole(path: Path, text: str, durable: bool = True) -> None:
-    """A `durable` file is on the disk when this returns."""
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("w", encoding="utf-8", errors="backslashreplace") as file:
-                file.write(text)
-                if durable:
-                    file.flush()
-                    os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-
 def save_finding(folder: Path, finding: Finding) -> None:
-    # The name may come from another machine's file.
-    path = folder / "findings" / Path(finding.file_name).name
+    finding.file_name = own_file_name(finding)
+    path = folder / "findings" / finding.file_name
     finding.path = str(path)
     write_whole(path, finding.example.case_file)
     if finding.script_path and finding.example.script:
@@ -51,7 +69,7 @@ def save_summary(folder: Path, summary: Summary) -> None:
 
 
 def save_all(folder: Path, summary: Summary) -> None:
-    """For a summary that was made elsewhere."""
+    """For a summary that was made elsewhere, or earlier."""
     for finding in summary.findings:
         save_finding(folder, finding)
     save_summary(folder, summary)
@@ -59,11 +77,42 @@ def save_all(folder: Path, summary: Summary) -> None:
 
 def read_summary(path: Path) -> Summary:
     try:
-        return Summary.from_json(json.loads(path.read_text(encoding="utf-8-sig")))
-    except (OSError, InputError, json.JSONDecodeError) as error:
+        return summary_from_json(path.stem, json.loads(path.read_text(encoding="utf-8-sig")))
+    except (OSError, InputError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: cannot read the campaign: {error}") from None
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{path}: it is not a campaign's file ({error!r})") from None
+
+
+def summary_from_json(name: str, data: Any) -> Summary:
+    """Raises InputError."""
+    if (version := conform(_Version, data).format) > FORMAT:
+        raise InputError(f"it has format {version}, and this ircheck reads up to {FORMAT}: upgrade it")
+    stored = conform(_Stored, data)
+    summary = Summary(
+        name,
+        [each.model_dump(exclude_unset=True) for each in stored.settings],
+        stored.seconds,
+        stored.cpu_seconds,
+        stored.finished,
+        Tally(stored.tally),
+        stored.findings + stored.compiler_findings,
+        stored.timeline,
+        stored.merged_doubts,
+    )
+    if version == 1:
+        _upgrade(summary, data)
+    return summary
+
+
+def _upgrade(summary: Summary, data: Any) -> None:
+    """Format 1 counted changed and conclusive programs apart. Those that must have been both are credited."""
+    tally = summary.tally
+    tally.add("programs", "judged", max(summary.programs - summary.inconclusive, 0))
+    for name in summary.passes:
+        tally.add("pass_rewrites", name, tally.get("pass_changes", name))
+        tally.add("rewritten", name, max(tally.get("pass_changes", name) - summary.inconclusive, 0))
+    for finding, stored in zip(summary.findings, data["findings"], strict=False):
+        if stored.get("known") is True:
+            finding.standing = "known"
 
 
 def campaign_files(places: Iterable[Path]) -> list[Path]:
@@ -75,3 +124,18 @@ def campaign_files(places: Iterable[Path]) -> list[Path]:
             raise InputError(f"{place}: there is no campaign in it")
         found.update({file.name: file for file in files})
     return list(found.values())
+
+
+def stopped_campaign(
+    folder: Path, kind: str, settings: Settings, any_seed: bool
+) -> tuple[Settings, Summary] | None:
+    """The newest unfinished one with these settings. They are given again, since a file never loads code."""
+    for file in sorted(folder.glob(f"{kind}-*.json"), reverse=True):
+        summary = read_summary(file)
+        if summary.finished or len(summary.settings) != 1:
+            continue
+        wanted = replace(settings, seed=summary.settings[0]["seed"]) if any_seed else settings
+        # A setting that is newer than the file was at its default.
+        if Settings(0).to_json() | summary.settings[0] == wanted.to_json():
+            return wanted, summary
+    return None

@@ -1,18 +1,22 @@
-"""What a campaign has done so far. Its JSON form is both the result for scripts and the stored file."""
+"""What a campaign has done so far, and whether that is enough to pass."""
 
 import copy
 import dataclasses
-from collections.abc import Mapping, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from ircheck.campaign.finding import Example, Finding
+from ircheck.campaign.findings.finding import Finding
+from ircheck.campaign.findings.triage import merge_into
 from ircheck.campaign.tally import Tally
-from ircheck.campaign.triage import merge_into
-from ircheck.ir.errors import InputError
+from ircheck.campaign.verdict import Status, exit_status, shortfall
 
-FORMAT = 1
+FORMAT = 2
 _VERDICTS = ("proved", "bounded", "counterexample", "unknown")
+_LISTED_SHARDS = 20
+_OR_FEWER = "--min-tested sets the number"
 
 
 @dataclass(slots=True)
@@ -27,6 +31,8 @@ class Summary:
     tally: Tally = field(default_factory=Tally)
     findings: list[Finding] = field(default_factory=list)
     timeline: list[tuple[float, int, int]] = field(default_factory=list)
+    # Of merged campaigns: each subject was judged on its own programs, which the sums no longer tell apart.
+    merged_doubts: list[str] | None = None
 
     @property
     def programs(self) -> int:
@@ -42,25 +48,48 @@ class Summary:
 
     @property
     def new_findings(self) -> list[Finding]:
-        return [finding for finding in self.findings if not finding.known and not finding.arguable]
+        return [each for each in self.findings if each.standing == "new" and not each.arguable]
+
+    @property
+    def passes(self) -> list[str]:
+        return list(dict.fromkeys(name for settings in self.settings for name in settings["passes"]))
 
     def per_program(self, name: str) -> float:
         return self.tally.get("programs", name) / max(self.programs, 1)
 
-    def nothing_shown(self) -> str | None:
-        """Why a campaign with no finding is still no evidence, if it is none."""
-        if self.inconclusive == self.programs:
-            return "no program was conclusive"
-        chosen = [name for settings in self.settings for name in settings["passes"]]
-        idle = [name for name in chosen if not self.tally.get("pass_changes", name)]
-        return f"the pass {idle[0]} changed no program" if idle else None
+    def delay(self, seconds: float) -> None:
+        """As if it had started that much later."""
+        self.seconds += seconds
+        self.timeline = [(at + seconds, programs, failures) for at, programs, failures in self.timeline]
+        for finding in self.findings:
+            finding.seconds += seconds
 
-    def status(self) -> Literal[0, 1, 3]:
-        if self.new_findings:
-            return 1
-        return 3 if self.nothing_shown() else 0
+    def nothing_shown(self) -> str | None:
+        """Why a campaign with no finding is still no evidence, if it is none, and what to try."""
+        doubts = list(self.too_few() if self.merged_doubts is None else self.merged_doubts)
+        doubts += [f"{name} was past its timeout when time ran out" for name in self.tally.table("stalled")]
+        if count := sum(each.count for each in self.findings if each.standing == "unexamined"):
+            doubts.append(
+                f"{count} failures may be known or new: give --known, and more time, to the campaign"
+            )
+        return "; ".join(doubts) or None
+
+    def too_few(self) -> Iterator[str]:
+        tally, least = self.tally, next((each.get("min_tested") for each in self.settings), None)
+        reasons = tally.table("unsupported") | tally.table("inconclusive")
+        why = f", mostly because: {max(reasons, key=reasons.__getitem__)}" if reasons else ""
+        if self.settings and (few := shortfall(int(tally.get("programs", "judged")), self.programs, least)):
+            yield f"the programs with a conclusive comparison are {few}{why}; {_OR_FEWER}"
+            return
+        for name in self.passes:
+            if few := shortfall(int(tally.get("rewritten", name)), self.programs, least):
+                yield _too_few_rewritten(name, few, tally, why)
+
+    def status(self) -> Status:
+        return exit_status(self.new_findings, self.nothing_shown())
 
     def to_json(self) -> dict[str, Any]:
+        """Both the result for scripts and the stored file."""
         tally, programs = self.tally, max(self.programs, 1)
         source, residual = tally.get("overhead", "source"), tally.get("overhead", "residual")
         validations = sum(tally.table("verdicts").values())
@@ -70,6 +99,7 @@ class Summary:
             "name": self.name,
             "finished": self.finished,
             "programs": self.programs,
+            "rewritten": min((int(tally.get("rewritten", name)) for name in self.passes), default=None),
             "seconds": self.seconds,
             "cpu_seconds": self.cpu_seconds,
             "mean_nodes": self.per_program("nodes"),
@@ -83,7 +113,7 @@ class Summary:
             "branch_varies": self.per_program("branch_varies"),
             "features": {name: count / programs for name, count in tally.table("features").items()},
             "passes_changed": {
-                name: tally.get("pass_changes", name) / runs
+                name: tally.get("pass_changes", name) / max(runs, 1)
                 for name, runs in tally.table("pass_runs").items()
             },
             "pe_removed": 1 - residual / source if source else None,
@@ -95,43 +125,52 @@ class Summary:
             "solver_inputs": tally.get("programs", "solver_inputs"),
             "missed_pairs": [pair for pair, count in tally.table("pairs").items() if not count],
             "stage_seconds": tally.table("seconds"),
-            "findings": [_finding_to_json(finding) for finding in self.findings],
+            "findings": [_finding_to_json(x) for x in self.findings if x.standing != "compiler"],
+            "compiler_findings": [_finding_to_json(x) for x in self.findings if x.standing == "compiler"],
             "settings": self.settings,
+            "merged_doubts": self.merged_doubts,
             "timeline": self.timeline,
             "tally": {table: tally.table(table) for table in sorted(tally.tables)},
         }
 
-    @staticmethod
-    def from_json(stored: Mapping[str, Any]) -> "Summary":
-        if stored["format"] > FORMAT:
-            raise InputError(
-                f"it has format {stored['format']}, and this ircheck reads up to {FORMAT}: upgrade it"
-            )
-        return Summary(
-            name=stored["name"],
-            settings=stored["settings"],
-            seconds=stored["seconds"],
-            cpu_seconds=stored["cpu_seconds"],
-            finished=stored["finished"],
-            tally=Tally(stored["tally"]),
-            findings=[_finding_from_json(each) for each in stored["findings"]],
-            timeline=[(seconds, programs, failures) for seconds, programs, failures in stored["timeline"]],
-        )
+
+def _too_few_rewritten(name: str, few: str, tally: Tally, why: str) -> str:
+    advice = "run it for longer, or show it what it looks for with --chain or --from"
+    if not tally.get("pass_changes", name):
+        return f"the pass {name} changed no program, so it rewrote nothing: {advice}"
+    if not tally.get("pass_rewrites", name):
+        declare = "if moving or dropping bindings is its job, declare it with tidies=True"
+        return f"the pass {name} rewrote nothing, and only tidied: {advice}; {declare}"
+    return f"the programs that {name} rewrote, and that were compared, are {few}{why}: {advice}; {_OR_FEWER}"
 
 
 def _finding_to_json(finding: Finding) -> dict[str, Any]:
     derived = {"signature": finding.signature, "nodes": finding.example.nodes, "command": finding.command}
-    return derived | dataclasses.asdict(finding)
+    return derived | {"known": finding.known} | dataclasses.asdict(finding)
 
 
-def _finding_from_json(stored: Mapping[str, Any]) -> Finding:
-    fields = {each.name: stored[each.name] for each in dataclasses.fields(Finding)}
-    fields["example"] = Example(**stored["example"])
-    return Finding(**fields)
+def merge(name: str, summaries: Sequence[Summary], whole: bool = False) -> Summary:
+    """As if the campaigns had run side by side, from one start. If it is to be `whole`, no shard may lack."""
+    merged = _added(name, summaries)
+    merged.merged_doubts = [doubt for each in summaries for doubt in each.merged_doubts or ()]
+    by_subject = defaultdict(list)
+    for each in (each for each in summaries if each.merged_doubts is None and each.settings):
+        by_subject[tuple(each.passes), each.settings[0]["target"]].append(each)
+    for parts in by_subject.values():
+        together = _added(name, parts)
+        merged.merged_doubts += [*together.too_few(), *(_missing_shards(together) if whole else ())]
+    return merged
 
 
-def merge(name: str, summaries: Sequence[Summary]) -> Summary:
-    """As if the campaigns had run side by side, from one start."""
+def _missing_shards(summary: Summary) -> Iterator[str]:
+    present = {tuple(each["shard"]) for each in summary.settings}
+    for count in sorted({count for _, count in present}):
+        lacking = (f"{at + 1}/{count}" for at in range(count) if (at, count) not in present)
+        if missing := list(itertools.islice(lacking, _LISTED_SHARDS)):
+            yield f"shards are missing: {', '.join(missing)}"
+
+
+def _added(name: str, summaries: Sequence[Summary]) -> Summary:
     merged = Summary(name, [], finished=all(each.finished for each in summaries))
     for each in summaries:
         merged.settings += each.settings

@@ -19,6 +19,12 @@ class Tally:
         """For one program's tally: it counts once, however often it is marked."""
         self.tables[table].update(dict.fromkeys(names, 1))
 
+    def unjudge(self, reason: str) -> None:
+        """For one program's tally, when its failure turns out to say nothing of what is under test."""
+        self.tables.pop("rewritten", None)
+        self.tables["programs"].update(judged=0, inconclusive=1)
+        self.add("inconclusive", reason)
+
     def add_tables(self, tables: Mapping[str, Mapping[str, float]]) -> None:
         for table, amounts in tables.items():
             for name, amount in amounts.items():

@@ -4,12 +4,15 @@ import io
 import json
 import os
 import sys
+import traceback
 from typing import NoReturn
 
 
 def main() -> None:
     # Workers are processes, and one thread each is all that small tensors can use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Before any library can start a thread.
+    import ircheck.campaign.examine.threads  # noqa: F401
     from ircheck.cli.app import app
 
     # A file's name, or a user's message, may hold what the terminal's encoding cannot.
@@ -25,10 +28,14 @@ def main() -> None:
     except Exception as error:
         from ircheck.ir.errors import InputError
 
-        if not isinstance(error, InputError):
-            raise
-        print(error, file=sys.stderr)
-        _refuse(str(error))
+        if os.environ.get("IRCHECK_TRACEBACK"):
+            traceback.print_exc()
+        # Python's own status for an exception is 1, which would mean a finding.
+        ours = f"ircheck failed, which says nothing of what it tests: {type(error).__name__}: {error}"
+        more = "Set IRCHECK_TRACEBACK=1 to see where."
+        message = str(error) if isinstance(error, InputError) else f"{ours.splitlines()[0]}\n{more}"
+        print(message, file=sys.stderr)
+        _refuse(message)
 
 
 def _refuse(message: str) -> NoReturn:

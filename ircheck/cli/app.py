@@ -1,4 +1,6 @@
-"""Lists the subcommands, and gives them their defaults from `[tool.ircheck]`."""
+"""Lists the subcommands."""
+
+from typing import Annotated
 
 import typer
 
@@ -15,14 +17,22 @@ for command in (fuzz, check, run, generate, opt, prove, verify, rules, reduce, m
     app.command()(command)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"ircheck {version('ircheck')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _configure(context: typer.Context) -> None:
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
     """Finds miscompilations in tensor-program compilers.
 
     Exit status: 0, all is well; 1, a finding, a failed case or a failed proof; 2, bad input or usage;
-    3, nothing was shown.
+    3, too little was judged to say.
     """
-    if context.invoked_subcommand == "fuzz":
-        from ircheck.campaign.config import read_config
-
-        context.default_map = {"fuzz": read_config()}

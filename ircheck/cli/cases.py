@@ -1,7 +1,7 @@
 """The subcommands that read and write case files: `check`, `run`, `generate` and `promote`."""
 
 import sys
-from contextlib import redirect_stdout
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -14,27 +14,35 @@ from ircheck.cli.options import option
 
 def check(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Case files, folders of them, or TVMScript.")
+        list[Path], typer.Argument(metavar="PATH...", help="Case files, folders of them, or models.")
     ],
     passes: options.Passes = None,
     pass_command: options.PassCommand = None,
     target: options.TargetName = None,
     relay_python: options.RelayPython = None,
     validate: options.Validate = False,
+    min_tested: Annotated[int | None, option("Files to judge, to pass. Default: all.", "N", 1)] = None,
     steps: options.Steps = None,
     timeout: options.Timeout = None,
     json: options.Json = False,
 ) -> None:
     """Replays case files on every engine, and through any --passes or --target."""
-    from ircheck.campaign.render import answers_text
-    from ircheck.campaign.replay import Replayer, case_files, replay
-    from ircheck.campaign.routes import chosen_routes
+    from ircheck.campaign.examine.files import case_files
+    from ircheck.campaign.examine.replay import Replayer, replay
+    from ircheck.campaign.report.text import answers_text
+    from ircheck.campaign.verdict import exit_status, shortfall
     from ircheck.ir.errors import InputError
 
-    catalog, chosen_passes, chosen_target = options.choose(passes, target, pass_command, timeout)
-    files = case_files(paths)
+    subjects = {"passes": passes, "pass_command": pass_command, "target": target}
+    catalog, files = (
+        options.catalog(**subjects, relay_python=relay_python, timeout=timeout),
+        case_files(paths),
+    )
     listed: dict[str, list[dict[str, str]]] = {"passed": [], "failed": [], "refused": [], "inconclusive": []}
-    with Replayer(catalog, chosen_routes(chosen_passes, chosen_target), steps, timeout, validate) as replayer:
+    skipped: Counter[str] = Counter()
+    unchanged = 0
+    with Replayer(catalog, steps, timeout, validate) as replayer:
+        _ = replayer.lab.chosen
         for path in files:
             try:
                 outcome = replay(replayer.load(path))
@@ -43,17 +51,26 @@ def check(
                 print(error, file=sys.stderr)
                 continue
             listed[outcome.status].append({"path": str(path), "reason": outcome.reason})
+            skipped.update(outcome.skipped)
+            unchanged += outcome.changed_nothing
             if outcome.status != "passed" and not json:
                 print(f"{path}: {outcome.status}: {outcome.reason}")
                 if outcome.failure and outcome.failure.answers:
                     print(answers_text(outcome.failure.answers))
+    few = shortfall(len(files) - len(listed["inconclusive"]), len(files), min_tested, generated=False)
     if json:
+        counted = {"files": len(files), "skipped_inputs": skipped.total(), "changed_nothing": unchanged}
         failed = listed["failed"] + listed["refused"]
-        options.print_json({"files": len(files), "failed": failed, "inconclusive": listed["inconclusive"]})
+        options.print_json(counted | {"failed": failed, "inconclusive": listed["inconclusive"]})
     else:
-        counts = ", ".join(f"{len(found)} {status}" for status, found in listed.items() if found)
+        notes = [f"{count} of their inputs skipped: {reason}" for reason, count in skipped.items()]
+        notes += [f"the passes changed nothing in {unchanged}"] if unchanged else []
+        beside = {"passed": f" ({'; '.join(notes)})"} if notes else {}
+        counts = ", ".join(f"{len(x)} {status}{beside.get(status, '')}" for status, x in listed.items() if x)
         print(f"{len(files)} file{'s' if files[1:] else ''}: {counts}")
-    sys.exit(2 if listed["refused"] else 1 if listed["failed"] else 0 if listed["passed"] else 3)
+        if few and not listed["failed"]:
+            print(f"too little was judged: {few}; --min-tested sets the number")
+    sys.exit(2 if listed["refused"] else exit_status(listed["failed"], few))
 
 
 def run(
@@ -61,23 +78,25 @@ def run(
     engine: Annotated[
         str, option("interp (the default), pe, llvm, or llvm-O1 to llvm-O3.", "NAME")
     ] = "interp",
+    relay_python: options.RelayPython = None,
     steps: options.Steps = None,
     json: options.Json = False,
 ) -> None:
     """Prints the result of each of a file's cases."""
-    from ircheck.campaign.failure import answer_of
-    from ircheck.campaign.replay import cases_of
-    from ircheck.campaign.sources import read_source
-    from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS, Budget, Exhausted, Returned, Trapped
+    from ircheck.campaign.examine.failure import answer_of
+    from ircheck.campaign.examine.files import cases_of, read_source
+    from ircheck.campaign.examine.lab import Lab, run_on
+    from ircheck.campaign.examine.replay import file_limits
+    from ircheck.ir.runs import Exhausted, Returned, Trapped
     from ircheck.text import value_to_json
 
-    catalog, _, chosen = options.choose(None, engine)
-    target = catalog.find_target(chosen or engine)
-    case_file = read_source(file)
-    cases = cases_of(case_file, file)
-    with redirect_stdout(sys.stderr):
-        executable = target.compile(case_file.module)
-        runs = [executable(case.args, Budget(steps or DEFAULT_BUDGET.steps), NO_HOOKS) for case in cases]
+    with Lab(options.catalog(target=engine, relay_python=relay_python)) as lab:
+        source = read_source(lab, file)
+        inputs = [case.args for case in cases_of(source, file)]
+        found = lab.walk(
+            file_limits(source.module, steps, None), run_on, lab.chosen[1], source.module, inputs
+        )
+    runs = options.answer_or_exit(found, file, json)
     if json:
         results: list[object] = []
         for each in runs:
@@ -98,7 +117,7 @@ def generate(
     programs: Annotated[int, option("How many files to write.", "N", 1)],
     out: Annotated[Path, option("The folder for them.", "DIR")],
     seed: Annotated[int, option("Decides every program. Default: 0.", "N")] = 0,
-    profile: options.ProfileName = "default",
+    profile: options.ProfileName = None,
     size: options.Size = None,
     features: options.Features = None,
     operators: options.Operators = None,
@@ -106,13 +125,16 @@ def generate(
     json: options.Json = False,
 ) -> None:
     """Writes generated programs as case files, with the interpreter's results."""
-    from ircheck.campaign.lab import CAMPAIGN_BUDGET
-    from ircheck.campaign.recorded import record_case
-    from ircheck.campaign.store import write_whole
+    from ircheck.campaign.examine.limits import CAMPAIGN_BUDGET
+    from ircheck.campaign.examine.recorded import record_case
+    from ircheck.campaign.options import profile_for
+    from ircheck.campaign.saving import write_beside
     from ircheck.generators import program_at
     from ircheck.text import CaseFile, format_case_file
 
-    shaped = options.shaped_profile(profile, size, features, operators, dtypes)
+    profile = profile or "default"
+    shape = {"size": size, "features": features, "operators": operators, "dtypes": dtypes}
+    shaped = profile_for(options.resolved(False, profile=profile, **shape), profile)
     recorded = 0
     for index in range(programs):
         program = program_at(seed, index, shaped)
@@ -120,7 +142,7 @@ def generate(
         recorded += sum(case.expect is not None or case.trap is not None for case in cases)
         comment = f"Program {index} of seed {seed}, profile {profile}."
         text = format_case_file(CaseFile(program.module, cases, {}, (comment,)))
-        write_whole(out / f"{profile}-{seed}-{index:06}.rly", text, durable=False)
+        write_beside(out / f"{profile}-{seed}-{index:06}.rly", text)
     total = programs * shaped.inputs
     if json:
         options.print_json({"files": programs, "cases": total, "cases_with_result": recorded})
@@ -135,7 +157,7 @@ def promote(
     json: options.Json = False,
 ) -> None:
     """Moves a finding into the regression corpus, without any mutant that it names."""
-    from ircheck.campaign.store import write_whole
+    from ircheck.campaign.saving import write_whole
     from ircheck.ir.errors import InputError
     from ircheck.text import format_case_file, read_case_file
 

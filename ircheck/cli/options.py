@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ircheck.campaign.verdict import exit_status
+
 if TYPE_CHECKING:
-    from ircheck.campaign.catalog import Catalog
-    from ircheck.generators import Profile
+    from ircheck.campaign.examine.lab import Examination
+    from ircheck.campaign.options import Options
+    from ircheck.campaign.subjects.catalog import Catalog
+
+_NAME_LISTS = ("passes", "features", "operators", "dtypes", "chain")
 
 
 def option(description: str, metavar: str, least: float | None = None) -> Any:
@@ -34,13 +38,7 @@ def _not_huge(value: float | None) -> float | None:
     return value
 
 
-def _name_relay_python(path: Path | None) -> Path | None:
-    if path:
-        os.environ["IRCHECK_RELAY_PYTHON"] = os.path.abspath(path)
-    return path
-
-
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file, or TVMScript.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A .rly file, or a compiler's own.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Validate = Annotated[bool, typer.Option("--validate", help="Also verify each pass with z3.")]
 Passes = Annotated[
@@ -49,19 +47,14 @@ Passes = Annotated[
 PassCommand = Annotated[
     str | None, option("A last pass: a shell command that reads a module and prints one.", "CMD")
 ]
-TargetName = Annotated[str | None, option("An engine: ours, relax, relay, or yours as pkg.mod:name.", "NAME")]
+TargetName = Annotated[str | None, option("An engine: ours, a compiler's, or yours as pkg.mod:name.", "NAME")]
 RelayPython = Annotated[
-    Path | None,
-    typer.Option(
-        help="The Python that has TVM 0.19. Default: $IRCHECK_RELAY_PYTHON.",
-        metavar="PATH",
-        callback=_name_relay_python,
-    ),
+    Path | None, option("The Python that has TVM 0.19. Default: $IRCHECK_RELAY_PYTHON.", "PATH")
 ]
 Jobs = Annotated[int | None, option("Worker processes. Default: one for each CPU.", "N", 1)]
 Steps = Annotated[int | None, option("The budget of calls for each run. Default: 2,000,000.", "N", 1)]
 Timeout = Annotated[float | None, option("CPU-seconds after which a step is a hang. Default: 10.", "S", 0.01)]
-ProfileName = Annotated[str, option("default, small, large, tensor, control, relax or relay.", "NAME")]
+ProfileName = Annotated[str | None, option("default, small, large, tensor, control, or a format's.", "NAME")]
 Size = Annotated[int | None, option("Roughly the nodes in each program.", "N", 1)]
 Operators = Annotated[list[str] | None, option("Generate only these operators.", "A,B")]
 Dtypes = Annotated[list[str] | None, option("Generate only these dtypes.", "A,B")]
@@ -77,33 +70,33 @@ def workers(jobs: int | None) -> int:
     return jobs or os.cpu_count() or 1
 
 
-def choose(
-    passes: Sequence[str] | None, target: str | None, command: str | None = None, timeout: float | None = None
-) -> tuple[Catalog, tuple[str, ...], str | None]:
-    from ircheck.campaign.catalog import Catalog
-    from ircheck.campaign.lab import DEFAULT_TIMEOUT
+def resolved(campaign: bool = False, **given: Any) -> Options:
+    """A flag that is off, and a list that is absent, leave the choice to `[tool.ircheck]`."""
+    from ircheck.campaign.options import resolve
 
-    catalog = Catalog()
-    # What the user's code prints as it loads must not end up in the JSON.
-    with redirect_stdout(sys.stderr):
-        chosen_passes, chosen_target = catalog.choose(names(passes), target)
-    if command:
-        chosen_passes += (catalog.choose_command(command, timeout or DEFAULT_TIMEOUT),)
-    return catalog, chosen_passes, chosen_target
+    given = {key: value for key, value in given.items() if value is not False and value != []}
+    lists = {key: names(given[key]) for key in _NAME_LISTS if given.get(key)}
+    return resolve(given | lists, campaign=campaign)
 
 
-def shaped_profile(
-    name: str,
-    size: int | None,
-    features: Sequence[str] | None,
-    operators: Sequence[str] | None,
-    dtypes: Sequence[str] | None,
-) -> Profile:
-    from ircheck.campaign.settings import choose_profile
+def catalog(**given: Any) -> Catalog:
+    from ircheck.campaign.options import catalog_for
 
-    return choose_profile(
-        name, size, *[None if x is None else names(x) for x in (features, operators, dtypes)]
+    return catalog_for(resolved(**given))
+
+
+def answer_or_exit(found: Examination, file: Path, json: bool) -> Any:
+    """What a walk gave, unless what it ran failed, or declined the file."""
+    if found.answer is not None:
+        return found.answer
+    failure = found.failure
+    message = (
+        f"{file}: {failure.symptom}: {failure.message}" if failure else f"{file}: declined: {found.reasons}"
     )
+    print(message, file=sys.stderr)
+    if json:
+        print_json({"error": message})
+    sys.exit(exit_status(failure, unjudged=True))
 
 
 def print_json(data: object) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from ircheck.campaign.report.text import STANDINGS
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.summary import Summary
 
@@ -34,8 +35,8 @@ def live_progress(settings: Settings) -> Iterator[Callable[[Summary], None]]:
     def show(summary: Summary) -> None:
         nonlocal announced, refreshed
         for finding in summary.findings[announced:]:
-            label = f"known {finding.symptom}" if finding.known else f"found {finding.signature}"
-            console.print(f"{label}: {finding.path}")
+            label = STANDINGS.get(finding.standing, "found")
+            console.print(f"{label} {finding.signature}: {finding.path}")
         announced = len(summary.findings)
         if time.monotonic() < refreshed + _REFRESH_SECONDS:
             return

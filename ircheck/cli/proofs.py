@@ -2,12 +2,12 @@
 
 import dataclasses
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from ircheck.campaign.verdict import exit_status
 from ircheck.cli import options
 from ircheck.cli.options import option
 
@@ -27,13 +27,16 @@ def prove(json: options.Json = False) -> None:
             refutation = f"; not for {each.counterexample}" if each.counterexample else ""
             print(f"{each.status:<9}{each.name}: {each.statement}{refutation}")
         print(f"{statuses.count('proved')} of {len(statuses)} proved")
-    sys.exit(1 if "refuted" in statuses else 3 if "unknown" in statuses else 0)
+    sys.exit(exit_status("refuted" in statuses, "unknown" in statuses))
 
 
 def verify(
-    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The source: a .rly file, or TVMScript.")],
+    before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The source: a .rly file, or a model.")],
     after: Annotated[Path | None, typer.Argument(metavar="[AFTER]", help="What it became.")] = None,
     passes: options.Passes = None,
+    pass_command: options.PassCommand = None,
+    relay_python: options.RelayPython = None,
+    timeout: options.Timeout = None,
     recursion: Annotated[
         int | None, option("Calls of a function inside its first. Default: 8.", "N", 0)
     ] = None,
@@ -49,31 +52,37 @@ def verify(
     json: options.Json = False,
 ) -> None:
     """Checks with z3 that AFTER, or what some passes make of BEFORE, is right for all inputs."""
-    from ircheck.campaign.transformation import Transformation
-    from ircheck.oracles.verify import Bounds
+    from ircheck.campaign.examine.replay import Replayer
+    from ircheck.campaign.examine.transformation import verify_files
+    from ircheck.campaign.findings.counterexample import save_counterexample
+    from ircheck.oracles.symbolic.limits import Bounds
     from ircheck.text import format_value, value_to_json
 
-    if bool(after) == bool(options.names(passes)):
+    if bool(after) == bool(options.names(passes) or pass_command):
         raise typer.BadParameter("give either a second file or --passes", param_hint="AFTER")
-    catalog, chosen, _ = options.choose(passes, None)
-    # What a user's pass prints must not end up in the JSON.
-    with redirect_stdout(sys.stderr):
-        subject = (
-            Transformation.between(before, after) if after else Transformation.by(before, chosen, catalog)
+    limits = _given(solver_steps=solver_steps, symbolic_steps=symbolic_steps)
+    limits["bounds"] = Bounds(**_given(recursion=recursion, data=data, size=size))
+    catalog = options.catalog(
+        passes=passes, pass_command=pass_command, relay_python=relay_python, timeout=timeout
+    )
+    with Replayer(catalog, timeout=timeout) as replayer:
+        verified = options.answer_or_exit(
+            verify_files(replayer.lab, before, after, timeout, limits), before, json
         )
-        result = subject.verify(
-            bounds=Bounds(**_given(recursion=recursion, data=data, size=size)),
-            **_given(solver_steps=solver_steps, symbolic_steps=symbolic_steps),
-        )
+        result = verified.verification
+        saved = None if result.args is None else save_counterexample(replayer, verified, out)
     report: dict[str, Any] = {"verdict": result.verdict, "reason": result.reason}
     lines = [f"{result.verdict}: {result.reason}"]
+    if verified.changed_nothing:
+        report["changed_nothing"] = True
+        lines.append("the passes changed nothing, so this says nothing of their rewrites")
     if result.bounds:
         report["bounds"] = dataclasses.asdict(result.bounds)
-    if result.args is not None:
-        path = subject.save(result.args, result.reason, out)
-        report |= {"args": list(map(value_to_json, result.args)), "path": str(path)}
-        given = zip(subject.before.main.params, result.args, strict=True)
-        lines += [*[f"  %{param.name} = {format_value(arg)}" for param, arg in given], f"saved as {path}"]
+    if saved:
+        report |= {"args": list(map(value_to_json, result.args)), "path": str(saved[0]), "command": saved[1]}
+        given = zip(verified.before.main.params, result.args, strict=True)
+        lines += [f"  %{param.name} = {format_value(arg)}" for param, arg in given]
+        lines += [f"saved as {saved[0]}", f"replay: {saved[1]}"]
     if json:
         options.print_json(report)
     else:
@@ -92,18 +101,12 @@ def rules(
     json: options.Json = False,
 ) -> None:
     """Verifies rewrite rules with z3, for each of their dtypes."""
-    from ircheck.campaign.catalog import load_object
-    from ircheck.ir.errors import InputError
-    from ircheck.oracles.rules import verify_rule
-    from ircheck.passes.rules import Rule, algebraic_rules
+    from ircheck.campaign.examine.lab import Lab
+    from ircheck.campaign.examine.transformation import verify_rules
     from ircheck.text import format_value, value_to_json
 
-    with redirect_stdout(sys.stderr):
-        loaded = load_object(source) if source else algebraic_rules()
-        chosen = loaded if isinstance(loaded, list | tuple) else [loaded]
-        if not chosen or not all(isinstance(each, Rule) for each in chosen):
-            raise InputError(f"{source} must be an ircheck.passes.Rule, or a list of them")
-        results = [(rule.name, verify_rule(rule, **_given(solver_steps=solver_steps))) for rule in chosen]
+    with Lab(options.catalog()) as lab:
+        results = lab.load(source or "the rules", verify_rules, source, _given(solver_steps=solver_steps))
     rows: list[dict[str, Any]] = []
     for name, verdicts in results:
         lines: dict[str, list[str]] = {}
@@ -125,4 +128,4 @@ def _given(**values: int | None) -> dict[str, Any]:
 
 
 def _status(verdicts: list[str]) -> int:
-    return 1 if "counterexample" in verdicts else 3 if "unknown" in verdicts else 0
+    return exit_status("counterexample" in verdicts, "unknown" in verdicts or not verdicts)

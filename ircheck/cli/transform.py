@@ -1,7 +1,5 @@
 """The subcommands that print another program: `opt` and `reduce`."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -14,15 +12,17 @@ _COMMAND_TIMEOUT = 60.0
 
 
 def opt(
-    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A .rly file, or TVMScript.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A .rly file, or a model.")] = None,
     passes: options.Passes = None,
+    pass_command: options.PassCommand = None,
+    relay_python: options.RelayPython = None,
+    timeout: options.Timeout = None,
     list_: Annotated[bool, typer.Option("--list", help="Describe the passes.")] = False,
     json: options.Json = False,
 ) -> None:
     """Prints a module after some passes."""
-    from ircheck.campaign.foreign import apply_foreign
-    from ircheck.campaign.sources import read_source
-    from ircheck.inference import check
+    from ircheck.campaign.examine.lab import Lab
+    from ircheck.campaign.examine.transformation import transform_file
     from ircheck.passes import PASSES
     from ircheck.text import to_text
 
@@ -33,18 +33,11 @@ def opt(
         return print(*[f"{name:<21}{description}" for name, description in described.items()], sep="\n")
     if file is None:
         raise typer.BadParameter("give a file, or --list", param_hint="FILE")
-    catalog, chosen, _ = options.choose(passes, None)
-    module = read_source(file).module
-    for name in chosen:
-        try:
-            with redirect_stdout(sys.stderr):
-                module = apply_foreign(catalog.find_pass(name), module)
-            check(module)
-        except (Exception, SystemExit) as error:
-            message = f"{file}: {name} failed: {type(error).__name__}: {error}"
-            if json:
-                options.print_json({"error": message})
-            sys.exit(message)
+    catalog = options.catalog(
+        passes=passes, pass_command=pass_command, relay_python=relay_python, timeout=timeout
+    )
+    with Lab(catalog) as lab:
+        module = options.answer_or_exit(transform_file(lab, file, timeout), file, json)
     if json:
         return options.print_json({"module": to_text(module)})
     return print(to_text(module), end="")
@@ -63,15 +56,16 @@ def reduce(
     json: options.Json = False,
 ) -> None:
     """Prints a smaller file that still fails in the same way."""
-    from ircheck.campaign.external import reduce_with_command
-    from ircheck.campaign.replay import Replayer, reduce_file
-    from ircheck.campaign.routes import chosen_routes
+    from ircheck.campaign.examine.replay import Replayer
+    from ircheck.campaign.findings.reduce_file import reduce_file, reduce_with_command
 
-    if command:
-        text = reduce_with_command(file, command, timeout or _COMMAND_TIMEOUT)
-    else:
-        catalog, chosen_passes, chosen_target = options.choose(passes, target, pass_command, timeout)
-        with Replayer(catalog, chosen_routes(chosen_passes, chosen_target), timeout=timeout) as replayer:
+    subjects = {"passes": passes, "pass_command": pass_command, "target": target}
+    with Replayer(
+        options.catalog(**subjects, relay_python=relay_python, timeout=timeout), None, timeout
+    ) as replayer:
+        if command:
+            text = reduce_with_command(replayer.lab, file, command, timeout or _COMMAND_TIMEOUT)
+        else:
             text = reduce_file(replayer, file)
     if json:
         options.print_json({"file": text})

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.render import answers_text
-from ircheck.campaign.replay import Replayer, replay
+from ircheck.campaign.examine.replay import Replayer, replay
+from ircheck.campaign.options import resolve
+from ircheck.campaign.report.text import answers_text
+from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.ir.errors import InputError
 
 _REPLAYER = pytest.StashKey[Replayer]()
@@ -27,6 +28,7 @@ class CaseFileTest(pytest.Item):
             stash[_REPLAYER] = Replayer(Catalog())
             self.config.add_cleanup(stash[_REPLAYER].close)
         try:
+            resolve(home=self.config.rootpath, campaign=False)
             outcome = replay(stash[_REPLAYER].load(self.path))
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
@@ -37,7 +39,7 @@ class CaseFileTest(pytest.Item):
             }
             pytest.fail(f"{outcome.reason}\n{answers_text(answers)}", pytrace=False)
         if outcome.status == "inconclusive":
-            pytest.skip(f"inconclusive: {outcome.reason}")
+            pytest.fail(f"too little was judged: {outcome.reason}", pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.path.name

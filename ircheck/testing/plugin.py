@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ircheck.testing.session import Gatherer, campaign_seed, worker_count
+import ircheck.campaign.examine.threads  # noqa: F401  (it counts them before the user's code is imported)
+from ircheck.testing.session import Gatherer
+from ircheck.testing.stash import worker_count
 
 if TYPE_CHECKING:
     from ircheck.testing.campaigns import Fuzzer
@@ -33,16 +35,26 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix != ".rly":
+    if file_path.suffix.lower() != ".rly":
         return None
-    config = parent.config
-    folders = [folder.name for folder in file_path.parents if folder.is_relative_to(config.rootpath)]
-    named = parent.session.isinitpath(file_path) or not file_path.is_relative_to(config.rootpath)
-    if not named and set(config.getini("ircheck_corpus")).isdisjoint(folders):
+    named = parent.session.isinitpath(file_path) or not file_path.is_relative_to(parent.config.rootpath)
+    if not named and not _in_corpus(file_path, parent.config):
         return None
     from ircheck.testing.corpus import CaseFileCollector
 
     return CaseFileCollector.from_parent(parent, path=file_path)
+
+
+def pytest_collect_directory(path: Path, parent: pytest.Collector) -> None:
+    """pytest would pass over a dangling link in silence."""
+    for entry in path.iterdir() if _in_corpus(path / "any", parent.config) else ():
+        if not entry.exists():
+            raise pytest.Collector.CollectError(f"{entry}: this link in the corpus leads nowhere")
+
+
+def _in_corpus(path: Path, config: pytest.Config) -> bool:
+    folders = [folder.name for folder in path.parents if folder.is_relative_to(config.rootpath)]
+    return not set(config.getini("ircheck_corpus")).isdisjoint(folders)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -75,8 +87,7 @@ def ircheck_fuzz(request: pytest.FixtureRequest) -> Fuzzer:
     """A function that runs a seeded campaign, and fails the test on a finding."""
     from ircheck.testing.campaigns import Fuzzer
 
-    shard = getattr(request, "param", (0, 1))
-    return Fuzzer(request.node, campaign_seed(request.config), shard, worker_count(request.config))
+    return Fuzzer(request.node, getattr(request, "param", (0, 1)))
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -84,7 +95,7 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if call.when == "call" and "ircheck.testing.reporting" in sys.modules:
+    if call.when == "call" and sys.modules.keys() & {"ircheck.testing.sound", "ircheck.testing.campaigns"}:
         from ircheck.testing.reporting import complete_report
 
         complete_report(item, call, report)

@@ -1,34 +1,15 @@
-"""What the workers of one pytest run share: a seed on the way out, and one report on the way back."""
+"""The controller's side of a pytest run: a seed on the way out, and one report on the way back."""
 
 from __future__ import annotations
 
-import os
+import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-# Reports cross to the controller with all their attributes, so summaries need no shared disk.
-SUMMARIES_ATTRIBUTE = "ircheck_summaries"
-_SEED = pytest.StashKey[int]()
-
-
-def worker_count(config: pytest.Config) -> int:
-    return int(getattr(config, "workerinput", {}).get("workercount", 1))
-
-
-def campaign_seed(config: pytest.Config) -> int:
-    """For campaigns that are given none: random, but the same on every worker."""
-    given = getattr(config, "workerinput", {}).get("ircheck_seed")
-    return config.stash.setdefault(_SEED, int.from_bytes(os.urandom(3)) if given is None else given)
-
-
-def out_folder(config: pytest.Config) -> Path:
-    from ircheck.campaign.config import read_config
-
-    chosen = config.getoption("ircheck_out") or read_config(config.rootpath).get("out")
-    return Path(os.path.relpath(chosen or config.rootpath / "reports"))
+from ircheck.testing.stash import SUMMARIES_ATTRIBUTE, campaign_seed, out_folder
 
 
 class Gatherer:
@@ -36,8 +17,8 @@ class Gatherer:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        # By campaign: the slices of one go together.
-        self._stored: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
+        # Each with the name of its campaign, and of its worker.
+        self._stored: list[tuple[str, str, str]] = []
         self._lines: list[str] = []
 
     @pytest.hookimpl(optionalhook=True)
@@ -46,22 +27,46 @@ class Gatherer:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not hasattr(self._config, "workerinput"):
-            for campaign, summary in getattr(report, SUMMARIES_ATTRIBUTE, ()):
-                self._stored[campaign].append(summary)
+            self._stored += getattr(report, SUMMARIES_ATTRIBUTE, ())
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._stored:
             from ircheck.ir.errors import InputError
-            from ircheck.testing.reporting import conclude
 
             try:
-                self._lines, shown = conclude(self._stored, out_folder(self._config))
+                shown = self._conclude(out_folder(self._config))
             except InputError as error:
                 self._lines, shown = [f"FAILED to save the report: {error}"], False
             if not shown and session.exitstatus == pytest.ExitCode.OK:
                 session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
+    def _conclude(self, folder: Path) -> bool:
+        """Whether every campaign judged enough, in all of its slices together."""
+        from ircheck.campaign.report import save_page
+        from ircheck.campaign.report.text import findings_text, summary_text
+        from ircheck.campaign.store import new_name, save_all, save_finding, summary_from_json
+        from ircheck.campaign.summary import Summary, merge
+
+        slices: defaultdict[str, list[Summary]] = defaultdict(list)
+        busy: defaultdict[str, float] = defaultdict(float)
+        for campaign, worker, stored in self._stored:
+            summary = summary_from_json(campaign, json.loads(stored))
+            summary.delay(busy[worker])
+            busy[worker] = summary.seconds
+            slices[campaign].append(summary)
+            # Each failed test has printed a path, and its worker may be on another machine.
+            for finding in summary.findings:
+                save_finding(folder, finding)
+        campaigns = [merge(name, parts) for name, parts in slices.items()]
+        whole = merge(new_name(), campaigns)
+        save_all(folder, whole)
+        short = [f"FAILED {each.name}: {each.nothing_shown()}" for each in campaigns if each.status() == 3]
+        others = findings_text([each for each in whole.findings if each.standing != "new"])
+        self._lines = [others + summary_text(whole)] if whole.programs else []
+        self._lines += [f"{'report':<14}{save_page(folder, whole)}", *short]
+        return not short
+
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._lines:
             terminalreporter.section("ircheck")
-            terminalreporter.write_line("\n".join(self._lines))
+            terminalreporter.write_line("\n".join(self._lines).encode(errors="backslashreplace").decode())

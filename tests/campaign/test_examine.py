@@ -4,11 +4,12 @@ import pytest
 from support import wrong
 
 import ircheck
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.lab import Lab, Limits
+from ircheck.campaign.examine.lab import Lab
+from ircheck.campaign.examine.limits import Limits
+from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.findings.minimize import Minimizer
 from ircheck.campaign.mutants import Mutant
-from ircheck.campaign.routes import Route
-from ircheck.campaign.shrink import shrink
+from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.ir import array, count_nodes
 from ircheck.text import Case
 
@@ -21,12 +22,12 @@ CASES = [Case((array(0.1, "float32"), array(5, "int32")))]
 
 
 def examine(*passes, target=None, mutant=None, side_checks=False, reduce=False):
-    catalog, limits = Catalog(), Limits(timeout=0.5 if wrong.hang_on_add in passes else 10)
-    names, target = catalog.choose(passes, target)
+    catalog, limits = Catalog(passes, target), Limits(timeout=0.5 if wrong.hang_on_add in passes else 10)
     with Lab(catalog, mutant) as lab:
+        names, target = lab.chosen
         routes = [Route(names, (target,) if target else (), side_checks)]
         examination = lab.examine(MODULE, CASES, routes, limits)
-        return shrink(lab, examination.failure, limits) if reduce else examination
+        return Minimizer(lab, examination.failure, limits).run() if reduce else examination
 
 
 @pytest.mark.parametrize(
@@ -34,7 +35,7 @@ def examine(*passes, target=None, mutant=None, side_checks=False, reduce=False):
     [
         (wrong.swap_subtract, "swap_subtract: wrong-result", "at value.1: expected 4, got -4"),
         (wrong.raise_on_add, "raise_on_add: crash AttributeError", "wrong.py"),
-        (wrong.segfault_on_add, "segfault_on_add: abort", "SIGSEGV"),
+        (wrong.segfault_on_add, "segfault_on_add: abort SIGSEGV", "SIGSEGV"),
         (wrong.hang_on_add, "hang_on_add: hang", "timeout"),
         (wrong.forget_to_return, "forget_to_return: ill-formed", "NoneType"),
         (wrong.drop_first_binding, "drop_first_binding: ill-formed", "%y"),

@@ -10,11 +10,9 @@ from support.campaigns import campaign
 
 import ircheck
 from ircheck import ir
-from ircheck.campaign.known import read_known
-from ircheck.campaign.loop import Campaign
-from ircheck.campaign.render import findings_text
-from ircheck.campaign.resume import stopped_campaign
-from ircheck.campaign.settings import choose_profile
+from ircheck.campaign.findings.known import read_known
+from ircheck.campaign.report.text import findings_text
+from ircheck.campaign.store import stopped_campaign
 from ircheck.campaign.summary import merge
 from ircheck.ir.errors import InputError
 
@@ -42,7 +40,7 @@ def test_two_bugs_in_one_pass_are_two_findings(tmp_path):
 
 def test_a_native_crash_costs_one_worker_and_the_campaign_goes_on(tmp_path):
     summary = campaign(tmp_path, wrong.segfault_on_add, programs=8).run(2)
-    assert [each.signature for each in summary.findings] == ["segfault_on_add: abort (add)"]
+    assert [each.signature for each in summary.findings] == ["segfault_on_add: abort SIGSEGV (add)"]
     assert summary.programs == 8
 
 
@@ -58,7 +56,7 @@ def test_a_worker_killed_from_outside_is_counted_and_blames_nobody(tmp_path):
 
 
 def test_shards_add_up_to_the_whole(tmp_path):
-    shards = [campaign(tmp_path, wrong.swap_subtract, settings={"shard": (at, 3)}).run() for at in range(3)]
+    shards = [campaign(tmp_path, wrong.swap_subtract, shard=f"{at + 1}/3").run() for at in range(3)]
     merged, whole = merge("all", shards), campaign(tmp_path, wrong.swap_subtract).run()
     assert counts(merged)[0] == counts(whole)[0]
     assert [(each.signature, each.count) for each in merged.findings] == [x[:2] for x in counts(whole)[1]]
@@ -71,27 +69,26 @@ def test_an_interrupted_campaign_resumes_where_it_was(tmp_path):
 
     first = campaign(tmp_path, wrong.two_bugs, on_progress=interrupt)
     assert not first.run(2).finished
-    settings, summary = stopped_campaign(tmp_path, first.settings, any_seed=False)
-    assert summary.programs == 17
-    resumed = Campaign(settings, first.catalog, summary, tmp_path).run()
-    assert counts(resumed) == counts(campaign(tmp_path / "other", wrong.two_bugs).run())
-    assert stopped_campaign(tmp_path, first.settings, any_seed=False) is None
+    second = campaign(tmp_path, wrong.two_bugs, resume=True)
+    assert second.summary.programs == 17
+    assert counts(second.run()) == counts(campaign(tmp_path / "other", wrong.two_bugs).run())
+    assert stopped_campaign(tmp_path, "campaign", first.settings, any_seed=False) is None
 
 
 def test_only_new_findings_fail(tmp_path):
     file = tmp_path / "known.toml"
     file.write_text('[[known]]\nsignature = "two_bugs: wrong-result (subtract)"\n')
-    summary = campaign(tmp_path, wrong.two_bugs, programs=100, known=read_known(file)).run()
+    summary = campaign(tmp_path, wrong.two_bugs, programs=100, known=file).run()
     assert {each.ingredients[0]: each.known for each in summary.findings} == {
         "subtract": True,
         "negative": False,
     }
     assert summary.status() == 1
     known, new = findings_text(summary.findings).split("\n\n", 1)
-    assert re.fullmatch(r"known: two_bugs: wrong-result, \d+ times", known)
+    assert re.fullmatch(r"known: two_bugs: wrong-result \(subtract\), \d+ times", known)
     assert new.startswith("two_bugs: wrong-result (negative)")
     file.write_text('[[known]]\nsignature = "two_bugs: wrong-result"\n')
-    assert campaign(tmp_path, wrong.two_bugs, known=read_known(file)).run().status() == 0
+    assert campaign(tmp_path, wrong.two_bugs, known=file).run().status() == 0
 
 
 @pytest.mark.parametrize(
@@ -100,18 +97,18 @@ def test_only_new_findings_fail(tmp_path):
 def test_a_star_stands_for_the_rest_of_a_culprit(tmp_path, signature, status):
     file = tmp_path / "known.toml"
     file.write_text(f'[[known]]\nsignature = "{signature}"\n')
-    assert campaign(tmp_path, wrong.two_bugs, known=read_known(file)).run().status() == status
+    assert campaign(tmp_path, wrong.two_bugs, known=file).run().status() == status
 
 
 def test_a_known_findings_file_with_a_mistake_is_refused(tmp_path):
     file = tmp_path / "known.toml"
     file.write_text('[[known]]\nsignatur = "a: crash"\n')
-    with pytest.raises(InputError, match="entry 1 needs a signature"):
-        read_known(file)
+    with pytest.raises(InputError, match="toml:1: entry 1: signature: Field required"):
+        read_known([file])
 
 
 def test_the_generator_keeps_within_what_a_target_supports(tmp_path):
-    summary = campaign(tmp_path, target=wrong.picky_engine, profile=choose_profile("default")).run()
+    summary = campaign(tmp_path, target=wrong.picky_engine, profile="default").run()
     assert summary.status() == 0
     assert summary.per_program("operator_calls") > 3
 
@@ -125,7 +122,7 @@ def test_a_failure_that_is_being_reduced_survives_ctrl_c(tmp_path, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("ircheck.campaign.triage.shrink", interrupted)
+    monkeypatch.setattr("ircheck.campaign.findings.minimize.reduce_program", interrupted)
     summary = campaign(tmp_path, wrong.add_to_subtract).run()
     assert (summary.finished, summary.status()) == (False, 1)
     assert len(list(tmp_path.glob("findings/*.rly"))) == 1

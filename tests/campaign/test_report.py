@@ -4,11 +4,9 @@ from html.parser import HTMLParser
 
 import pytest
 from support import wrong
+from support.campaigns import campaign
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.loop import Campaign, new_summary
 from ircheck.campaign.report import save_page
-from ircheck.campaign.settings import Settings, choose_profile
 from ircheck.passes import Pass
 
 HOSTILE = """<script>document.title="x"</script><img src='x'>"""
@@ -30,10 +28,8 @@ class Page(HTMLParser):
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    folder, catalog = tmp_path_factory.mktemp("report"), Catalog()
-    passes, _ = catalog.choose([Pass(HOSTILE, wrong.swap_subtract)], None)
-    settings = Settings(0, 30, passes=passes, profile=choose_profile("small", operators=["subtract", "add"]))
-    summary = Campaign(settings, catalog, new_summary(settings), folder).run()
+    folder = tmp_path_factory.mktemp("report")
+    summary = campaign(folder, Pass(HOSTILE, wrong.swap_subtract)).run()
     example = summary.findings[0].example
     example.program += f"// {HOSTILE}\n"
     example.inputs.append(HOSTILE)

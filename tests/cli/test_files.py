@@ -60,9 +60,7 @@ def test_a_replay_line_never_imports_code(tmp_path):
 
 def test_a_replay_line_is_obeyed_and_its_mistakes_refused(tmp_path):
     ircheck("check", write(tmp_path, "%x - 1", replay={"passes": ["anf", "fuse"], "target": "llvm-O3"}))
-    assert (
-        "a list of names" in ircheck("check", write(tmp_path, "%x", replay={"passes": "pe"}), status=2).stderr
-    )
+    assert "valid list" in ircheck("check", write(tmp_path, "%x", replay={"passes": "pe"}), status=2).stderr
 
 
 def test_run_prints_values_and_traps(tmp_path):

@@ -4,7 +4,7 @@ from hypothesis import event, given, target
 from hypothesis import strategies as st
 
 from ircheck import assert_sound
-from ircheck.campaign.lab import CAMPAIGN_BUDGET
+from ircheck.campaign.examine.limits import CAMPAIGN_BUDGET
 from ircheck.generators.strategies import modules, programs
 from ircheck.oracles.activity import measure_activity
 from ircheck.oracles.invariants import round_trip_difference

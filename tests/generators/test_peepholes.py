@@ -1,5 +1,5 @@
 from ircheck import ir
-from ircheck.campaign.settings import choose_profile
+from ircheck.campaign.options import profile_for
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT
 from ircheck.generators.peepholes import peephole_program
@@ -15,7 +15,7 @@ def test_peephole_programs_are_well_formed_and_never_trap():
 
 
 def test_they_keep_within_the_profile():
-    profile = choose_profile("default", operators=["add", "less"], dtypes=["int8"])
+    profile = profile_for({"operators": ["add", "less"], "dtypes": ["int8"]})
     body = peephole_program(SeededChoices(0), profile).module.main.body
     assert {node.op for node in ir.walk(body) if isinstance(node, ir.OpCall)} == {"add"}
-    assert peephole_program(SeededChoices(0), choose_profile("default", operators=["exp"])) is None
+    assert peephole_program(SeededChoices(0), profile_for({"operators": ["exp"]})) is None

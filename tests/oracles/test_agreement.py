@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 import ircheck
-from ircheck.campaign.lab import CAMPAIGN_BUDGET
+from ircheck.campaign.examine.limits import CAMPAIGN_BUDGET
 from ircheck.interpreter import interpret
 from ircheck.ir import array
 from ircheck.ir.runs import DEFAULT_BUDGET

@@ -1,18 +1,15 @@
 """Small seeded campaigns on integer arithmetic."""
 
-from ircheck.campaign.catalog import Catalog
-from ircheck.campaign.loop import Campaign, new_summary
-from ircheck.campaign.settings import Settings, choose_profile
-from ircheck.campaign.steering import fitted
+from ircheck.campaign.options import profile_for, resolve
+from ircheck.campaign.start import start_campaign
 
-ARITHMETIC = choose_profile(
-    "small", operators=["add", "subtract", "negative", "less"], dtypes=["int32", "bool"]
+ARITHMETIC = profile_for(
+    {"profile": "small", "operators": ["add", "subtract", "negative", "less"], "dtypes": ["int32", "bool"]}
 )
 
 
-def campaign(folder, *passes, target=None, programs=40, profile=ARITHMETIC, known=(), settings=None, **more):
-    catalog = Catalog()
-    names, target = catalog.choose(passes, target)
-    chosen = Settings(3, programs, passes=names, target=target, profile=profile, **settings or {})
-    chosen = fitted(chosen, catalog, known)
-    return Campaign(chosen, catalog, new_summary(chosen), folder, known, **more)
+def campaign(folder, *passes, on_progress=None, **options):
+    usual = {"passes": passes, "programs": 40, "seed": 3, "profile": ARITHMETIC, "out": folder}
+    made = start_campaign(resolve(usual, options, campaign=False))
+    made.on_progress = on_progress or made.on_progress
+    return made

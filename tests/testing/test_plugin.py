@@ -92,7 +92,7 @@ def test_a_users_corpus_is_collected_and_other_files_are_not(project):
     result.stdout.fnmatch_lines_random(["*swap: wrong-result*", "*bad.rly:1:*"])
 
 
-def test_a_given_test_has_no_deadline_by_default_and_is_skipped_if_it_shows_nothing(project):
+def test_a_given_test_has_no_deadline_by_default_and_fails_if_it_shows_nothing(project):
     project.makeconftest(
         "from hypothesis import settings\n"
         "settings.register_profile('few', max_examples=2, deadline=1)\nsettings.load_profile('few')"
@@ -107,4 +107,6 @@ def test_a_given_test_has_no_deadline_by_default_and_is_skipped_if_it_shows_noth
         def test_it(program):
             assert_sound(program, [mine.nothing])
     """)
-    project.runpytest_subprocess().assert_outcomes(skipped=1)
+    result = project.runpytest_subprocess()
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["too little was judged: *0 of 2*"])

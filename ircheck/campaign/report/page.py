@@ -5,10 +5,10 @@ from pathlib import Path
 
 import jinja2
 
-from ircheck.campaign.finding import Example
-from ircheck.campaign.render import seeds_of, verdict
+from ircheck.campaign.findings.finding import Example
 from ircheck.campaign.report.charts import findings_chart, throughput_chart
-from ircheck.campaign.store import write_whole
+from ircheck.campaign.report.text import STANDINGS, seeds_of, verdict
+from ircheck.campaign.saving import write_whole
 from ircheck.campaign.summary import Summary
 from ircheck.ir.dtypes import DTYPES
 
@@ -33,6 +33,8 @@ def render_page(summary: Summary) -> str:
     environment.filters["commas"] = "{:,.0f}".format
     return environment.get_template("page.html").render(
         summary=summary,
+        findings=sorted(summary.findings, key=lambda each: each.standing != "new"),
+        standings=STANDINGS,
         data=summary.to_json(),
         verdict=verdict(summary),
         seeds=seeds_of(summary),
@@ -52,6 +54,6 @@ def _operator_grid(summary: Summary) -> dict[str, dict[str, float]]:
 
 
 def _diff(example: Example) -> list[tuple[str, str]]:
-    before, after = example.program.splitlines(), (example.after or "").splitlines()
+    before, after = ((each or "").splitlines() for each in example.shown)
     lines = list(difflib.unified_diff(before, after, n=len(before), lineterm=""))
     return [(_DIFF_CLASSES[line[0]], line) for line in lines[2:] if line[0] in _DIFF_CLASSES]

@@ -70,6 +70,11 @@ def configure(**options: object) -> None:
         del _loaded[name]
 
 
+def options() -> Mapping[str, object]:
+    """As `configure` has left them."""
+    return dict(_options)
+
+
 def load_format(name: str) -> Format[Any]:
     """Raises InputError, which says how to install the compiler."""
     if name not in _loaded:
@@ -198,9 +203,9 @@ def _registration(name: str) -> Registration:
 def _made(registration: Registration) -> Format[Any]:
     for variable, value in registration.environment.items():
         os.environ.setdefault(variable, value)
-    options = {key: _options[key] for key in registration.options if _options.get(key) is not None}
+    given = {key: _options[key] for key in registration.options if _options.get(key) is not None}
     try:
-        made: Format[Any] = pkgutil.resolve_name(registration.factory)(**options)
+        made: Format[Any] = pkgutil.resolve_name(registration.factory)(**given)
     except ImportError as error:
         if (error.name or "").partition(".")[0] not in registration.packages:
             raise

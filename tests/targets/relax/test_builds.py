@@ -11,7 +11,7 @@ import pytest
 from support.in_process import ircheck_json
 
 from ircheck import parse
-from ircheck.campaign.known import read_known
+from ircheck.campaign.findings.known import read_known
 from ircheck.choices import SeededChoices
 from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Function, Module, Var
@@ -169,5 +169,5 @@ def test_a_seeded_campaign_finds_nothing_that_is_not_known(tmp_path):
 
 def test_each_known_finding_has_its_script():
     entries = tomllib.loads(KNOWN[0].read_text())["known"]
-    assert len(read_known(KNOWN[0])) == len(entries)
+    assert len(read_known(KNOWN[:1])) == len(entries)
     assert all((REPORTS / entry["script"]).is_file() for entry in entries)

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support.command import TESTS
 
-from ircheck.campaign.known import read_known
+from ircheck.campaign.findings.known import read_known
 from ircheck.choices import SeededChoices
 from ircheck.ir.equality import structurally_equal
 from ircheck.ir.errors import InputError
@@ -118,7 +118,7 @@ def test_plans_reach_every_target_and_keep_to_the_allowed_passes():
 def test_every_report_is_a_known_finding():
     folder = TESTS.parent / "reports" / "tvm"
     listed = (folder / "known-relay.toml").read_text()
-    assert read_known(folder / "known-relay.toml")
+    assert read_known([folder / "known-relay.toml"])
     assert [each.name for each in folder.glob("relay/*.py") if f'"relay/{each.name}"' not in listed] == []
 
 

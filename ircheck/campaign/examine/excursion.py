@@ -1,0 +1,202 @@
+"""The part of a route that runs in another format: the export, its compiler's passes, and its builds."""
+
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ircheck.campaign.examine.failure import Failure, Suspect
+from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.examine.solver import prove
+from ircheck.campaign.examine.steps import Failed, Stage, Steps, leaving_undefined
+from ircheck.ir.nodes import Module
+from ircheck.ir.runs import Run
+from ircheck.oracles.regrouping import regrouping_may_explain
+from ircheck.oracles.verdict import Inconclusive
+from ircheck.targets.interface import Executable, Target, Unsupported
+from ircheck.targets.kit import Backend, Fault, Format, FormatPass
+
+_MEMORY_ALLOWANCE = 4 << 30
+
+
+class Excursion:
+    """Exports a stage and applies the route's passes, which raises Failed or Unsupported.
+
+    The last pass that changed the program is the suspect; `narrowed` later clears the needless ones.
+    """
+
+    def __init__(self, steps: Steps, format_: Format[Any], stage: Stage, route: Route) -> None:
+        self.format = format_
+        self.applied: list[FormatPass] = []
+        self._steps = steps
+        self._stage = stage
+        self._route = route
+        self._targets = route.targets or (format_.default_target,)
+        # What the last pass that may reorder floats made.
+        self._regrouped: Any = None
+        with _contained():
+            exporter = self._suspect(f"{format_.name}-export", (), self._targets[:1])
+            with self._step(f"export to {format_.name}", exporter):
+                self.ir = self.start = format_.checked(
+                    format_.read(route.written)
+                    if route.written
+                    else format_.export_spelled(stage.module, route.spelling)
+                )
+            steps.tally.mark("programs", "exported")
+            for name in route.passes:
+                self._rewrite(name)
+
+    def imported(self) -> Module:
+        """What the passes made, on our IR. Raises Failed or Unsupported."""
+        if not self.applied:
+            return self._stage.module
+        with (
+            _contained(),
+            self._step(f"import from {self.format.name}", self._last_suspect(self._targets[0])),
+        ):
+            return self.format.import_(self.ir, self._stage.module)
+
+    def compare(self) -> None:
+        with _contained():
+            for name in self._targets:
+                with self._steps.unless_declined(), self._unless_wrong_already(name):
+                    self._build_and_run(name)
+
+    @contextmanager
+    def _unless_wrong_already(self, target: str) -> Iterator[None]:
+        """Whoever named only passes did not ask about what the compiler gets wrong without them."""
+        try:
+            yield
+        except Failed as failed:
+            if self._route.targets:
+                raise
+            try:
+                plain = Excursion(self._steps, self.format, self._stage, replace(self._route, passes=()))
+                plain._build_and_run(target)
+            except Failed:
+                raise Unsupported(f"--target {target} fails on it with no pass") from None
+            raise failed
+
+    def _rewrite(self, name: str) -> None:
+        pass_, before = self._steps.catalog.find_pass(name), self.ir
+        assert isinstance(pass_, FormatPass)
+        self._steps.tally.mark("pass_runs", name)
+        with self._step(f"passes of {self.format.name}", self._suspect(name, (*self._names, name), ())):
+            if self._route.switched_off:
+                pass_ = self.format.without(pass_, self._route.switched_off)
+            after = pass_.rewrite(before)
+            if self.format.same(before, after):
+                return
+            self.ir = self.format.checked(after)
+            self._steps.changed_by(pass_, lambda: self.format.rewrote(before, after))
+        self.applied.append(pass_)
+        self._regrouped = after if pass_.reorders_floats else self._regrouped
+
+    def _build_and_run(self, name: str) -> None:
+        steps, stage, suspect = self._steps, self._stage, self._last_suspect(name)
+        backend = steps.catalog.find_target(name)
+        assert isinstance(backend, Backend)
+        try:
+            with self._step(f"compile for {name}", suspect):
+                if self._route.switched_off:
+                    backend = self.format.without(backend, self._route.switched_off)
+                built = backend.build(self.ir, stage.module)
+        except Failed as failed:
+            # The module is well formed, so the compiler's own passes only led its build to the crash.
+            if failed.failure.kind == "crash" and set(self._names).issubset(self.format.passes):
+                raise Failed(replace(failed.failure, suspect=replace(suspect, name=name))) from None
+            raise
+
+        def executable(*args: Any) -> Run:
+            with self._explained():
+                return built(*args)
+
+        excused = backend.undefined.union(self._route.avoided, *[each.assumes for each in self.applied])
+        target = leaving_undefined(backend, excused)
+        try:
+            verdicts = steps.run_target(target, executable, stage, suspect)
+        except Failed as failed:
+            if not self._is_regrouping(failed.failure, target, executable):
+                raise
+            verdicts = [Inconclusive("a pass regrouped floats, and rounding then explains the difference")]
+        steps.count(Route(self._route.passes, (name,)), verdicts)
+        if self._route.validate and self.applied:
+            self._validate(target, executable, suspect)
+
+    def _is_regrouping(self, failure: Failure, target: Target, executable: Executable) -> bool:
+        """Whether the target agrees with the regrouped program, and that with the source."""
+        if self._regrouped is None or failure.kind != "wrong-result":
+            return False
+        steps, args = self._steps, failure.suspect.inputs[-1]
+        with suppress(Unsupported, Fault, Failed):
+            after = self.format.import_(self._regrouped, self._stage.module)
+            steps.run_target(target, executable, Stage(after, (args,)), failure.suspect)
+            return regrouping_may_explain(self._stage.module, after, args, steps.budget)
+        return False
+
+    def _validate(self, target: Target, executable: Executable, suspect: Suspect) -> None:
+        """z3 knows nothing of what the target leaves undefined, so a counterexample is one more input."""
+        steps, module = self._steps, self._stage.module
+        try:
+            applied = [(each, module) for each in self.applied]
+            found = prove(steps, self._stage, self.imported(), applied, suspect.route)
+        except Unsupported:
+            return steps.tally.add("verdicts", "unknown")
+        steps.tally.add("verdicts", found.verdict)
+        if found.args is not None:
+            steps.run_target(target, executable, Stage(module, (found.args,)), suspect)
+            steps.tally.add_tables({"verdicts": {found.verdict: -1, "unknown": 1}})
+        return None
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return tuple([each.name for each in self.applied])
+
+    def _last_suspect(self, target: str) -> Suspect:
+        return self._suspect((target, *self._names)[-1], self._names, (target,))
+
+    def _suspect(self, name: str, passes: tuple[str, ...], targets: tuple[str, ...]) -> Suspect:
+        route = replace(self._route, passes=passes, targets=targets, validate=False, repeat=1)
+        return Suspect(name, route, self._stage.module, self._stage.inputs)
+
+    @contextmanager
+    def _step(self, activity: str, suspect: Suspect) -> Iterator[None]:
+        with self._steps.step(activity, suspect), self._explained():
+            yield
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            raise self.format.explain(error) from None
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """A compiler's native code warns on standard error about program after program."""
+    saved = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """Memory is capped only for a while, since our own LLVM engine maps far more than it uses."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    caps = [mapped + _MEMORY_ALLOWANCE, *([] if soft == resource.RLIM_INFINITY else [soft])]
+    resource.setrlimit(resource.RLIMIT_AS, (min(caps), hard))
+    try:
+        with muted():
+            yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))

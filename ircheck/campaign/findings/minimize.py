@@ -1,0 +1,182 @@
+"""Reduces a failure, its route and its program, while it goes wrong in the same way."""
+
+import itertools
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ircheck.campaign.examine.controls import compilers_own
+from ircheck.campaign.examine.failure import Failure, Inputs
+from ircheck.campaign.examine.lab import Lab
+from ircheck.campaign.examine.limits import Limits
+from ircheck.campaign.examine.routes import Route, split_route
+from ircheck.campaign.examine.sandbox import OutOfTime
+from ircheck.campaign.examine.worker import Inside
+from ircheck.campaign.findings.ingredients import needed_by
+from ircheck.campaign.reducer import reduce_program
+from ircheck.campaign.reducer.removal import without_operators
+from ircheck.interpreter import interpret
+from ircheck.ir.errors import InputError
+from ircheck.ir.nodes import Module
+from ircheck.ir.values import Value
+from ircheck.oracles.compare import run_difference
+from ircheck.text import Case
+
+_TESTS = 3_000
+# Each test that still fails costs a process, or a wait.
+_COSTLY_TESTS = {"hang": 400, "abort": 1_000}
+_OUTSIDE_TESTS = 400
+_QUICK_TIMEOUT = 0.25
+_QUICK_OUTSIDE_TIMEOUT = 1.5
+_REPEATS = 200
+# The reducer needs a checked program.
+_IRREDUCIBLE = ("generator",)
+
+
+class _Enough(Exception):
+    pass
+
+
+class Minimizer:
+    """`failure` is the smallest so far, also once a method has raised OutOfTime."""
+
+    def __init__(self, lab: Lab, failure: Failure, limits: Limits) -> None:
+        self.failure = failure
+        self._original = failure
+        self._lab = lab
+        self._limits = self._quick = limits
+        self._outside = failure.suspect.name not in _IRREDUCIBLE and lab.format_of(failure.suspect.route)
+        if failure.kind == "hang":
+            # Candidates that hang get less patience, so the result is tried once more with the real limits.
+            patience = _QUICK_OUTSIDE_TIMEOUT if self._outside else _QUICK_TIMEOUT
+            self._quick = replace(limits, timeout=min(limits.timeout, patience))
+
+    def run(self) -> Failure:
+        self.narrow()
+        self.reduce()
+        return self.confirm()
+
+    def narrow(self) -> None:
+        """Drops the compiler's passes that the failure does not need, and so finds its culprit."""
+        if not self._outside:
+            return
+        # With no target, the last pass itself fails.
+        if not (self._route.targets and self._takes(passes=())):
+            for position in reversed(range(len(self._route.passes) - (not self._route.targets))):
+                if len(passes := self._route.passes) > 1:
+                    self._takes(passes=passes[:position] + passes[position + 1 :])
+        plain, switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)
+        # What the plain build gets wrong too is not a special build's fault.
+        if plain and self._takes(targets=(plain,)):
+            switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)[1]
+        self.failure = replace(self.failure, switch=self._guilty(switches))
+
+    def _guilty(self, switches: Sequence[str]) -> str:
+        """One without which it does not fail. A later part is tried first, as an earlier may only feed it."""
+        if not switches or self._attempt(switched_off=frozenset(switches)):
+            return ""
+        half = len(switches) // 2
+        return self._guilty(switches[half:]) or self._guilty(switches[:half]) if half else switches[0]
+
+    def take_out(self, operators: Sequence[str]) -> bool | None:
+        """Whether it still fails with their calls replaced by their values. None if that cannot be done."""
+        module, inputs = self.failure.suspect.module, self.failure.suspect.inputs[-1:]
+        if not (inputs and operators and (rest := without_operators(module, inputs[0], operators))):
+            return None
+        if found := self._attempt(rest, inputs):
+            self.failure = self._original = found
+            return True
+        before, after = (interpret(each, inputs[0], self._limits.budget) for each in (module, rest))
+        # In a loop, the first value is not the right one.
+        return None if run_difference(before, after) or not self._attempt(module, inputs) else False
+
+    def reduce(self, until: Callable[[Failure], object] = lambda failure: False) -> None:
+        if self.failure.suspect.name in _IRREDUCIBLE:
+            return
+        start = self.failure
+        self._reduce(until, lambda found: True)
+        # It may have drifted into a bug of the compiler that the user's pass stands on.
+        if compilers_own(self._lab, self.failure, self._quick):
+            self.failure = start
+            self._reduce(until, lambda found: not compilers_own(self._lab, found, self._quick))
+        if self.failure is not start:
+            self.narrow()
+
+    def _reduce(self, until: Callable[[Failure], object], wanted: Callable[[Failure], bool]) -> None:
+        suspect, switch = self.failure.suspect, self.failure.switch
+        tests = min(_COSTLY_TESTS.get(self.failure.kind, _TESTS), _OUTSIDE_TESTS if self._outside else _TESTS)
+
+        def fails(module: Module, inputs: Inputs) -> bool:
+            found = self._attempt(module, inputs)
+            if not found or found.suspect.name != suspect.name or not wanted(found):
+                return False
+            if switch and self._attempt(module, inputs, switched_off=frozenset({switch})):
+                return False
+            self.failure = replace(found, switch=switch)
+            if until(self.failure):
+                raise _Enough
+            return True
+
+        def still_fails(module: Module, args: tuple[Value, ...] | None) -> bool:
+            return fails(module, () if args is None else (args,) * len(inputs or ()))
+
+        # A target that keeps something from one run to the next may need two runs to fail.
+        starts = [(args,) * runs for runs in (1, 2) for args in reversed(suspect.inputs)] or [()]
+        try:
+            if (inputs := next((each for each in starts if fails(suspect.module, each)), None)) is not None:
+                reduce_program(suspect.module, next(iter(inputs), None), still_fails, tests)
+        except _Enough:
+            pass
+        except (OutOfTime, InputError):
+            raise
+        except Exception as error:
+            # The reducer interprets too, and the interpreter may be the culprit. The finding is kept.
+            warnings.warn(f"reducing {self.failure.symptom} stopped early: {error!r}", stacklevel=1)
+
+    def ingredients(self) -> set[str]:
+        return needed_by(self.failure.suspect.module, lambda module: self._attempt(module) is not None)
+
+    def confirm(self) -> Failure:
+        """A finding has to fail in a new worker, with the real limits. Some need earlier calls."""
+        smallest = self.failure
+        if smallest.suspect.name in _IRREDUCIBLE:
+            return smallest
+        for repeat, failure in itertools.product((1, _REPEATS), dict.fromkeys((smallest, self._original))):
+            self._lab.sandbox.close()
+            route = replace(failure.suspect.route, repeat=max(repeat, failure.suspect.route.repeat))
+            cases = [Case(args) for args in failure.suspect.inputs]
+            found = self._lab.examine(failure.suspect.module, cases, [route], self._limits).failure
+            if found and failure.is_like(found):
+                self.failure = replace(found, switch=failure.switch)
+                return self.failure
+        note = "It does not fail alone, so it needs the programs before it: run the campaign again."
+        self.failure = replace(self._original, message=f"{self._original.message}\n{note}")
+        return self.failure
+
+    @property
+    def _route(self) -> Route:
+        return self.failure.suspect.route
+
+    def _takes(self, **changes: Any) -> bool:
+        found = self._attempt(**changes) if replace(self._route, **changes) != self._route else None
+        self.failure = found or self.failure
+        return found is not None
+
+    def _attempt(
+        self, module: Module | None = None, inputs: Inputs | None = None, **changes: Any
+    ) -> Failure | None:
+        suspect = self.failure.suspect
+        cases = [Case(args) for args in (suspect.inputs if inputs is None else inputs)]
+        route = replace(suspect.route, **changes)
+        found = self._lab.examine(module or suspect.module, cases, [route], self._quick).failure
+        return found if self.failure.is_like(found) else None
+
+
+def _about(inside: Inside, route: Route, culprit: str) -> tuple[str | None, Sequence[str]]:
+    """The format's plain back end, if the route has a special one, and what the culprit can switch off."""
+    format_ = split_route(route, inside.context)[2]
+    assert format_
+    special = route.targets not in ((), (format_.default_target,)) and route.targets[0] in format_.backends
+    plain = format_.name if special and format_.name in format_.backends else None
+    return plain, tuple(format_.switches(culprit))

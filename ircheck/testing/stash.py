@@ -1,0 +1,50 @@
+"""What a test, its worker and the controller tell one another. It imports nothing heavy."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from ircheck.campaign.summary import Summary
+
+if TYPE_CHECKING:
+    pass
+
+# Reports cross to the controller with all their attributes, so summaries need no shared disk.
+SUMMARIES_ATTRIBUTE = "ircheck_summaries"
+SUMMARIES: pytest.StashKey[dict[str, Summary]] = pytest.StashKey()
+# Skipping at once would leave out the rest of the test, which may hold another campaign.
+SKIP_REASON = pytest.StashKey[str]()
+_SEED = pytest.StashKey[int]()
+
+
+def worker_count(config: pytest.Config) -> int:
+    return int(getattr(config, "workerinput", {}).get("workercount", 1))
+
+
+def worker_name(config: pytest.Config) -> str:
+    return str(getattr(config, "workerinput", {}).get("workerid", ""))
+
+
+def campaign_seed(config: pytest.Config) -> int:
+    """For campaigns that are given none: random, but the same on every worker."""
+    given = getattr(config, "workerinput", {}).get("ircheck_seed")
+    return config.stash.setdefault(_SEED, int.from_bytes(os.urandom(3)) if given is None else given)
+
+
+def campaign_name(item: pytest.Item) -> str:
+    """Of the next campaign in this test. Its slices share it."""
+    test = re.sub(r"slice\d+-?", "", item.nodeid).removesuffix("[]")
+    return f"{test} #{at}" if (at := len(item.stash.get(SUMMARIES, ()))) else test
+
+
+def out_folder(config: pytest.Config) -> Path:
+    from ircheck.campaign.options import read_config
+
+    chosen = config.getoption("ircheck_out") or read_config(config.rootpath).get("out")
+    return Path(os.path.relpath(chosen or config.rootpath / "reports"))
