@@ -8,11 +8,12 @@ from typing import Protocol, cast
 import numpy as np
 
 from ircheck.interpreter import interpret, outlasts
-from ircheck.ir.dtypes import Array
+from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import NO_HOOKS, Budget, Exhausted, Hooks, Returned, Run, Trapped
 from ircheck.ir.values import Value, detached
 from ircheck.llvm import compile_module
+from ircheck.ops.accuracy import FORMATS, finite_magnitude, widened
 from ircheck.oracles.closures import compare_closures, holds_functions
 from ircheck.oracles.compare import Judge, run_difference
 from ircheck.oracles.divergence import PATIENCE as PATIENCE
@@ -173,7 +174,11 @@ def _within_rounding(reference: Reference, verdict: Verdict) -> Verdict:
 
 @np.errstate(all="ignore")
 def _far_apart(expected: Array, actual: Array) -> tuple[tuple[int, ...], str] | None:
-    near = np.isclose(actual.astype("float64"), expected.astype("float64"), _FAR, _FAR, equal_nan=True)
+    if dtype_of(expected) not in FLOATS:
+        return (), "they are far apart"
+    # Small results are held to their own scale, down to what is left where numbers near 1 cancel.
+    scale = max(finite_magnitude(expected).max(initial=0), 1e4 * FORMATS[dtype_of(expected)].epsilon)
+    near = np.isclose(widened(actual), widened(expected), _FAR, _FAR * min(scale, 1), equal_nan=True)
     return None if near.all() else ((), "they are far apart")
 
 

@@ -48,7 +48,8 @@ def _common_hazards(call: OpCall, operands: Arrays, results: Arrays) -> Iterator
         yield operator.empty_hazard
     if _stretches_unknown_size(call, operands, results[0]):
         yield hazards.HIDDEN_BROADCAST
-    if _zero_sign_matters(call, operands, results):
+    # The sign of a zero among the terms of a sum never shows in a number.
+    if not operator.products and _zero_sign_matters(call, operands, results):
         yield hazards.ZERO_SIGN
 
 

@@ -15,16 +15,18 @@ import numpy as np
 from ircheck.interpreter import interpret
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.nodes import Module, OpCall
-from ircheck.ir.runs import Budget, Returned, Run
+from ircheck.ir.runs import Budget, Returned, Run, Trap
 from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS, Operator
 from ircheck.ops.accuracy import finite_magnitude
 from ircheck.ops.declaration import Arrays, Result, tensors_of
 from ircheck.ops.domain import Scalar
 from ircheck.ops.kernel import run_kernel
+from ircheck.oracles.bounding.shadows import Known, Shadow, Shadows, sums_exactly, takes_shadows
+from ircheck.oracles.bounding.span_domain import SpanDomain, Straddles
+from ircheck.oracles.bounding.spans import Span, hull, or_anything, point, rounded
 from ircheck.oracles.compare import all_parts, run_difference
-from ircheck.oracles.span_domain import SpanDomain, Straddles
-from ircheck.oracles.spans import Span, hull, or_anything, point, rounded
+from ircheck.oracles.work import call_works
 
 # Each (rtol, atol) that a case file may get, tightest first.
 _TOLERANCES = [
@@ -34,7 +36,9 @@ _TOLERANCES = [
 
 # The spans of tensors, by identity: closures, refs and data hand on the very array, so they need no rules.
 # An entry goes when its array does, before another can get the id.
-_Spans: TypeAlias = dict[int, tuple[weakref.ref[Array], Span]]
+_Spans: TypeAlias = dict[int, tuple[weakref.ref[Array], Span | Shadow]]
+
+_LONG_SUM, _MANY_LAYERS, _MANY_PRODUCTS = 16, 4, 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,16 +109,26 @@ class Bounds:
 
 def bound_run(module: Module, args: Sequence[Value], budget: Budget) -> Bounds | Undecided:
     spans: _Spans = {}
+    shadows = Shadows() if _is_network(module, args) else None
 
     def observe(call: OpCall, operands: Arrays, result: Result) -> Result:
         operator, results = OPERATORS[call.op], tensors_of(result)
-        given = [_span(spans, x) for x in operands]
-        if all(x.is_point() for x in given) and not _may_round(operator, results[0]):
+        known = [spans[id(x)][1] if id(x) in spans else None for x in operands]
+        rounds = _may_round(operator, results[0])
+        if not any(known) and (not rounds or (shadows and sums_exactly(call, operands, results[0]))):
             return result
+        bounded: Sequence[Known]
         try:
-            bounded = _bound_call(call, operands, given, results)
-        except Straddles as straddles:
-            raise Unsettled(f"in a call of {call.op}, rounding may decide {straddles}") from None
+            if shadows and takes_shadows(operator, operands, known, results):
+                bounded = shadows.of_call(call, operands, known, results, rounds)
+            else:
+                given = [_span(spans, x) for x in operands]
+                if not rounds and all(x.is_point() for x in given):
+                    return result
+                bounded = _bound_call(call, operands, given, results)
+        except (Straddles, Trap) as straddles:
+            what = straddles if isinstance(straddles, Straddles) else "whether it traps"
+            raise Unsettled(f"in a call of {call.op}, rounding may decide {what}") from None
         # A reference may give an operand back, whose own span must stay.
         fresh = tuple([x.view() for x in results])
         for x, span in zip(fresh, bounded, strict=True):
@@ -128,13 +142,23 @@ def bound_run(module: Module, args: Sequence[Value], budget: Budget) -> Bounds |
         return Undecided(str(unsettled))
 
 
-def _remember(spans: _Spans, x: Array, span: Span) -> None:
+def _is_network(module: Module, args: Sequence[Value]) -> bool:
+    """Whether it has so many sums of products that interval arithmetic would be too slow, or too wide."""
+    sums = [call for call in call_works(module, args) if call.terms]
+    long = sum(call.terms >= _LONG_SUM for call in sums)
+    return long >= _MANY_LAYERS or sum(call.results * call.terms for call in sums) >= _MANY_PRODUCTS
+
+
+def _remember(spans: _Spans, x: Array, span: Span | Shadow) -> None:
     key = id(x)
     spans[key] = weakref.ref(x, lambda _: spans.pop(key)), span
 
 
 def _span(spans: _Spans, x: Array) -> Span:
-    return spans[id(x)][1] if id(x) in spans else point(x)
+    if id(x) not in spans:
+        return point(x)
+    known = spans[id(x)][1]
+    return known.span(x) if isinstance(known, Shadow) else known
 
 
 def _may_round(operator: Operator, result: Array) -> bool:

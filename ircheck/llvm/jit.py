@@ -65,9 +65,15 @@ class _Compiler:
         options.loop_vectorization = True
         options.loop_unrolling = options.loop_interleaving = False
         with llvm.create_pass_builder(self.machine, options) as builder:
-            # Only LLVM's own pipeline vectorizes, but it runs just once and llvmlite never frees it.
-            vectorize = has_loops and self.level == 3
-            (builder.getModulePassManager() if vectorize else self.pipeline).run(module, builder)
+            if not has_loops or self.level < 3:
+                self.pipeline.run(module, builder)
+                return
+            # Only LLVM's own pipeline vectorizes, and it runs just once.
+            pipeline = builder.getModulePassManager()
+            pipeline.run(module, builder)
+            # `close` would free nothing: in llvmlite 0.50, another base class's empty method hides this one.
+            llvm.newpassmanagers.NewPassManager._dispose(pipeline)
+            pipeline.detach()
 
     @contextmanager
     def module(self, text: str, has_loops: bool) -> Iterator[Any]:

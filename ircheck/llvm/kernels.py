@@ -4,6 +4,7 @@ import hashlib
 import itertools
 from array import array
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from ircheck.ir.attrs import Attrs
@@ -13,6 +14,7 @@ from ircheck.llvm.elementwise import Operand, plan, write_loop
 from ircheck.llvm.emit import Code, Unit
 from ircheck.llvm.jit import Library
 from ircheck.llvm.marshal import address_of
+from ircheck.llvm.products import RowDomain, is_large
 from ircheck.llvm.runtime import MAX_MAPPED, pointer, routine
 from ircheck.ops.declaration import Operator
 from ircheck.ops.kernel import run_kernel
@@ -21,8 +23,10 @@ from ircheck.ops.kernel import run_kernel
 _MAX_KERNELS = 60_000
 _MAX_MODULES = 6_000
 
-# The operator, its attributes and operands, and the level.
-_Key: TypeAlias = tuple[Operator, Attrs, tuple[Operand, ...], int]
+# Each operand's sizes, where the types give them. Only a large sum of products is compiled for them.
+_Sizes: TypeAlias = tuple[tuple[int | None, ...], ...]
+# The operator, its attributes and operands, the level, and the sizes if any.
+_Key: TypeAlias = tuple[Operator, Attrs, tuple[Operand, ...], int, _Sizes]
 # A few words, of which the first is the address of the code. Callers can name it before that exists.
 _Handle: TypeAlias = "array[int]"
 
@@ -78,10 +82,16 @@ class Kernels:
         if operator.scalar and mapped:
             assert isinstance(result, TensorType)
             operands = tuple([Operand(each.dtype, min(len(each.shape), 1)) for each in types])
-            handle = self._handle((operator, attrs, operands, self.level), result.dtype)
+            handle = self._handle((operator, attrs, operands, self.level, ()), result.dtype)
             return code.call(routine("map"), [address_of(handle), *words, *[0] * (MAX_MAPPED - len(words))])
         operands = tuple([Operand(each.dtype, len(each.shape)) for each in types])
-        handle = self._handle((operator, attrs, operands, self.level), None)
+        key: _Key = operator, attrs, operands, self.level, ()
+        if isinstance(result, TensorType) and is_large(operator, attrs, types, result):
+            sizes = tuple(
+                [tuple([dim if isinstance(dim, int) else None for dim in each.shape]) for each in types]
+            )
+            key = operator, attrs, operands, 3, sizes
+        handle = self._handle(key, None)
         if handle[0]:
             return code.call(pointer(handle[0]), words)
         return code.call(code.value(f"load ptr, ptr {pointer(address_of(handle))}"), words)
@@ -95,14 +105,14 @@ class Kernels:
         return handle
 
     def _write(self, key: _Key, mapped_dtype: str | None) -> tuple[_Handle, bytes]:
-        operator, attrs, operands, level = key
+        operator, attrs, operands, level, sizes = key
         code, scalar = Code(level), operator.scalar
         if scalar and mapped_dtype:
             result, words = "void", plan(operands, mapped_dtype)
             definition = write_loop(code, operands, lambda values: scalar(values, attrs))
         else:
             result, words = "i64", [0]
-            definition = _write_kernel(code, operator, attrs, operands)
+            definition = _write_kernel(code, operator, attrs, operands, sizes)
         digest = hashlib.sha256(f"{level}{definition}".encode()).digest()
         if digest not in self.cache.by_digest and digest not in self._names:
             name = self._names[digest] = f"kernel{next(self.cache.serials)}"
@@ -120,10 +130,17 @@ class Kernels:
             cache.handles[key] = handle
 
 
-def _write_kernel(code: Code, operator: Operator, attrs: Attrs, operands: Sequence[Operand]) -> str:
-    domain = NativeDomain(code)
+def _write_kernel(
+    code: Code, operator: Operator, attrs: Attrs, operands: Sequence[Operand], sizes: _Sizes
+) -> str:
+    by_rows = sizes and operator.products and not operator.products.along_rows(attrs)
+    domain = RowDomain(code) if by_rows else NativeDomain(code)
     params = [f"%operand{which}" for which in range(len(operands))]
     tensors = [domain.tensor_of(param, *operand) for param, operand in zip(params, operands, strict=True)]
+    for which, known in enumerate(sizes):
+        pairs = zip(tensors[which].shape, known, strict=True)
+        shape = tuple([loaded if size is None else domain.index(size) for loaded, size in pairs])
+        tensors[which] = replace(tensors[which], shape=shape)
     result = run_kernel(domain, operator, tensors, attrs)
     if isinstance(result, tuple):
         code.do(f"ret i64 {code.pack([domain.word_of(each) for each in result])}")

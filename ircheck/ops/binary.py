@@ -65,7 +65,9 @@ def _division_hazards(operands: Arrays, attrs: Attrs, result: Result) -> Iterabl
         yield DIVISION_OVERFLOW
 
 
-def _division(name: str, summary: str, *, integers: OnArrays, floats: OnArrays, scalar: OnScalars) -> None:
+def _division(
+    name: str, summary: str, *, integers: OnArrays, floats: OnArrays, scalar: OnScalars, jumps: bool = True
+) -> None:
     def reference(x: Array, y: Array) -> Any:
         if dtype_of(x) in FLOATS:
             return floats(x, y)
@@ -87,6 +89,7 @@ def _division(name: str, summary: str, *, integers: OnArrays, floats: OnArrays, 
         scalar=guarded,
         pick=picking("any", "nonzero"),
         hazards=_division_hazards,
+        jumps=jumps,
     )
 
 
@@ -114,6 +117,7 @@ _division(
     integers=lambda x, y: np.floor_divide(x - np.fmod(x, y), y),
     floats=np.divide,
     scalar=operator.truediv,
+    jumps=False,
 )
 _division(
     "floor_divide",

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from ircheck.choices import Choices
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dims import Shape
@@ -11,12 +13,13 @@ from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import finite_magnitude, sum_error, widened
 from ircheck.ops.attributes import Attribute
 from ircheck.ops.datatype import DTYPE_OR_SAME, cast_hazards, convert
-from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
+from ircheck.ops.declaration import Arrays, Operator, Pick, Products, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import WIDE_INTEGERS, one_dtype
 from ircheck.ops.hazards import EMPTY_REDUCTION, WIDE_OVERFLOW
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
+_MOST_IN_ORDER = 1 << 18
 _WIDER = {
     "int8": "int32",
     "uint8": "int32",
@@ -37,9 +40,10 @@ def contraction(
     attributes: tuple[Attribute, ...],
     shape: Callable[[ShapeChecks, TensorType, TensorType, Attrs], Shape],
     contract: Callable[[Array, Array, Attrs], Array],
-    terms: Callable[[Array, Array, Attrs], int],
+    terms: Callable[[tuple[int, ...], tuple[int, ...], Attrs], int],
     element: Callable[[Tensor, Tensor, Attrs, Index], Scalar],
     pick: Callable[[Choices, TensorType], tuple[TensorType, Shape, dict[str, Any]]],
+    along_rows: Callable[[Attrs], bool] = lambda attrs: False,
     **declaration: Any,
 ) -> None:
     """Declares one. `contract` and `element` get operands in the dtype to accumulate in.
@@ -72,7 +76,7 @@ def contraction(
         return contract(x, y, attrs)
 
     def error(operands: Arrays, attrs: Attrs, result: Array) -> Array:
-        roundings = terms(operands[0], operands[1], attrs) + 1
+        roundings = terms(operands[0].shape, operands[1].shape, attrs) + 1
         return sum_error(magnitude(operands, attrs), roundings, dtype_of(result))
 
     def hazards(operands: Arrays, attrs: Attrs, result: Result) -> Iterator[str]:
@@ -97,12 +101,24 @@ def contraction(
             reference=reference,
             compute=compute,
             error=error,
+            products=Products(terms, contract, along_rows),
             hazards=hazards,
             empty_hazard=EMPTY_REDUCTION,
             pick=pick_call,
             **declaration,
         )
     )
+
+
+def matrix_product(x: Array, y: Array) -> Array:
+    """`x @ y`, the same however the operands lie in memory. Small ones add their terms from left to right."""
+    if x.dtype.kind != "f" or not x.shape[-1]:
+        return np.asarray(np.einsum("...ik,...kj->...ij", x, y))
+    if max(x.size * y.shape[-1], y.size * x.shape[-2]) > _MOST_IN_ORDER:
+        return np.asarray(np.ascontiguousarray(x) @ np.ascontiguousarray(y))
+    terms = x[..., :, None, :] * y.swapaxes(-1, -2)[..., None, :, :]
+    # A sum starts from 0.0, so it is never -0.0.
+    return np.asarray(np.add.accumulate(terms, axis=-1)[..., -1] + 0)
 
 
 def may_overflow(magnitude: Array, dtype: str) -> bool:

@@ -12,7 +12,7 @@ from ircheck.ir.dims import Dim, Shape, dim_call
 from ircheck.ir.dtypes import Array
 from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import Attribute, optional
-from ircheck.ops.contraction import contraction
+from ircheck.ops.contraction import contraction, matrix_product
 from ircheck.ops.domain import Index, Scalar, Tensor
 from ircheck.ops.layout import COUNT, MARGIN, need_rank
 from ircheck.ops.seeds import least_size, ranked, room, small_size
@@ -28,6 +28,8 @@ from ircheck.ops.windows import (
     within,
 )
 
+# The elements that `_correlate` lays out at once.
+_MOST_SEEN = 1 << 23
 # The usual layouts of the data and of the kernel, by rank.
 _DATA = {3: "NCW", 4: "NCHW"}
 _KERNEL = {3: "OIW", 4: "OIHW"}
@@ -52,7 +54,7 @@ def _shape(checks: ShapeChecks, x: TensorType, w: TensorType, attrs: Attrs) -> S
 
 
 def _correlate(x: Array, w: Array, attrs: Attrs) -> Array:
-    """Adds up one product of matrices for each tap of the kernel."""
+    """Lays out what each tap of the kernel sees, and multiplies the kernel by that."""
     axes, groups = range(x.ndim), attrs["groups"]
     x = x.transpose(relaid(axes, attrs["data_layout"], _DATA[x.ndim]))
     w = w.transpose(relaid(axes, attrs["kernel_layout"], _KERNEL[x.ndim]))
@@ -63,16 +65,22 @@ def _correlate(x: Array, w: Array, attrs: Attrs) -> Array:
         x = x.reshape(batch, groups, inputs, *sizes)
         w = w.reshape(groups, outputs // groups, inputs, -1)
         walks = list(zip(slides(attrs), sizes, counts, strict=True))
-        for number, tap in enumerate(itertools.product(*map(range, taps))):
-            windows, places = [], []
-            for offset, (slide, size, count) in zip(tap, walks, strict=True):
-                first = offset * slide.dilation - slide.before
-                positions = range(first, first + count * slide.stride, slide.stride)
-                windows.append(within(positions, 0, size))
-                places.append(as_slice(positions[windows[-1]]))
-            seen = np.zeros((batch, groups, inputs, *counts), x.dtype)
-            seen[:, :, :, *windows] = x[:, :, :, *places]
-            total += np.einsum("ngi...,goi->ngo...", seen, w[..., number]).reshape(total.shape)
+        every_tap = list(itertools.product(*map(range, taps)))
+        at_once = max(_MOST_SEEN // (batch * groups * inputs * math.prod(counts)), 1)
+        for start in range(0, len(every_tap), at_once):
+            some = every_tap[start : start + at_once]
+            seen = np.zeros((batch, groups, inputs, len(some), *counts), x.dtype)
+            for number, tap in enumerate(some):
+                windows, places = [], []
+                for offset, (slide, size, count) in zip(tap, walks, strict=True):
+                    first = offset * slide.dilation - slide.before
+                    positions = range(first, first + count * slide.stride, slide.stride)
+                    windows.append(within(positions, 0, size))
+                    places.append(as_slice(positions[windows[-1]]))
+                seen[:, :, :, number, *windows] = x[:, :, :, *places]
+            weights = w[..., start : start + at_once].reshape(groups, outputs // groups, -1)
+            columns = seen.reshape(batch, groups, weights.shape[-1], -1)
+            total += matrix_product(weights, columns).reshape(total.shape)
     return total.transpose(relaid(axes, _DATA[total.ndim], attrs["data_layout"]))
 
 
@@ -135,7 +143,7 @@ def _convolution(name: str, summary: str, rank: int, *spellings: dict[str, Any])
         attributes=attributes,
         shape=_shape,
         contract=_correlate,
-        terms=lambda x, w, attrs: math.prod(relaid(w.shape, attrs["kernel_layout"], _KERNEL[rank])[1:]),
+        terms=lambda x, w, attrs: math.prod(relaid(w, attrs["kernel_layout"], _KERNEL[rank])[1:]),
         element=_element,
         pick=pick,
     )

@@ -212,6 +212,7 @@ declare(
         compute=_arange_compute,
         pick=_pick_arange,
         hazards=_arange_hazards,
+        jumps=True,
         result_size=_arange_length,
     )
 )

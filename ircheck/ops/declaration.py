@@ -41,6 +41,18 @@ class Pick:
     attrs: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Products:
+    """An operator of which each element is one sum of products of its two operands' elements."""
+
+    # The products in one sum, from the operands' shapes.
+    terms: Callable[[tuple[int, ...], tuple[int, ...], Attrs], int]
+    # The result, computed in the operands' dtype.
+    contract: Callable[[Array, Array, Attrs], Array]
+    # Whether a sum runs along the last axis of both operands.
+    along_rows: Callable[[Attrs], bool]
+
+
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Operator:
     """Each function below gets the operands as a flat list of tensors, and the full attributes."""
@@ -79,6 +91,11 @@ class Operator:
     broadcast_axes: slice | None = None
     # It rounds floats as it goes, though it has neither `scalar` nor `error`.
     rounds: bool = False
+    # A float result can jump when an operand moves a little.
+    jumps: bool = False
+    # Compilers expand it into a formula that is only absolutely accurate near 0.
+    cancels_near_zero: bool = False
+    products: Products | None = None
     # For a call that gives only sorted values, the axis: no value falls when an element on it rises.
     sorted_axis: Callable[[Attrs], int | None] | None = None
     # Where data can make the result far larger than the operands: its elements, before any is made.

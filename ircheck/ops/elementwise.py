@@ -53,7 +53,7 @@ def elementwise(
     pick: Picker | None = None,
     error: Callable[[Arrays, Attrs, Array], Array] | None = None,
     hazards: Hazards | None = None,
-    needs_static_result: bool = False,
+    **declaration: Any,
 ) -> Operator:
     """Declares one. `reference` and `scalar` take the operands by position and the attributes by name.
 
@@ -95,8 +95,8 @@ def elementwise(
             scalar=lambda operands, attrs: scalar(*operands, **attrs),
             error=error,
             hazards=hazards,
-            needs_static_result=needs_static_result,
             broadcast_axes=EVERY_AXIS,
+            **declaration,
         )
     )
 

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,19 @@ from ircheck.ops.shapes import OperatorError, ShapeChecks
 
 _REMEMBERED_BYTES = 4096
 _REMEMBERED_CALLS = 4096
-_memories: list[dict[tuple[object, ...], tuple[Result, int]]] = []
+_REMEMBERED_LARGE_BYTES = 128 << 20
+
+
+@dataclass(slots=True)
+class _Memory:
+    """Small operands are known by their bits. Large ones are known by their address, so they are kept."""
+
+    results: dict[tuple[object, ...], tuple[Result, int]] = field(default_factory=dict)
+    kept: list[Sequence[Array]] = field(default_factory=list)
+    large_bytes: int = 0
+
+
+_memories: list[_Memory] = []
 
 
 class OperatorFault(Exception):
@@ -26,8 +39,8 @@ class OperatorFault(Exception):
 
 @contextmanager
 def remembered_results() -> Iterator[None]:
-    """In here a reference runs once on the same small operands, so nobody may write to what it gave."""
-    _memories.append({})
+    """In here a reference runs once on the same operands, so nobody may write to those or to what it gave."""
+    _memories.append(_memories[-1] if _memories else _Memory())
     try:
         yield
     finally:
@@ -42,16 +55,24 @@ def evaluate(operator: Operator, operands: Sequence[Array], attrs: Attrs, memory
     if not _memories:
         return _run(operator, operands, attrs, memory)[0]
     key: list[object] = [operator, attrs]
+    large = 0
     for operand in operands:
         if operand.nbytes > _REMEMBERED_BYTES:
-            return _run(operator, operands, attrs, memory)[0]
-        key += operand.shape, operand.dtype, operand.tobytes()
+            key += operand.shape, operand.dtype, operand.strides, operand.ctypes.data
+            large += operand.nbytes
+        else:
+            key += operand.shape, operand.dtype, operand.tobytes()
     known = _memories[-1]
-    found = known.get(call := tuple(key))
+    found = known.results.get(call := tuple(key))
     if found is None or found[1] > memory:
         found = _run(operator, operands, attrs, memory)
-        if found[1] <= _REMEMBERED_BYTES and len(known) < _REMEMBERED_CALLS:
-            known[call] = found
+        if large or found[1] > _REMEMBERED_BYTES:
+            if known.large_bytes + max(large, found[1]) > _REMEMBERED_LARGE_BYTES:
+                return found[0]
+            known.large_bytes += max(large, found[1])
+            known.kept.append(operands)
+        if len(known.results) < _REMEMBERED_CALLS:
+            known.results[call] = found
     return found[0]
 
 

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from ircheck.choices import Choices
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dims import Shape
 from ircheck.ir.dtypes import Array
 from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import FLAG, Attribute, optional
-from ircheck.ops.contraction import contraction
+from ircheck.ops.contraction import contraction, matrix_product
 from ircheck.ops.domain import Index, Scalar, Tensor
 from ircheck.ops.layout import MARGIN, need_rank
 from ircheck.ops.seeds import ranked, room, small_size
@@ -51,11 +49,7 @@ def _matrix_product(
 
     def contract(x: Array, y: Array, attrs: Attrs) -> Array:
         flip_x, flip_y = transposes(attrs)
-        # Unlike `@`, this never calls BLAS, whose rounding can depend on its threads and on alignment.
-        product: Array = np.einsum(
-            f"...{'ki' if flip_x else 'ik'},...{'jk' if flip_y else 'kj'}->...ij", x, y
-        )
-        return product
+        return matrix_product(x.swapaxes(-1, -2) if flip_x else x, y.swapaxes(-1, -2) if flip_y else y)
 
     def element(x: Tensor, y: Tensor, attrs: Attrs, index: Index) -> Scalar:
         flip_x, flip_y = transposes(attrs)
@@ -90,7 +84,8 @@ def _matrix_product(
         attributes=attributes,
         shape=shape,
         contract=contract,
-        terms=lambda x, y, attrs: _swapped(x.shape, transposes(attrs)[0])[-1],
+        terms=lambda x, y, attrs: _swapped(x, transposes(attrs)[0])[-1],
+        along_rows=lambda attrs: transposes(attrs) == (False, True),
         element=element,
         pick=pick,
         broadcast_axes=slice(-2),

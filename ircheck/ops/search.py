@@ -131,6 +131,7 @@ def _ordering(name: str, fields: Callable[[Attrs], tuple[str, ...]], **declarati
             reference=reference,
             compute=compute,
             hazards=on_nan(NAN_ORDER),
+            jumps=True,
             sorted_axis=lambda attrs: attrs["axis"] if fields(attrs) == ("values",) else None,
             **declaration,
         )

@@ -104,6 +104,7 @@ declare(
         reference=_unique,
         compute=_compute,
         hazards=_hazards,
+        jumps=True,
         pick=_pick,
     )
 )

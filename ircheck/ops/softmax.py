@@ -17,6 +17,7 @@ from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.layout import Lanes
 from ircheck.ops.seeds import alone, any_axis, ranked
 from ircheck.ops.shapes import ShapeChecks, axis_of
+from ircheck.ops.statistical import sum_rows
 
 
 class _Shifted(NamedTuple):
@@ -27,8 +28,9 @@ class _Shifted(NamedTuple):
 
 
 def _shifted(x: Array, axis: int) -> _Shifted:
-    gaps = widened(x) - widened(x).max(axis, keepdims=True, initial=-np.inf)
-    return _Shifted(gaps, np.exp(gaps).sum(axis, keepdims=True))
+    x = widened(x)
+    gaps = x - x.max(axis, keepdims=True, initial=-np.inf)
+    return _Shifted(gaps, np.expand_dims(sum_rows(np.moveaxis(np.exp(gaps), axis, -1)), axis))
 
 
 def _rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> TensorType:

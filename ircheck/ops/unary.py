@@ -18,6 +18,7 @@ from ircheck.ops.datatype import convert
 from ircheck.ops.declaration import Arrays, Pick, Wanted
 from ircheck.ops.domain import Scalar, Unary
 from ircheck.ops.elementwise import Values, elementwise, library_function, on_nan, on_wide_overflow, picking
+from ircheck.ops.error_function import erf
 from ircheck.ops.hazards import NAN_ORDER
 from ircheck.ops.shapes import OperatorError
 
@@ -46,6 +47,7 @@ _unary(
     dtypes=SIGNED + FLOATS,
     reference=lambda x: np.sign(x) + x.dtype.type(0),
     scalar=lambda x: (x > 0).select(x.like(1), (x < 0).select(x.like(-1), x.eq(0).select(x.like(0), x))),
+    jumps=True,
     needs_static_result=True,
     hazards=on_nan(NAN_ORDER),
 )
@@ -88,11 +90,12 @@ _library("log2", "The logarithm to base 2, with the edge cases of `log`.", np.lo
 _library("sin", "The sine. An infinity gives NaN.", np.sin, needs_static_result=True)
 _library("cos", "The cosine. An infinity gives NaN.", np.cos, needs_static_result=True)
 _library("tan", "The tangent. An infinity gives NaN.", np.tan)
-_library("tanh", "The hyperbolic tangent: -1 at -inf, and 1 at inf.", np.tanh)
+_library("tanh", "The hyperbolic tangent: -1 at -inf, and 1 at inf.", np.tanh, cancels_near_zero=True)
 _library(
     "erf",
     "The error function: -1 at -inf, and 1 at inf.",
-    np.frompyfunc(math.erf, 1, 1),
+    erf,
+    cancels_near_zero=True,
     needs_static_result=True,
 )
 
@@ -127,6 +130,7 @@ def _rounding(name: Unary, direction: str, function: Callable[[Array], Array], *
         dtypes=DTYPES,
         reference=lambda x: function(x) if dtype_of(x) in FLOATS else x,
         scalar=lambda x: x.apply(name) if x.dtype in FLOATS else x,
+        jumps=True,
         **declaration,
     )
 

@@ -7,7 +7,6 @@ NaN included. Ends are float64, whatever the dtype. Use all this under `np.errst
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -17,6 +16,7 @@ import numpy as np
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, widened
 from ircheck.ops.datatype import convert
+from ircheck.ops.error_function import erf
 from ircheck.ops.unary import round_half_away
 
 # A run of additions, or of multiplications, may be regrouped up to this many terms.
@@ -200,10 +200,6 @@ def extreme(function: np.ufunc, x: Span, y: Span) -> Span:
     return or_anything(Span(function(x.low, y.low), function(x.high, y.high)), x.unbounded() | y.unbounded())
 
 
-def _erf(x: Array) -> Array:
-    return np.asarray(np.frompyfunc(math.erf, 1, 1)(x), np.float64)
-
-
 _STEPS: dict[str, Callable[[Array], Array]] = {
     "floor": np.floor,
     "ceil": np.ceil,
@@ -220,7 +216,7 @@ def unary(name: str, x: Span, dtype: str) -> Span:
     if name == "abs":
         nearest_zero = np.abs(np.clip(0, x.low, x.high))
         return or_anything(Span(nearest_zero, np.maximum(np.abs(x.low), np.abs(x.high))), x.unbounded())
-    function = _erf if name == "erf" else getattr(np, name)
+    function = erf if name == "erf" else getattr(np, name)
     first, last = function(x.low), function(x.high)
     width = np.where(x.sure(), 0.0, x.high - x.low)
     if name in ("sin", "cos"):

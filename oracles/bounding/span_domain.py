@@ -16,8 +16,8 @@ from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, NUMPY_DTYPE, Array, array
 from ircheck.ir.runs import TrapKind
 from ircheck.ops.datatype import convert
 from ircheck.ops.domain import Binary, Domain, Index, Relation, Scalar, State, Tensor, Unary
-from ircheck.oracles import spans
-from ircheck.oracles.spans import Chain, Span, hull, or_anything, point
+from ircheck.oracles.bounding import spans
+from ircheck.oracles.bounding.spans import Chain, Span, hull, or_anything, point
 
 # A long sum is taken in pieces, so that no array gets much larger than this.
 _ELEMENTS_AT_ONCE = 1 << 16
