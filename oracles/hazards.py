@@ -71,8 +71,8 @@ def _stretches_unknown_size(call: OpCall, operands: Arrays, result: Array) -> bo
 
 def _zero_sign_matters(call: OpCall, operands: Arrays, results: Arrays) -> bool:
     for which, x in enumerate(operands):
-        if dtype_of(x) in FLOATS and np.count_nonzero(x) < x.size:
-            flipped = [*operands[:which], np.where(x == 0, -x, x), *operands[which + 1 :]]
+        if dtype_of(x) in FLOATS and (zeros := x == 0).any():
+            flipped = [*operands[:which], np.where(zeros, -x, x), *operands[which + 1 :]]
             others = tensors_of(OPERATORS[call.op].reference(flipped, call.attrs))
             if not all(map(_equal_but_for_zero_signs, results, others)):
                 return True

@@ -58,6 +58,8 @@ def call_works(module: Module, args: Sequence[Value]) -> Iterator[CallWork]:
     usual = max(open_sizes)
 
     def size_of(dim: Dim) -> int:
+        if isinstance(dim, int):
+            return dim
         size = substitute_dim(dim, {name: named.get(name, usual) for name in dim_vars(dim)})
         return max(size, 0) if isinstance(size, int) else usual
 

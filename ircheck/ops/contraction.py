@@ -1,5 +1,6 @@
 """The plumbing of operators that sum products of two tensors' elements, in an `out_dtype`."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,7 +20,8 @@ from ircheck.ops.elementwise import WIDE_INTEGERS, one_dtype
 from ircheck.ops.hazards import EMPTY_REDUCTION, WIDE_OVERFLOW
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
-_MOST_IN_ORDER = 1 << 18
+# Counts of products. Past the second, BLAS lays the operands out afresh, so that we need not.
+_MOST_IN_ORDER, _MOST_UNPACKED = 1 << 18, 1 << 22
 _WIDER = {
     "int8": "int32",
     "uint8": "int32",
@@ -114,6 +116,8 @@ def matrix_product(x: Array, y: Array) -> Array:
     """`x @ y`, the same however the operands lie in memory. Small ones add their terms from left to right."""
     if x.dtype.kind != "f" or not x.shape[-1]:
         return np.asarray(np.einsum("...ik,...kj->...ij", x, y))
+    if min(x.shape[-2], y.shape[-1]) > 1 and math.prod(x.shape[-2:]) * y.shape[-1] > _MOST_UNPACKED:
+        return np.asarray(x @ y)
     if max(x.size * y.shape[-1], y.size * x.shape[-2]) > _MOST_IN_ORDER:
         return np.asarray(np.ascontiguousarray(x) @ np.ascontiguousarray(y))
     terms = x[..., :, None, :] * y.swapaxes(-1, -2)[..., None, :, :]

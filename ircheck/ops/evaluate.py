@@ -58,7 +58,7 @@ def evaluate(operator: Operator, operands: Sequence[Array], attrs: Attrs, memory
     large = 0
     for operand in operands:
         if operand.nbytes > _REMEMBERED_BYTES:
-            key += operand.shape, operand.dtype, operand.strides, operand.ctypes.data
+            key += operand.shape, operand.dtype, operand.strides, operand.__array_interface__["data"][0]
             large += operand.nbytes
         else:
             key += operand.shape, operand.dtype, operand.tobytes()

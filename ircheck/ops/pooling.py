@@ -101,8 +101,15 @@ def _reduce(function: np.ufunc, x: Array, start: int | float, attrs: Attrs) -> A
     for axis in sorted(_axes(x, attrs), key=lambda each: len(each.starts) > x.shape[each.number]):
         reduced = np.empty(replaced(x.shape, axis.number, len(axis.starts)), x.dtype)
         source, targets = x.swapaxes(0, axis.number), reduced.swapaxes(0, axis.number)
-        for part, target in zip(axis.parts(range(len(source))), targets, strict=True):
-            function.reduce(source[as_slice(part)], 0, x.dtype, target, initial=start)
+        if len(axis.taps) < len(axis.starts):
+            targets[...] = start
+            for tap in axis.taps:
+                places = range(axis.starts.start + tap, axis.starts.stop + tap, axis.starts.step)
+                inside = within(places, 0, len(source))
+                function(targets[inside], source[as_slice(places[inside])], out=targets[inside])
+        else:
+            for part, target in zip(axis.parts(range(len(source))), targets, strict=True):
+                function.reduce(source[as_slice(part)], 0, x.dtype, target, initial=start)
         x = reduced
     return x
 
@@ -183,7 +190,7 @@ def _max_pool(operands: Arrays, attrs: Attrs) -> Array:
     if dtype_of(x) not in FLOATS:
         return _reduce(np.maximum, x, _least(dtype_of(x)), attrs)
     best = _reduce(np.maximum, widened(x), -math.inf, attrs)
-    if np.count_nonzero(best) < best.size:
+    if (best == 0).any() and (np.signbit(x) & (x == 0)).any():
         best = np.copysign(best, _reduce(np.maximum, np.copysign(1.0, widened(x)), -1, attrs))
     return best.astype(x.dtype)
 

@@ -21,16 +21,18 @@ from ircheck.ops.statistical import sum_rows
 
 
 class _Shifted(NamedTuple):
-    """x less its maximum, and the sum of the exponentials of that, in float64."""
+    """x less its maximum, the exponentials of that, and their sum, in float64."""
 
     gaps: Array
+    powers: Array
     total: Array
 
 
 def _shifted(x: Array, axis: int) -> _Shifted:
     x = widened(x)
     gaps = x - x.max(axis, keepdims=True, initial=-np.inf)
-    return _Shifted(gaps, np.expand_dims(sum_rows(np.moveaxis(np.exp(gaps), axis, -1)), axis))
+    powers = np.exp(gaps)
+    return _Shifted(gaps, powers, np.expand_dims(sum_rows(np.moveaxis(powers, axis, -1)), axis))
 
 
 def _rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> TensorType:
@@ -47,15 +49,15 @@ def _declare(
     name: str,
     summary: str,
     *,
-    finish: Callable[[Array, Array], Array],
+    finish: Callable[[_Shifted], Array],
     finish_scalar: Callable[[Scalar, Scalar], Scalar],
     finish_error: Callable[[_Shifted, Array, FloatFormat], Array],
     needs_static_result: bool = False,
 ) -> None:
-    """Each `finish` gets the gaps and the total; the error also gets how far the total's logarithm drifts."""
+    """`finish_scalar` gets a gap and the total; the error also gets how far the total's logarithm drifts."""
 
     def reference(operands: Arrays, attrs: Attrs) -> Array:
-        return finish(*_shifted(operands[0], attrs["axis"])).astype(operands[0].dtype)
+        return finish(_shifted(operands[0], attrs["axis"])).astype(operands[0].dtype)
 
     def compute(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shape: Index) -> Tensor:
         dtype, lanes = operands[0].dtype, Lanes(operands[0], attrs["axis"])
@@ -100,15 +102,15 @@ def _declare(
     )
 
 
-def _softmax(gaps: Array, total: Array) -> Array:
-    return np.asarray(np.exp(gaps) / total)
+def _softmax(shifted: _Shifted) -> Array:
+    return np.asarray(shifted.powers / shifted.total)
 
 
 def _softmax_error(shifted: _Shifted, drift: Array, form: FloatFormat) -> Array:
     roundings = form.library_ulps + 2
     # The exponential of a gap below -1000 is 0 in every dtype, however the gap was rounded.
     growth = np.expm1(drift + form.epsilon * (np.minimum(-shifted.gaps, 1000) + roundings))
-    return np.asarray(_softmax(*shifted) * growth + roundings * form.least)
+    return np.asarray(_softmax(shifted) * growth + roundings * form.least)
 
 
 _declare(
@@ -130,7 +132,7 @@ def _log_softmax_error(shifted: _Shifted, drift: Array, form: FloatFormat) -> Ar
 _declare(
     "nn.log_softmax",
     "The logarithm of `nn.softmax`, which stays finite where that underflows.",
-    finish=lambda gaps, total: gaps - np.log(total),
+    finish=lambda shifted: shifted.gaps - np.log(shifted.total),
     finish_scalar=lambda gap, total: gap - total.apply("log"),
     needs_static_result=True,
     finish_error=_log_softmax_error,

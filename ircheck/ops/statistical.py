@@ -19,6 +19,8 @@ from ircheck.ops.hazards import CAST_RANGE, EMPTY_EXTREME, NAN_ORDER, REDUCTION_
 from ircheck.ops.reduction import Row, reduced_shape, reduction
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 
+_MANY_TERMS = 1 << 12
+
 
 def _comparable(x: Array) -> Array:
     """NumPy does not order the NaNs of bfloat16 as it does others."""
@@ -32,6 +34,13 @@ def _accumulate(function: np.ufunc, rows: Array) -> Array:
 
 
 def sum_rows(rows: Array) -> Array:
+    if (
+        rows.size > _MANY_TERMS
+        and rows.size >= 16 * rows.shape[-1]
+        and rows.dtype in (np.float32, np.float64)
+    ):
+        # Along any axis but the last in memory, `reduce` also goes from left to right, and is quicker.
+        return np.asarray(np.add.reduce(np.ascontiguousarray(np.moveaxis(rows, -1, 0)), initial=0.0))
     return _accumulate(np.add, rows)
 
 

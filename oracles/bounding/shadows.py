@@ -27,7 +27,7 @@ _TRIALS = 8
 # From this many elements on, interval arithmetic is too slow.
 _MANY = 1 << 12
 _SAMPLE = 512
-_NOISE_PERIOD = 65_521
+_NOISE_PERIOD = 8_191
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,7 +81,8 @@ class Shadows:
 
     def __init__(self) -> None:
         self._random = np.random.default_rng(0)
-        self._signs = np.float32([-1, 1])[self._random.integers(2, size=_NOISE_PERIOD)]
+        self._signs: Array = np.array([-1, 1], np.float32)[self._random.integers(2, size=_NOISE_PERIOD)]
+        self._factors: dict[tuple[float, object], Array] = {}
 
     def of_call(
         self, call: OpCall, operands: Arrays, known: Sequence[Known], results: Arrays, rounds: bool
@@ -121,10 +122,7 @@ class Shadows:
         if operator.cancels_near_zero:
             first = first + noise * self._noise(first.shape)
         first = convert(np.asarray(first), dtype)
-        if operator.error and not operator.scalar and not float(np.abs(first).max()) < form.largest / 16:
-            # Near the limit, the order of a sum decides whether it overflows.
-            first = np.where(np.abs(first) < form.largest / 16, first, first.dtype.type(np.nan))
-        return [first, *rest]
+        return [_without_overflow(operator, operands, first), *rest]
 
     def _noisy(self, x: Array, known: Known) -> Array:
         if isinstance(known, Span):
@@ -146,16 +144,36 @@ class Shadows:
 
     def _scaled(self, x: Array, noise: float) -> Array:
         """The noise leans to one side, as the errors of equal elements do."""
-        factor = self._noise(x.shape) * _workable(x).dtype.type(noise)
-        factor += 1 + noise / 2
-        factor *= _workable(x)
-        return convert(np.asarray(factor), dtype_of(x))
+        wide = _workable(x)
+        key = noise, wide.dtype
+        if key not in self._factors:
+            self._factors[key] = 1 + noise / 2 + noise * self._signs[:_NOISE_PERIOD].astype(wide.dtype)
+        self._factors[key] = factors = _repeated(self._factors[key], x.size)
+        return convert(np.asarray(wide * self._some(factors, x.shape)), dtype_of(x))
 
     def _noise(self, shape: tuple[int, ...]) -> Array:
-        count, start = math.prod(shape), int(self._random.integers(_NOISE_PERIOD))
-        if self._signs.size < count + _NOISE_PERIOD:
-            self._signs = np.tile(self._signs[:_NOISE_PERIOD], count // _NOISE_PERIOD + 2)
-        return self._signs[start : start + count].reshape(shape)
+        self._signs = _repeated(self._signs, math.prod(shape))
+        return self._some(self._signs, shape)
+
+    def _some(self, pool: Array, shape: tuple[int, ...]) -> Array:
+        start = int(self._random.integers(_NOISE_PERIOD))
+        return pool[start : start + math.prod(shape)].reshape(shape)
+
+
+def _repeated(pool: Array, count: int) -> Array:
+    """Enough to take `count` elements from any place in the first period."""
+    enough = pool.size >= count + _NOISE_PERIOD
+    return pool if enough else np.tile(pool[:_NOISE_PERIOD], count // _NOISE_PERIOD + 2)
+
+
+def _without_overflow(operator: Operator, operands: Arrays, result: Array) -> Array:
+    """Puts NaN where another order of the operations might overflow, or might not."""
+    if operator.error and not operator.scalar:
+        unsure = np.abs(result) > FORMATS[dtype_of(result)].largest / 16
+    elif (unsure := np.isinf(result)).any() and operator.scalar:
+        for x in operands:
+            unsure = unsure & np.isfinite(x)
+    return np.where(unsure, result.dtype.type(np.nan), result) if unsure.any() else result
 
 
 def _roundings(call: OpCall, operands: Arrays, result: Array) -> float:

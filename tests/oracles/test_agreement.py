@@ -127,3 +127,7 @@ def test_a_long_loop_that_only_lost_its_tail_call_is_not_blamed():
         "let %f = fn (%n: int32) -> int32 { if (%n == 0) { 0 } else { 0 - %f(%n - 1) } }; %f(150000)"
     )
     assert isinstance(check_refinement(long, nested, False), Agree)
+
+
+def test_small_results_are_far_apart_by_their_own_scale():
+    assert "far apart" in refines("%x + 1e9f - 1e9f", "0.05f", True, x=0.001, dtype="float32").reason
