@@ -77,7 +77,7 @@ def _correlate(x: Array, w: Array, attrs: Attrs) -> Array:
                     positions = range(first, first + count * slide.stride, slide.stride)
                     windows.append(within(positions, 0, size))
                     places.append(as_slice(positions[windows[-1]]))
-                seen[:, :, :, number, *windows] = x[:, :, :, *places]
+                seen[:, :, :, number][:, :, :, *windows] = x[:, :, :, *places]
             weights = w[..., start : start + at_once].reshape(groups, outputs // groups, -1)
             columns = seen.reshape(batch, groups, weights.shape[-1], -1)
             total += matrix_product(weights, columns).reshape(total.shape)

@@ -33,5 +33,5 @@ def _coefficients() -> list[Array]:
     """Highest power first."""
     a = np.arange(_END * _STEPS_PER_UNIT + 1) / _STEPS_PER_UNIT
     slope = 2 / math.sqrt(math.pi) * np.exp(-a * a)
-    factors = [(4 * a**4 - 12 * a**2 + 3) / 30, a * (3 - 2 * a**2) / 6, (2 * a**2 - 1) / 3, -a, 1]
+    factors = [(4 * a**4 - 12 * a**2 + 3) / 30, a * (3 - 2 * a**2) / 6, (2 * a**2 - 1) / 3, -a, a**0]
     return [*[slope * each for each in factors], np.array([math.erf(each) for each in a])]

@@ -96,7 +96,7 @@ class Shadows:
                 others = self._run(
                     call, [self._redrawn(*pair) for pair in pairs], results, rounds, bool(uncertain)
                 )
-                strayed = [Shadow(*each).reach(x) for *each, x in zip(others, strayed, results, strict=True)]
+                strayed = list(map(Shadow.reach, map(Shadow, others, strayed), results))
                 values = [
                     np.where(np.isnan(other), other, x) for x, other in zip(values, others, strict=True)
                 ]

@@ -35,7 +35,8 @@ def network(layer, old="", new="", draw=None):
         f"%{name}: Tensor[{each.shape}, float32]" for name, each in zip("xwgb", args, strict=True)
     )
     layers = [layer.replace(old, new) if at == DEPTH // 2 else layer for at in range(DEPTH)]
-    module = parse(f"def @main({params}) {{ {''.join(f'let %x = {each}; ' for each in layers)} %x }}")
+    lets = [f"let %x{at + 1} = {each.replace('%x', f'%x{at}')};" for at, each in enumerate(layers)]
+    module = parse(f"def @main({params}) {{ let %x0 = %x; {' '.join(lets)} %x{DEPTH} }}")
     args = tuple(map(np.float32, args))
     return Reference(module, args, DEFAULT_BUDGET, interpret(module, args))
 
