@@ -29,8 +29,8 @@ class _Shifted(NamedTuple):
 
 
 def _shifted(x: Array, axis: int) -> _Shifted:
-    x = widened(x)
-    gaps = x - x.max(axis, keepdims=True, initial=-np.inf)
+    gaps = widened(x)
+    gaps -= gaps.max(axis, keepdims=True, initial=-np.inf)
     powers = np.exp(gaps)
     return _Shifted(gaps, powers, np.expand_dims(sum_rows(np.moveaxis(powers, axis, -1)), axis))
 
