@@ -1,0 +1,131 @@
+"""Operators that reduce axes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ircheck.ir.dims import Dim, dim_product
+from ircheck.ir.dtypes import FLOATS
+from ircheck.ir.nodes import OpCall
+from ircheck.targets.kit.spelling import Spelling, reduced_axes, tensor_of
+from ircheck.targets.onnx.spellings.sizes import flattened, is_static, reshaped, scalar, sizes_of, transposed
+from ircheck.targets.onnx.spellings.tensor import Tensor
+
+if TYPE_CHECKING:
+    from ircheck.targets.onnx.exporting.writer import Writer
+
+_GLOBAL_POOLS = {"ReduceMean": "GlobalAveragePool", "ReduceMax": "GlobalMaxPool"}
+_BOOLEAN_EXTREMES = 20
+
+
+def axes_of(call: OpCall) -> list[int]:
+    axes = reduced_axes(call)
+    return list(range(len(tensor_of(call.args[0]).shape))) if axes is None else axes
+
+
+def reduced(W: Writer, op: str, x: Tensor, axes: Sequence[int], rank: int, keepdims: bool) -> Tensor:
+    """With no axes, ONNX reduces them all, unless it is told to do nothing."""
+    if not axes and rank:
+        if not W.has(op, name="noop_with_empty_axes"):
+            return W("Identity", x)
+        return W(op, x, axes=[] if W.chance("empty axes") else None, keepdims=keepdims, noop_with_empty_axes=1)
+    if keepdims and axes and W.chance("Unsqueeze", 0.1):
+        return W("Unsqueeze", reduced(W, op, x, axes, rank, False), axes=[W.axis(each, rank) for each in axes])
+    absent = not axes or (len(axes) == rank and W.chance("absent axes", 0.6))
+    return W(op, x, axes=None if absent else [W.axis(each, rank) for each in axes], keepdims=keepdims)
+
+
+def reduced_like(W: Writer, op: str, call: OpCall, x: Tensor) -> Tensor:
+    """Over the axes of this call."""
+    shape, axes, keepdims = tensor_of(call.args[0]).shape, axes_of(call), call.attrs["keepdims"]
+    rank = len(shape)
+    spatial = rank > 2 and sorted(each % rank for each in axes) == list(range(2, rank)) and 0 not in shape
+    if spatial and op in _GLOBAL_POOLS and keepdims and W.may(_GLOBAL_POOLS[op], x.dtype):
+        return W(_GLOBAL_POOLS[op], x)
+    return reduced(W, op, x, axes, rank, keepdims)
+
+
+def _count(W: Writer, call: OpCall, x: Tensor) -> Dim:
+    sizes = sizes_of(W, x)
+    return dim_product([sizes[each] for each in axes_of(call)])
+
+
+def _plain(op: str) -> Spelling:
+    return Spelling(lambda W, call, x: reduced_like(W, op, call, x), theirs=op)
+
+
+def _mean(W: Writer, call: OpCall, x: Tensor) -> Tensor:
+    """ONNX does not say how a mean of integers is rounded."""
+    if x.dtype in FLOATS:
+        return reduced_like(W, "ReduceMean", call, x)
+    return W("Div", reduced_like(W, "ReduceSum", call, x), scalar(W, _count(W, call, x), x.dtype))
+
+
+def _any(W: Writer, call: OpCall, x: Tensor) -> Tensor:
+    every = call.op in ("all", "min")
+    if W.opset >= _BOOLEAN_EXTREMES:
+        return reduced_like(W, "ReduceMin" if every else "ReduceMax", call, x)
+    some = reduced_like(W, "ReduceSum", call, W("Not", x) if every else x)
+    return W("Not", some) if every else some
+
+
+def _extreme(op: str) -> Spelling:
+    return Spelling(lambda W, c, x: _any(W, c, x) if x.dtype == "bool" else reduced_like(W, op, c, x), theirs=op)
+
+
+def squared(W: Writer, x: Tensor) -> Tensor:
+    return W("Mul", x, x) if W.chance("square by product", 0.3) else W("Pow", x, 2)
+
+
+def _variance(W: Writer, call: OpCall, x: Tensor, mean: Tensor) -> Tensor:
+    squares = squared(W, W("Sub", x, mean))
+    if not call.attrs["unbiased"]:
+        return reduced_like(W, "ReduceMean", call, squares)
+    return W("Div", reduced_like(W, "ReduceSum", call, squares), scalar(W, _count(W, call, x) - 1, x.dtype))
+
+
+def _position(W: Writer, call: OpCall, x: Tensor) -> Tensor:
+    op, axes, keepdims = "ArgMax" if call.op == "argmax" else "ArgMin", axes_of(call), call.attrs["keepdims"]
+    last = call.attrs["select_last_index"] or None
+    if len(axes) == 1:
+        return W.cast(W(op, x, axis=W.axis(axes[0], x.rank), keepdims=keepdims, select_last_index=last), "int32")
+    axes, sizes = sorted(each % x.rank for each in axes), sizes_of(W, x)
+    kept = [each for each in range(x.rank) if each not in axes]
+    rows = reshaped(W, transposed(W, x, kept + axes), [*[sizes[each] for each in kept], _count(W, call, x)])
+    found = W.cast(W(op, rows, axis=len(kept), keepdims=0, select_last_index=last), "int32")
+    return W("Unsqueeze", found, axes=axes) if keepdims and axes else found
+
+
+def _cumsum(W: Writer, call: OpCall, x: Tensor) -> Tensor:
+    axis = call.attrs["axis"]
+    terms = W.cast(flattened(W, x) if axis is None else x, tensor_of(call).dtype)
+    along = W.constant(0 if axis is None else W.axis(axis, x.rank), W.one_of("axis", ("int64", "int32")))
+    return W("CumSum", terms, along, exclusive=call.attrs["exclusive"])
+
+
+def _collapse(W: Writer, call: OpCall, x: Tensor, like: Tensor) -> Tensor:
+    added = x.rank - like.rank
+    stretched = [at for at, each in enumerate(like.shape, added) if each == 1]
+    summed = reduced(W, "ReduceSum", x, stretched, x.rank, True)
+    return reduced(W, "ReduceSum", summed, range(added), x.rank, False) if added else summed
+
+
+def _can_collapse(call: OpCall) -> bool:
+    """The axes to sum have to be known."""
+    return is_static(tensor_of(call.args[1]).shape)
+
+
+REDUCTIONS: dict[str, Spelling] = {
+    **dict.fromkeys(("all", "any"), Spelling(_any)),
+    "argmax": Spelling(_position, theirs="ArgMax"),
+    "argmin": Spelling(_position, theirs="ArgMin"),
+    "collapse_sum_like": Spelling(_collapse, _can_collapse),
+    "cumsum": Spelling(_cumsum, theirs="CumSum"),
+    "max": _extreme("ReduceMax"),
+    "mean": Spelling(_mean, theirs="ReduceMean GlobalAveragePool"),
+    "min": _extreme("ReduceMin"),
+    "prod": _plain("ReduceProd"),
+    "sum": _plain("ReduceSum"),
+    "variance": Spelling(_variance),
+}
