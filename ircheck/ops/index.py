@@ -198,7 +198,7 @@ class _Slice(NamedTuple):
     length: int | None = None
 
 
-def _slices(attrs: Attrs, rank: int) -> dict[int, _Slice]:
+def slices_of(attrs: Attrs, rank: int) -> dict[int, _Slice]:
     lists = [attrs["begin"], attrs["end"], attrs["strides"]]
     axes = attrs["axes"]
     if axes is None:
@@ -240,7 +240,7 @@ def _clamped(bound: int, size: Dim, stride: int) -> Dim:
 
 def _slice_rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> TensorType:
     shape = list(operands[0].shape)
-    for axis, (begin, end, stride, length) in _slices(attrs, len(shape)).items():
+    for axis, (begin, end, stride, length) in slices_of(attrs, len(shape)).items():
         span = _clamped(end, shape[axis], stride) - _clamped(begin, shape[axis], stride)
         span = span if stride > 0 else 0 - span
         checks.at_least(span, 0, f"the distance from begin to end on axis {axis}")
@@ -251,7 +251,7 @@ def _slice_rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attr
 
 def _strided_slice(operands: Arrays, attrs: Attrs) -> Array:
     x = operands[0][...]
-    for axis, (begin, end, stride, length) in _slices(attrs, x.ndim).items():
+    for axis, (begin, end, stride, length) in slices_of(attrs, x.ndim).items():
         before = (slice(None),) * axis
         x = x[(*before, slice(begin, end, stride))][(*before, slice(length))]
     return x
@@ -260,7 +260,7 @@ def _strided_slice(operands: Arrays, attrs: Attrs) -> Array:
 def _compute_slice(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shape: Index) -> Tensor:
     x = operands[0]
     walks = {}
-    for axis, (begin, _, stride, _) in _slices(attrs, len(shape)).items():
+    for axis, (begin, _, stride, _) in slices_of(attrs, len(shape)).items():
         size = x.shape[axis]
         # A start that the other clamp would move belongs to an empty slice.
         start = size + begin if begin < 0 else domain.index(begin)

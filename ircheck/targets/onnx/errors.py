@@ -1,0 +1,49 @@
+"""Tells the refusals of ONNX's tools from their failures, and names each so that one bug has one name."""
+
+import re
+import sys
+
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.errors import ErrorTable
+from ircheck.targets.kit.interfaces import Fault, Kind
+
+_TOOLS = [
+    ErrorTable(package, {}, package, program_names=r"main|in|[cv]")
+    for package in ("onnxscript", "onnxsim", "onnxslim", "onnxoptimizer", "onnx_ir", "onnx")
+]
+_NO_KERNEL = re.compile(r"Could not find an implementation for (\w+)|Failed to find kernel for ([\w.]+)")
+_REFUSAL = re.compile(r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b|should be smaller than")
+# Places in the tool's source, and the words with which every error begins.
+_NOISE = re.compile(
+    r"\[\w+\]|\S*/\S+|\S*::\S*|\(.*?\)|'.*?'|\".*?\"|Non-zero status code returned while running"
+    r"|Status Message|Exception during initialization|This is an invalid model|Inference error|node\. Name"
+)
+_OPERATOR = re.compile(r"(?:op_type:\s?|Op \(|OpType: |while running |Optype \()(\w+)")
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]+")
+_WORDS = 7
+_SHOWN_CHARACTERS = 800
+
+
+def fault_of(error: Exception, kind: Kind = "crash") -> Fault:
+    """For an error of native code, which has only its message to go by."""
+    message = str(error).strip()
+    # A failure inside a subgraph is named by its own node, and one failure may lead to others.
+    first = message.partition("\n")[0]
+    operators = list(_OPERATOR.finditer(first))
+    rest = first[operators[-1].end() :] if operators else first
+    rest = re.sub(r"^[^(]*?\)", "", rest.rpartition(" was false. ")[2] or rest)
+    words = [each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", rest)) if _PLAIN_WORD.fullmatch(each)]
+    cause = f"in {operators[-1][1]}, " if operators else ""
+    return Fault(kind, cause + " ".join(words[:_WORDS]), f"{type(error).__name__}: {message[:_SHOWN_CHARACTERS]}")
+
+
+def refusal_of(error: Exception) -> Unsupported | None:
+    """What ONNX Runtime says that it lacks."""
+    if missing := _NO_KERNEL.search(str(error)):
+        return Unsupported(f"ONNX Runtime lacks a kernel for {missing[1] or missing[2]}")
+    return Unsupported(f"ONNX Runtime declines {fault_of(error).cause}") if _REFUSAL.search(str(error)) else None
+
+
+def explain(error: Exception) -> Exception:
+    explained = (table.explain(error) for table in _TOOLS if table.package in sys.modules)
+    return next((each for each in explained if each is not error), error)

@@ -1,0 +1,139 @@
+"""ONNX as a format, with ONNX Runtime's levels as its back ends and the optimizers as its passes."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import onnx
+
+from ircheck.choices import Choices
+from ircheck.ir.nodes import Module
+from ircheck.ops import hazards
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer, Subject
+from ircheck.targets.onnx import checks, errors, importing
+from ircheck.targets.onnx.dialect import DIALECT
+from ircheck.targets.onnx.exporting import to_onnx
+from ircheck.targets.onnx.kernels import runtime_support
+from ircheck.targets.onnx.optimizers import OPTIMIZERS, SAVED
+from ircheck.targets.onnx.results import Result
+from ircheck.targets.onnx.runtime import LEVELS, Session
+from ircheck.targets.onnx.script import write_script
+from ircheck.targets.onnx.spellings import SPELLINGS
+
+_RESULT, _RUNTIME, _UNOPTIMIZED = "onnx", "onnxruntime", "onnxruntime-off"
+# A later transformer may hide the work of an earlier one.
+_DRAWN_LEVELS = ((14, _RUNTIME), (3, "onnxruntime-extended"), (3, "onnxruntime-basic"))
+_CONTROL = "onnx.copy"
+
+
+class _Backends(Mapping[str, Backend]):
+    """Probing for kernels takes a second, so it waits until a level of the runtime is asked for."""
+
+    def __init__(self, format_: "Onnx") -> None:
+        self._format = format_
+        self._made = {_RESULT: Backend(_RESULT, format_, Result, contained=True)}
+
+    def __getitem__(self, name: str) -> Backend:
+        if name not in self._made:
+            build = functools.partial(Session, LEVELS[name], ())
+            self._made[name] = Backend(name, self._format, build, (), runtime_support(), contained=True)
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((*LEVELS, _RESULT))
+
+    def __len__(self) -> int:
+        return len(LEVELS) + 1
+
+
+class Onnx(Format[onnx.ModelProto]):
+    name = "onnx"
+    dialect = DIALECT
+    default_target = _RESULT
+    varies_spelling = True
+    unsaid = frozenset(
+        (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
+         hazards.EMPTY_EXTREME, hazards.EMPTY_INFERENCE, hazards.NON_FINITE, hazards.QUANTIZED_HALF,
+         hazards.SHIFT_RANGE, hazards.UNCHECKED_SHAPE, hazards.WIDE_OVERFLOW, hazards.ZERO_SIGN)
+    )  # fmt: skip
+
+    def __init__(self) -> None:
+        self.backends = _Backends(self)
+        control = self.new_pass(_CONTROL, checks.guarded(lambda model: model), "Rewrites nothing", weight=0)
+        self.controls = (control,)
+        self.passes = {name: self._optimizer(name, frozenset()) for name in OPTIMIZERS} | {_CONTROL: control}
+
+    def _optimizer(self, name: str, off: frozenset[str]) -> FormatPass:
+        optimizer = OPTIMIZERS[name]
+        rewrite = checks.guarded(functools.partial(optimizer.rewrite, off))
+        return self.new_pass(name, rewrite, optimizer.description, reorders_floats=True)
+
+    def export(self, module: Module) -> onnx.ModelProto:
+        return to_onnx(module)
+
+    def export_spelled(self, module: Module, spelling: int) -> onnx.ModelProto:
+        return to_onnx(module, spelling)
+
+    def source(self, ir: onnx.ModelProto) -> str:
+        return onnx.printer.to_text(ir)
+
+    def read(self, path: Path) -> onnx.ModelProto:
+        return importing.read_onnx(path)
+
+    def import_(self, ir: onnx.ModelProto, like: Module | None = None) -> Module:
+        return importing.from_onnx(ir, like)
+
+    def refusal(self, error: Unsupported | Fault) -> str:
+        return importing.refusal(error)
+
+    def adopt_module(self, obj: object) -> onnx.ModelProto | None:
+        return obj if isinstance(obj, onnx.ModelProto) else None
+
+    def problem(self, ir: onnx.ModelProto) -> Fault | None:
+        return checks.problem(ir)
+
+    def same(self, before: onnx.ModelProto, after: onnx.ModelProto) -> bool:
+        return before == after
+
+    def rewrote(self, before: onnx.ModelProto, after: onnx.ModelProto) -> bool:
+        return checks.outline(before) != checks.outline(after)
+
+    def explain(self, error: Exception) -> Exception:
+        return errors.explain(error)
+
+    def operators_for(self, name: str) -> tuple[str, ...]:
+        return SPELLINGS.operators_for(name) if name[:1].isupper() else ()
+
+    def draw_plans(self, choose: Choices, target: str, passes: tuple[str, ...]) -> tuple[Plan, ...]:
+        if target == _RESULT:
+            optimizers = [name for name in passes if name in OPTIMIZERS]
+            return (Plan((choose.one_of(optimizers),) if optimizers else (), (target,)),)
+        level = choose.weighted(_DRAWN_LEVELS) if target == _RUNTIME else target
+        # What goes wrong with no optimizations is no transformer's fault.
+        return (Plan((), tuple(dict.fromkeys((_UNOPTIMIZED, level)))),)
+
+    def aims(self, target: str) -> Sequence[tuple[str, ...]]:
+        if target == _RESULT:
+            return [(name,) for name in OPTIMIZERS]
+        return [] if target == _UNOPTIMIZED else [(SAVED,)]
+
+    def switches(self, name: str) -> Sequence[str]:
+        optimizer = OPTIMIZERS.get(SAVED if name in LEVELS and name != _UNOPTIMIZED else name)
+        return optimizer.switches(optimizer.tool) if optimizer else ()
+
+    def without(self, subject: Subject, switches: frozenset[str]) -> Subject:
+        off = switches.intersection(self.switches(subject.name))
+        if not off:
+            return subject
+        if isinstance(subject, Backend):
+            build = functools.partial(Session, LEVELS[subject.name], off)
+            return Backend(subject.name, self, build, subject.undefined, subject.supports, contained=True)
+        return replace(subject, rewrite=self._optimizer(subject.name, off).rewrite)
+
+    def how_to_switch_off(self, name: str, switch: str) -> str:
+        return OPTIMIZERS[SAVED if name in LEVELS else name].how_to_switch_off(switch)
+
+    def script(self, reproducer: Reproducer) -> str:
+        return write_script(reproducer)
