@@ -29,4 +29,5 @@ lint: .venv/with-tvm
 # The tests of the target `relax` need today's TVM. Where it has no wheel they are skipped, and counted.
 .venv/with-tvm: .venv/installed
 	-$(BIN)/pip install --quiet --editable '.[tvm]'
+	-$(BIN)/pip install --quiet --editable '.[onnx]'
 	touch $@

@@ -14,6 +14,7 @@ from ircheck.ir.runs import NO_HOOKS, Budget, Exhausted, Hooks, Returned, Run, T
 from ircheck.ir.values import Value, detached
 from ircheck.llvm import compile_module
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, widened
+from ircheck.oracles.approximation import approximation_may_explain
 from ircheck.oracles.closures import compare_closures, holds_functions
 from ircheck.oracles.compare import Judge, run_difference
 from ircheck.oracles.divergence import PATIENCE as PATIENCE
@@ -22,7 +23,7 @@ from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.intervals import Undecided, Unsettled, bound_run
 from ircheck.oracles.rounding import OutOfBound, replay_rounding
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict, no_value
-from ircheck.targets.interface import Executable, Target
+from ircheck.targets.interface import Executable, Target, Unsupported
 
 # Floats that differ by this much, relatively and absolutely, are never said to agree.
 _FAR = 0.1
@@ -99,15 +100,29 @@ def _on_its_own(reference: Reference, target: Target, rerun: Callable[[Budget], 
     outcome = reference.run.outcome
     if isinstance(outcome, Exhausted) or (isinstance(outcome, Trapped) and not target.keeps_traps):
         return no_value(reference.run)
-    verdict = _compare(reference, rerun(reference.budget), rerun) if target.contained else None
-    if isinstance(verdict, Agree):
-        return verdict
-    # Other targets are not run before this, since they may crash or hang on what they leave undefined.
-    if target.undefined and (
-        met := target.undefined & hazards_met(reference.module, reference.args, reference.budget)
-    ):
-        return Inconclusive(f"{target.name} leaves {min(met)} undefined")
-    return _within_rounding(reference, verdict or _compare(reference, rerun(reference.budget), rerun))
+    if not target.contained:
+        # It may crash or hang on what it leaves undefined.
+        excuse = _excuse(reference, target)
+        return excuse or _within_rounding(
+            reference, _compare(reference, rerun(reference.budget), rerun), target.approximate
+        )
+    try:
+        verdict = _compare(reference, rerun(reference.budget), rerun)
+    except Unsupported:
+        raise
+    except Exception:
+        if excuse := _excuse(reference, target):
+            return excuse
+        raise
+    verdict = _within_rounding(reference, verdict, target.approximate)
+    return verdict if isinstance(verdict, Agree) else _excuse(reference, target) or verdict
+
+
+def _excuse(reference: Reference, target: Target) -> Inconclusive | None:
+    met = target.undefined and target.undefined & hazards_met(
+        reference.module, reference.args, reference.budget
+    )
+    return Inconclusive(f"{target.name} leaves {min(met)} undefined") if met else None
 
 
 def _compare(reference: Reference, actual: Run, rerun: Callable[[Budget], Run]) -> Verdict:
@@ -156,7 +171,7 @@ def _with_closures(
         return Inconclusive(str(unsettled))
 
 
-def _within_rounding(reference: Reference, verdict: Verdict) -> Verdict:
+def _within_rounding(reference: Reference, verdict: Verdict, approximate: bool = False) -> Verdict:
     """Forgives a mismatch that rounding can explain."""
     if not isinstance(verdict, Disagree):
         return verdict
@@ -166,6 +181,9 @@ def _within_rounding(reference: Reference, verdict: Verdict) -> Verdict:
     if verdict.kind == "diverges":
         return verdict
     if message := bounds.outside(verdict.actual):
+        run = reference.module, reference.args, reference.budget
+        if approximate and approximation_may_explain(*run, bounds, verdict.actual):
+            return Inconclusive("approximate kernels may explain the difference")
         return Disagree(verdict.actual, message)
     if run_difference(reference.run, verdict.actual, _far_apart):
         return Inconclusive(_FAR_APART)

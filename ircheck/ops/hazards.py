@@ -30,4 +30,5 @@ DYNAMIC_RESULT = _hazard("dynamic-result", "An operator that may need static siz
 HIDDEN_BROADCAST = _hazard("hidden-broadcast", "A size that only the run knows was 1, and was stretched.")
 EMPTY_REDUCTION = _hazard("empty-reduction", "An element of a result was reduced from no elements.")
 EMPTY_EXTREME = _hazard("empty-extreme", "A maximum or a minimum was taken of no elements.")
+EMPTY_INFERENCE = _hazard("empty-inference", "A reshape inferred a size beside a 0 that it copied.")
 QUANTIZED_HALF = _hazard("quantized-half", "A number was quantized from halfway between two steps.")

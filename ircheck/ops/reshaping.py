@@ -16,6 +16,7 @@ from ircheck.ops.attributes import FLAG, INT, INTS, Attribute, one_of, optional
 from ircheck.ops.calls import MAX_RANK
 from ircheck.ops.declaration import Arrays, Operator, Pick, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
+from ircheck.ops.hazards import EMPTY_INFERENCE
 from ircheck.ops.layout import (
     BEYOND_ANY_SIZE,
     MARGIN,
@@ -108,6 +109,11 @@ def _reshaped(checks: ShapeChecks, shape: Shape, attrs: Attrs) -> Shape:
     return tuple(result)
 
 
+def _reshape_hazards(x: Array, codes: Sequence[int]) -> list[str]:
+    copies_nothing = any(code == COPY and not size for code, size in zip(codes, x.shape, strict=False))
+    return [EMPTY_INFERENCE] if INFER in codes and copies_nothing else []
+
+
 def _pick_newshape(choose: Choices, shape: Shape) -> tuple[tuple[int, ...], bool]:
     """Codes that `dyn.reshape` takes too, and `allowzero`."""
     sizes = tuple([dim for dim in shape if isinstance(dim, int)])
@@ -142,6 +148,7 @@ _relabel(
     attributes=(Attribute("newshape", INTS), Attribute("allowzero", FLAG, False)),
     reference=lambda xs, attrs: xs[0].reshape(_reshaped(ShapeChecks(), xs[0].shape, attrs)),
     pick=_pick_reshape,
+    hazards=lambda xs, attrs, result: _reshape_hazards(xs[0], attrs["newshape"]),
 )
 
 
@@ -235,6 +242,7 @@ declare(
         result_size=lambda xs, attrs: footprint(_requested_shape(xs, attrs)),
         compute=_compute_dyn_reshape,
         pick=_pick_dyn_reshape,
+        hazards=lambda xs, attrs, result: _reshape_hazards(xs[0], xs[1].tolist()),
     )
 )
 

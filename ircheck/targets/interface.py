@@ -94,7 +94,9 @@ class Target:
     A run that meets one of the `undefined` hazards is inconclusive, and so is one that traps unless the
     target `keeps_traps`. One that is `lockstep` takes the interpreter's very steps, and its executables
     take `log_rounding=True`; the floats of any other are judged by error intervals. One that is `contained`
-    comes to no harm on a hazard, so it runs every input, and a hazard only excuses a mismatch.
+    comes to no harm on a hazard, so it runs every input, and a hazard only excuses a mismatch or an error.
+    One that is `approximate` has kernels that are only absolutely accurate, or folds scales into weights:
+    a mismatch that this may explain is inconclusive.
     """
 
     name: str
@@ -104,6 +106,7 @@ class Target:
     keeps_traps: bool = False
     lockstep: bool = False
     contained: bool = False
+    approximate: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "undefined", hazard_set(self.undefined))

@@ -12,13 +12,18 @@ from onnx import helper, numpy_helper
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.onnx.errors import fault_of
 from ircheck.targets.onnx.exporting.schemas import schema_of
-from ircheck.targets.onnx.runtime import fed_inputs
+from ircheck.targets.onnx.importing import fed_inputs
 
 
 def problem(model: onnx.ModelProto) -> Fault | None:
     try:
         onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, RuntimeError, ValueError) as error:
+    except (
+        onnx.checker.ValidationError,
+        onnx.shape_inference.InferenceError,
+        RuntimeError,
+        ValueError,
+    ) as error:
         return fault_of(error, "ill-formed")
     return None
 
@@ -32,7 +37,9 @@ def guarded(rewrite: Callable[[Any], Any]) -> Callable[[onnx.ModelProto], onnx.M
         copy.CopyFrom(model)
         made = rewrite(copy)
         if not isinstance(made, onnx.ModelProto):
-            raise Fault("ill-formed", "no model", f"the pass returned {type(made).__name__}, not a ModelProto")
+            raise Fault(
+                "ill-formed", "no model", f"the pass returned {type(made).__name__}, not a ModelProto"
+            )
         _hold_ends(model.graph, made.graph)
         return made
 
@@ -54,8 +61,12 @@ def _hold_ends(before: onnx.GraphProto, after: onnx.GraphProto) -> None:
         for source, result in pairs:
             if not _fits(source.type.tensor_type, result.type.tensor_type, kind == "input"):
                 was_, now_ = (helper.printable_type(each.type) for each in (source, result))
-                raise Fault("ill-formed", f"an {kind} of another type", f"{source.name} was {was_}, and is now {now_}")
-    defined = {each.name for each in after.initializer} | {name for node in after.node for name in node.output}
+                raise Fault(
+                    "ill-formed", f"an {kind} of another type", f"{source.name} was {was_}, and is now {now_}"
+                )
+    defined = {each.name for each in after.initializer} | {
+        name for node in after.node for name in node.output
+    }
     for at, name in enumerate(old):
         if name not in new:
             if name in defined:
@@ -94,7 +105,9 @@ def _graph_outline(graph: onnx.GraphProto, outer: dict[str, int], opset: int, de
         attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         if node.op_type == "Constant" and attributes:
             value = next(iter(attributes.values()))
-            known[node.output[0]] = _constant(numpy_helper.to_array(value) if "value" in attributes else value)
+            known[node.output[0]] = _constant(
+                numpy_helper.to_array(value) if "value" in attributes else value
+            )
             continue
         schema, parts = schema_of(node.op_type, opset), []
         for name, value in sorted(attributes.items()):

@@ -12,7 +12,11 @@ _TOOLS = [
     for package in ("onnxscript", "onnxsim", "onnxslim", "onnxoptimizer", "onnx_ir", "onnx")
 ]
 _NO_KERNEL = re.compile(r"Could not find an implementation for (\w+)|Failed to find kernel for ([\w.]+)")
-_REFUSAL = re.compile(r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b|should be smaller than")
+_REFUSAL = re.compile(
+    r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b"
+    # Its pools and convolutions take nothing empty.
+    r"|should be smaller than|Invalid input shape|not defined for empty set"
+)
 # Places in the tool's source, and the words with which every error begins.
 _NOISE = re.compile(
     r"\[\w+\]|\S*/\S+|\S*::\S*|\(.*?\)|'.*?'|\".*?\"|Non-zero status code returned while running"
@@ -31,17 +35,24 @@ def fault_of(error: Exception, kind: Kind = "crash") -> Fault:
     first = message.partition("\n")[0]
     operators = list(_OPERATOR.finditer(first))
     rest = first[operators[-1].end() :] if operators else first
-    rest = re.sub(r"^[^(]*?\)", "", rest.rpartition(" was false. ")[2] or rest)
-    words = [each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", rest)) if _PLAIN_WORD.fullmatch(each)]
+    # What comes after a failed condition, a status or a C++ signature says the most.
+    rest = [each for each in re.split(r" was false\. | : [A-Z_]+ : |^[^(]*\)", rest) if each.strip()][-1:]
+    words = [
+        each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", "".join(rest))) if _PLAIN_WORD.fullmatch(each)
+    ]
     cause = f"in {operators[-1][1]}, " if operators else ""
-    return Fault(kind, cause + " ".join(words[:_WORDS]), f"{type(error).__name__}: {message[:_SHOWN_CHARACTERS]}")
+    return Fault(
+        kind, cause + " ".join(words[:_WORDS]), f"{type(error).__name__}: {message[:_SHOWN_CHARACTERS]}"
+    )
 
 
 def refusal_of(error: Exception) -> Unsupported | None:
     """What ONNX Runtime says that it lacks."""
     if missing := _NO_KERNEL.search(str(error)):
         return Unsupported(f"ONNX Runtime lacks a kernel for {missing[1] or missing[2]}")
-    return Unsupported(f"ONNX Runtime declines {fault_of(error).cause}") if _REFUSAL.search(str(error)) else None
+    return (
+        Unsupported(f"ONNX Runtime declines {fault_of(error).cause}") if _REFUSAL.search(str(error)) else None
+    )
 
 
 def explain(error: Exception) -> Exception:

@@ -22,10 +22,12 @@ from ircheck.targets.onnx.runtime import LEVELS, Session
 from ircheck.targets.onnx.script import write_script
 from ircheck.targets.onnx.spellings import SPELLINGS
 
-_RESULT, _RUNTIME, _UNOPTIMIZED = "onnx", "onnxruntime", "onnxruntime-off"
+_RESULT, _RUNTIME, _UNOPTIMIZED = "onnx-import", "onnxruntime", "onnxruntime-off"
 # A later transformer may hide the work of an earlier one.
 _DRAWN_LEVELS = ((14, _RUNTIME), (3, "onnxruntime-extended"), (3, "onnxruntime-basic"))
 _CONTROL = "onnx.copy"
+# ONNX asks for no accuracy, and optimizers fold constants with the runtime's kernels.
+_TRAITS = {"contained": True, "approximate": True}
 
 
 class _Backends(Mapping[str, Backend]):
@@ -33,12 +35,12 @@ class _Backends(Mapping[str, Backend]):
 
     def __init__(self, format_: "Onnx") -> None:
         self._format = format_
-        self._made = {_RESULT: Backend(_RESULT, format_, Result, contained=True)}
+        self._made = {_RESULT: Backend(_RESULT, format_, Result, **_TRAITS)}
 
     def __getitem__(self, name: str) -> Backend:
         if name not in self._made:
             build = functools.partial(Session, LEVELS[name], ())
-            self._made[name] = Backend(name, self._format, build, (), runtime_support(), contained=True)
+            self._made[name] = Backend(name, self._format, build, (), runtime_support(), **_TRAITS)
         return self._made[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -129,7 +131,7 @@ class Onnx(Format[onnx.ModelProto]):
             return subject
         if isinstance(subject, Backend):
             build = functools.partial(Session, LEVELS[subject.name], off)
-            return Backend(subject.name, self, build, subject.undefined, subject.supports, contained=True)
+            return Backend(subject.name, self, build, subject.undefined, subject.supports, **_TRAITS)
         return replace(subject, rewrite=self._optimizer(subject.name, off).rewrite)
 
     def how_to_switch_off(self, name: str, switch: str) -> str:

@@ -23,7 +23,9 @@ def runtime_support() -> Support:
     """A dtype that cannot even be added is left out whole."""
     dtypes = [each for each in DTYPES if each == "bool" or not _lacks("add", each)]
     pairs = [(name, dtype) for name in SPELLINGS for dtype in dtypes if dtype in ops.OPERATORS[name].dtypes]
-    return Support(dtypes=frozenset(dtypes), without=frozenset(" ".join(pair) for pair in pairs if _lacks(*pair)))
+    return Support(
+        dtypes=frozenset(dtypes), without=frozenset(" ".join(pair) for pair in pairs if _lacks(*pair))
+    )
 
 
 def _lacks(name: str, dtype: str) -> bool:

@@ -50,7 +50,7 @@ class Optimizer:
 def _script_rules(tool: Any) -> list[tuple[str, Any]]:
     """onnxscript has no public list of its rules, and no option to leave one out."""
     rules = getattr(tool.rewriter, "_DEFAULT_REWRITE_RULES", ())
-    return [(rule.name or rule._target_pattern_name, rule) for rule in rules]
+    return [(rule.name or rule._replacement_pattern._function.__name__, rule) for rule in rules]
 
 
 def _script(tool: Any, model: onnx.ModelProto, off: Collection[str]) -> Any:
@@ -116,7 +116,9 @@ OPTIMIZERS = {
         "onnxscript.optimizer.optimize(model)",
         _script,
         lambda tool: list(dict(_script_rules(tool))),
-        lambda rule: f"it has no option for that: call onnxscript.rewriter.rewrite with rules other than {rule}",
+        lambda rule: (
+            f"it has no option for that: call onnxscript.rewriter.rewrite with rules other than {rule}"
+        ),
     ),
     "onnx.onnxsim": Optimizer(
         "onnxsim",
@@ -142,8 +144,10 @@ OPTIMIZERS = {
             model, [each for each in tool.get_fuse_and_elimination_passes() if each not in off]
         ),
         lambda tool: tool.get_fuse_and_elimination_passes(),
-        lambda rule: "onnxoptimizer.optimize(model, "
-        f"[each for each in onnxoptimizer.get_fuse_and_elimination_passes() if each != {rule!r}])",
+        lambda rule: (
+            "onnxoptimizer.optimize(model, "
+            f"[each for each in onnxoptimizer.get_fuse_and_elimination_passes() if each != {rule!r}])"
+        ),
     ),
     SAVED: Optimizer(
         "onnxruntime",

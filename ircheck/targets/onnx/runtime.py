@@ -19,6 +19,7 @@ from ircheck.ir.values import Value
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.onnx.errors import fault_of, refusal_of
+from ircheck.targets.onnx.importing import fed_inputs
 
 # The registry has done this too, unless this module was imported directly.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -44,11 +45,6 @@ _RULES = """
 PROBE = '<ir_version: 8, opset_import: ["": 17]> probe (float x) => (float y) { y = Neg(x) }'
 
 
-def fed_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
-    constants = {each.name for each in graph.initializer}
-    return [each for each in graph.input if each.name not in constants]
-
-
 def _load(model: bytes, level: str, off: Collection[str] = (), **settings: Any) -> Any:
     options = ort.SessionOptions()
     options.graph_optimization_level = getattr(ort.GraphOptimizationLevel, level)
@@ -58,7 +54,9 @@ def _load(model: bytes, level: str, off: Collection[str] = (), **settings: Any) 
     for name, value in settings.items():
         setattr(options, name, value)
     # With the fallback, it would print each error and try again.
-    return ort.InferenceSession(model, options, _PROVIDERS, disabled_optimizers=set(off), enable_fallback=False)
+    return ort.InferenceSession(
+        model, options, _PROVIDERS, disabled_optimizers=set(off), enable_fallback=False
+    )
 
 
 def session_of(model: onnx.ModelProto, level: str, off: Collection[str] = (), **settings: Any) -> Any:
@@ -87,7 +85,9 @@ def transformers() -> tuple[str, ...]:
         saved = os.dup(2)
         os.dup2(log.fileno(), 2)
         try:
-            _load(onnx.parser.parse_model(PROBE).SerializeToString(), "ORT_ENABLE_ALL", log_severity_level=_INFO)
+            _load(
+                onnx.parser.parse_model(PROBE).SerializeToString(), "ORT_ENABLE_ALL", log_severity_level=_INFO
+            )
         finally:
             os.dup2(saved, 2)
             os.close(saved)
@@ -104,11 +104,15 @@ def tensors_in(value: Value) -> list[Array]:
 
 
 def _nested(type_: Type, tensors: Iterator[Array]) -> Value:
-    return tuple([_nested(each, tensors) for each in type_.fields]) if isinstance(type_, TupleType) else next(tensors)
+    return (
+        tuple([_nested(each, tensors) for each in type_.fields])
+        if isinstance(type_, TupleType)
+        else next(tensors)
+    )
 
 
 class Session:
-    """An executable. It loads the model for the first run, since a program that always traps need not load."""
+    """An executable. It loads the model at its first run: a program that always traps need not load."""
 
     def __init__(self, level: str, off: Collection[str], model: onnx.ModelProto, source: Module) -> None:
         self._level = level

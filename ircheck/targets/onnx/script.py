@@ -11,12 +11,15 @@ from ircheck.targets.kit.interfaces import Reproducer
 from ircheck.targets.kit.pipelines import Listing
 from ircheck.targets.kit.scripts import Script, array_code, string_code
 from ircheck.targets.onnx.exporting import to_onnx
+from ircheck.targets.onnx.importing import fed_inputs
 from ircheck.targets.onnx.optimizers import OPTIMIZERS, SAVED, SAVED_LEVEL
-from ircheck.targets.onnx.runtime import LEVELS, OFF, fed_inputs, tensors_in
+from ircheck.targets.onnx.runtime import LEVELS, OFF, tensors_in
 
 _IMPORTS = {"onnx": "import onnx", "ReferenceEvaluator": "from onnx.reference import ReferenceEvaluator"}
 _LISTINGS = {name: Listing(each.code, "") for name, each in OPTIMIZERS.items()}
-_NO_TELEMETRY = '# This has to come before anything imports ONNX Runtime.\nos.environ["ORT_DISABLE_TELEMETRY"] = "1"'
+_NO_TELEMETRY = (
+    '# This has to come before anything imports ONNX Runtime.\nos.environ["ORT_DISABLE_TELEMETRY"] = "1"'
+)
 _CHECKED = "onnx.checker.check_model(model, full_check=True)"
 _AS_BYTES = '''
 
@@ -59,8 +62,8 @@ def ends(model):
 
 inputs, outputs = ends(model)"""
 _SAME_ENDS = """new_inputs, new_outputs = ends(model)
-assert list(new_outputs) == list(outputs), f"the outputs were {list(outputs)}, and are now {list(new_outputs)}"
-assert list(new_inputs) == [name for name in inputs if name in new_inputs], f"the inputs are {list(new_inputs)}"
+assert list(new_outputs) == list(outputs), f"the outputs are now {list(new_outputs)}"
+assert list(new_inputs) == [name for name in inputs if name in new_inputs], list(new_inputs)
 for name, new in (new_inputs | new_outputs).items():
     old = (inputs | outputs)[name]
     assert (old.elem_type, len(old.shape.dim)) == (new.elem_type, len(new.shape.dim)), (name, old, new)
@@ -88,7 +91,9 @@ def write_script(case: Reproducer) -> str:
     level = LEVELS.get(case.target or "")
     if case.target and not level and (SAVED in case.passes or not _suits_the_reference(model, case)):
         level = OFF
-    tools = [OPTIMIZERS[name] for name in case.passes if name in OPTIMIZERS] + [OPTIMIZERS[SAVED]] * bool(level)
+    tools = [OPTIMIZERS[name] for name in case.passes if name in OPTIMIZERS] + [OPTIMIZERS[SAVED]] * bool(
+        level
+    )
     packages = sorted({each.package for each in tools})
     versions = dict.fromkeys([*[each.version for each in tools], f"onnx {onnx.__version__}"])
     script = _OnnxScript(case, ", ".join(versions), {"tempfile": "import tempfile", **_IMPORTS})
@@ -107,7 +112,11 @@ def write_script(case: Reproducer) -> str:
         script.add(f'session = load(model, "{level}")' if level else "session = ReferenceEvaluator(model)")
         script.add(*[_RUN] * bool(case.passes))
         call = "run({{{}}})" if case.passes else "session.run(None, {{{}}})"
-        script.run(lambda args: call.format(", ".join(f'"{k}": {array_code(v)}' for k, v in _feeds(model, args).items())))
+        script.run(
+            lambda args: call.format(
+                ", ".join(f'"{k}": {array_code(v)}' for k, v in _feeds(model, args).items())
+            )
+        )
     return script.text()
 
 
@@ -124,7 +133,9 @@ def _suits_the_reference(model: onnx.ModelProto, case: Reproducer) -> bool:
     with suppress(Exception), np.errstate(all="ignore"):
         evaluator = onnx.reference.ReferenceEvaluator(model)
         for args, expected in case.runs:
-            for got, wanted in zip(evaluator.run(None, _feeds(model, args)), tensors_in(expected), strict=True):
+            for got, wanted in zip(
+                evaluator.run(None, _feeds(model, args)), tensors_in(expected), strict=True
+            ):
                 slack = case.reach(wanted) if case.reach and wanted.dtype.kind not in "biu" else 0
                 near = (got == wanted) | (abs(np.float64(got) - np.float64(wanted)) <= slack)
                 if (got.dtype, got.shape) != (wanted.dtype, wanted.shape) or not near.all():

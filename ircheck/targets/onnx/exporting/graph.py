@@ -74,7 +74,9 @@ class Encoder:
     def tensor(self, value: Array, name: str = "") -> onnx.TensorProto:
         if self.raw or value.size > _MOST_LISTED:
             return numpy_helper.from_array(value, name)
-        return helper.make_tensor(name, helper.np_dtype_to_tensor_dtype(value.dtype), value.shape, value.ravel())
+        return helper.make_tensor(
+            name, helper.np_dtype_to_tensor_dtype(value.dtype), value.shape, value.ravel()
+        )
 
     def _node(self, node: Node) -> onnx.NodeProto:
         self.count += 1

@@ -39,9 +39,7 @@ def as_loop(name: str, function: n.Function) -> Loop | None:
 _TRUE, _FALSE = n.Constant(array(True, "bool")), n.Constant(array(False, "bool"))
 
 
-def _pruned(
-    expr: n.Expr, name: str, leaf: Callable[[n.Expr, n.Call | None], n.Expr | None]
-) -> n.Expr | None:
+def _pruned(expr: n.Expr, name: str, leaf: Callable[[n.Expr, n.Call | None], n.Expr | None]) -> n.Expr | None:
     """Replaces each last step, and drops the branches whose steps `leaf` gives None for."""
     match expr:
         case n.Block((*bindings, last), result) if result is last.var:

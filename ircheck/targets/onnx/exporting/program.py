@@ -21,6 +21,7 @@ from ircheck.targets.onnx.exporting.loops import as_loop
 from ircheck.targets.onnx.exporting.writer import Draws, Writer
 from ircheck.targets.onnx.spellings import SPELLINGS
 from ircheck.targets.onnx.spellings.idioms import own_operator
+from ircheck.targets.onnx.spellings.sizes import is_static
 from ircheck.targets.onnx.spellings.tensor import NeedsNewerOpset, Tensor
 
 Nest: TypeAlias = Tensor | tuple["Nest", ...]
@@ -49,6 +50,14 @@ def to_onnx(module: n.Module, spelling: int = 0) -> onnx.ModelProto:
         except NeedsNewerOpset as error:
             lacked = error
     raise Unsupported(f"ONNX has no {lacked}")
+
+
+def _require_fitting_sizes(model: onnx.ModelProto) -> None:
+    """ONNX's inference sees through a `?`, so it may refuse a call that traps here only when it is run."""
+    try:
+        onnx.shape_inference.infer_shapes(model, strict_mode=True)
+    except onnx.shape_inference.InferenceError:
+        raise Unsupported("ONNX cannot say a call whose sizes never fit") from None
 
 
 def _leaves(nest: Nest) -> list[Tensor]:
@@ -80,6 +89,7 @@ class _Exporter:
         self._entered: list[str] = []
         self._labels: dict[DimVar, str] = {}
         self._unknowns = 0
+        self._leaves_sizes_open = False
         # Reducing a program changes attributes, so only some spellings depend on them.
         self._by_attributes = self._whole("by attributes", 0.4)
 
@@ -118,10 +128,14 @@ class _Exporter:
         functions = []
         for at, body in enumerate(self._functions.values()):
             inputs, outputs = ([each.name for each in ends] for ends in (body.inputs, body.outputs))
-            functions.append(helper.make_function(_DOMAIN, f"f{at}", inputs, outputs, encoder.nodes(body), opsets))
+            functions.append(
+                helper.make_function(_DOMAIN, f"f{at}", inputs, outputs, encoder.nodes(body), opsets)
+            )
         model = helper.make_model(
             encoder.graph(graph, "main"), opset_imports=opsets, ir_version=ir_version, functions=functions
         )
+        if self._leaves_sizes_open:
+            _require_fitting_sizes(model)
         # Many rewrites fire only where the types of inner values are written down.
         return onnx.shape_inference.infer_shapes(model) if self._whole("inner types", 0.7) else model
 
@@ -187,6 +201,9 @@ class _Exporter:
             write.site = "matmul"
             return _nested(call.type, iter([write("MatMul", *operands).name]))
         operands = _leaves(tuple(map(self._value, call.args)))
+        self._leaves_sizes_open |= not all(
+            is_static(x.shape) for x in (*operands, *exposed_tensors(call.type))
+        )
         write.site = f"{call.op} {call.attrs}" if self._by_attributes else call.op
         made = own_operator(write, call, operands) or spelling.write(write, call, *operands)
         if isinstance(call.type, TensorType):
@@ -208,7 +225,9 @@ class _Exporter:
                 graph.outputs = self._declared(self._outputs(_leaves(self._value(arm))))
             graphs[name] = AttributeProto.GRAPH, graph
             last = write.names = max(last, write.names)
-        return _nested(type_, iter(write.add("If", [write.name_of(condition, "If")], len(graph.outputs), graphs)))
+        return _nested(
+            type_, iter(write.add("If", [write.name_of(condition, "If")], len(graph.outputs), graphs))
+        )
 
     def _call(self, name: str, args: Nest) -> Nest:
         write, function = self._write, self._module.functions[name]

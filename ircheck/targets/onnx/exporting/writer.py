@@ -149,7 +149,7 @@ class Writer(Draws):
 
     def constant(self, value: Any, dtype: str) -> Tensor:
         made = value if isinstance(value, np.ndarray) else np.array(value, NUMPY_DTYPE[dtype])
-        made = made if dtype_of(made) == dtype else convert(made, dtype)
+        made = made if dtype_of(made) == dtype else np.asarray(convert(made, dtype))
         return Tensor("", dtype, made.shape, made)
 
     def cast(self, x: Tensor, dtype: str, *, always: bool = False) -> Tensor:
@@ -195,8 +195,10 @@ class Writer(Draws):
             return self.add("ConstantOfShape", [shape], 1, _holding(value.ravel()[:1]))[0]
         if form in ("cast", "alias"):
             wider = _WIDER.get(dtype, (dtype,))[0] if form == "cast" else dtype
-            source = Tensor(self._write_constant(convert(value, wider), self._usual_form), wider)
-            return (self.cast(source, dtype, always=True) if form == "cast" else self("Identity", source)).name
+            source = Tensor(self._write_constant(np.asarray(convert(value, wider)), self._usual_form), wider)
+            return (
+                self.cast(source, dtype, always=True) if form == "cast" else self("Identity", source)
+            ).name
         owner = root if form in ("outermost", "input") else self.graph
         if form == "node" or owner.is_function:
             return self.add("Constant", [], 1, _holding(value))[0]

@@ -210,7 +210,9 @@ ELEMENTWISE: dict[str, Spelling] = {
     **dict.fromkeys(("divide", "floor_divide"), Spelling(_quotient, theirs="Div")),
     **dict.fromkeys(("mod", "floor_mod"), Spelling(_remainder, theirs="Mod")),
     **dict.fromkeys(("left_shift", "right_shift"), Spelling(_shift, theirs="BitShift")),
-    "add": Spelling(lambda W, c, x, y: W("Sum" if W.may("Sum", x.dtype, 0.1) else "Add", x, y), theirs="Add Sum"),
+    "add": Spelling(
+        lambda W, c, x, y: W("Sum" if W.may("Sum", x.dtype, 0.1) else "Add", x, y), theirs="Add Sum"
+    ),
     "cast": Spelling(lambda W, c, x: _cast(W, x, W.constant(0, c.attrs["dtype"]), 0.1), theirs="Cast"),
     "cast_like": Spelling(lambda W, c, x, like: _cast(W, x, like, 0.8), theirs="CastLike"),
     "ceil": _rounding(lambda W, x: W("Ceil", x), "Ceil"),

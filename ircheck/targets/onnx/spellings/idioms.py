@@ -133,7 +133,9 @@ def _hard_sigmoid(W: Writer, found: Found) -> Tensor | None:
 
 def _hard_swish(W: Writer, found: Found) -> Tensor | None:
     clip = found["clip"].call
-    return W("HardSwish", found["x"]) if clip and (clip.attrs["a_min"], clip.attrs["a_max"]) == (0, 1) else None
+    return (
+        W("HardSwish", found["x"]) if clip and (clip.attrs["a_min"], clip.attrs["a_max"]) == (0, 1) else None
+    )
 
 
 def _reduction(op: str, *patterns: Any) -> None:
@@ -178,7 +180,12 @@ _idiom(
     approximate="tanh",
 )
 _idiom("HardSwish", _mul("x", ("clip", _add(_mul("x", 1 / 6), 0.5))), write=_hard_swish)
-_idiom("HardSigmoid", ("clip", _add(_mul("x", "alpha"), "beta")), ("clip", _mul("x", "alpha")), write=_hard_sigmoid)
+_idiom(
+    "HardSigmoid",
+    ("clip", _add(_mul("x", "alpha"), "beta")),
+    ("clip", _mul("x", "alpha")),
+    write=_hard_sigmoid,
+)
 _idiom("Mish", _mul("x", ("tanh", _SOFTPLUS)))
 _idiom("Softplus", _SOFTPLUS)
 _idiom("Softsign", ("divide", "x", _add(1.0, ("abs", "x"))))

@@ -34,7 +34,12 @@ def _sliced(W: Writer, x: Tensor, cuts: list[_Cut], rank: int) -> Tensor:
     begins, ends, axes, steps = map(list, zip(*cuts, strict=True))
     no_axes = axes == list(range(rank)) and W.chance("absent axes", 0.4)
     no_steps = set(steps) == {1} and W.chance("absent steps", 0.4)
-    lists = [begins, ends, None if no_axes else [W.axis(at, rank) for at in axes], None if no_steps else steps]
+    lists = [
+        begins,
+        ends,
+        None if no_axes else [W.axis(at, rank) for at in axes],
+        None if no_steps else steps,
+    ]
     narrow = all(abs(each) < 2**31 for each in (*begins, *ends, *steps)) and W.chance("int32", 0.15)
     return W("Slice", x, *[each and W.constant(each, "int32" if narrow else "int64") for each in lists])
 
@@ -92,7 +97,9 @@ def _take(W: Writer, call: OpCall, x: Tensor, indices: Tensor) -> Tensor:
         indices = W.cast(indices, "int64")
         if indices.constant is not None and isinstance(length, int) and length:
             known = indices.constant
-            indices = W.constant(np.asarray(known % length if mode == "wrap" else known.clip(0, length - 1)), "int64")
+            indices = W.constant(
+                np.asarray(known % length if mode == "wrap" else known.clip(0, length - 1)), "int64"
+            )
         elif mode == "wrap":
             indices = W("Mod", indices, scalar(W, length, "int64"))
         else:
@@ -118,9 +125,18 @@ def _gather(W: Writer, call: OpCall, x: Tensor, indices: Tensor) -> Tensor:
 def padded(W: Writer, x: Tensor, widths: Any, value: Tensor | None = None, mode: str = "constant") -> Tensor:
     """With no `value`, it pads with zeros."""
     axes = [axis for axis, pair in enumerate(widths) if any(pair)]
-    listed = [W.axis(each, len(widths)) for each in axes] if axes and W.opset >= 18 and W.chance("axes", 0.3) else None
+    listed = (
+        [W.axis(each, len(widths)) for each in axes]
+        if axes and W.opset >= 18 and W.chance("axes", 0.3)
+        else None
+    )
     pads = [widths[axis][side] for side in (0, 1) for axis in (axes if listed else range(len(widths)))]
-    if value and value.constant is not None and not any(value.constant.tobytes()) and W.chance("absent value"):
+    if (
+        value
+        and value.constant is not None
+        and not any(value.constant.tobytes())
+        and W.chance("absent value")
+    ):
         value = None
     if W.opset > 10:
         return W("Pad", x, pads, value, mode=mode, axes=listed)
@@ -136,11 +152,15 @@ def _pad(W: Writer, call: OpCall, x: Tensor, value: Tensor) -> Tensor:
     fill = W.cast(value, x.dtype) if mode == "constant" else None
     cropped = [-sum(min(each, 0) for each in pair) for pair in widths]
     pairs = zip(cropped, x.shape, strict=True)
-    if mode == "constant" and all(not crop or (isinstance(each, int) and crop <= each) for crop, each in pairs):
+    if mode == "constant" and all(
+        not crop or (isinstance(each, int) and crop <= each) for crop, each in pairs
+    ):
         return padded(W, x, widths, fill)
     # ONNX does not say whether it crops before it pads.
     grown = padded(W, x, [[max(each, 0) for each in pair] for pair in widths], fill, mode)
-    cuts = [_Cut(max(-b, 0), a if a < 0 else FAR, axis) for axis, (b, a) in enumerate(widths) if cropped[axis]]
+    cuts = [
+        _Cut(max(-b, 0), a if a < 0 else FAR, axis) for axis, (b, a) in enumerate(widths) if cropped[axis]
+    ]
     return _sliced(W, grown, cuts, x.rank)
 
 
@@ -164,6 +184,11 @@ def _sort(W: Writer, call: OpCall, x: Tensor) -> Tensor | list[Tensor]:
     return places if wanted == "indices" else [values, places]
 
 
+def _can_sort(call: OpCall) -> bool:
+    """`TopK` takes at least one element."""
+    return tensor_of(call.args[0]).shape[call.attrs["axis"]] != 0
+
+
 def _argwhere(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     return W.cast(W("Transpose", W("NonZero", x), perm=[1, 0]), "int32")
 
@@ -177,7 +202,7 @@ def _unique(W: Writer, call: OpCall, x: Tensor) -> list[Tensor]:
 
 
 INDEXING: dict[str, Spelling] = {
-    **dict.fromkeys(("sort", "argsort", "topk"), Spelling(_sort, theirs="TopK")),
+    **dict.fromkeys(("sort", "argsort", "topk"), Spelling(_sort, _can_sort, "TopK")),
     "argwhere": Spelling(_argwhere, theirs="NonZero"),
     "gather": Spelling(_gather, theirs="GatherElements"),
     "nn.pad": Spelling(_pad, _can_pad, "Pad"),

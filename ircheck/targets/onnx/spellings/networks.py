@@ -32,7 +32,12 @@ def _product(W: Writer, call: OpCall, x: Tensor, y: Tensor) -> Tensor:
     in_bytes = x.dtype in BYTES and y.dtype in BYTES and dtype == "int32" and W.chance("MatMulInteger")
     if not in_bytes:
         x, y = W.cast(x, dtype), W.cast(y, dtype)
-        if rank == 2 and W.opset > 10 and dtype in FLOATS and W.chance("Gemm", 0.45 if flip_x or flip_y else 0.2):
+        if (
+            rank == 2
+            and W.opset > 10
+            and dtype in FLOATS
+            and W.chance("Gemm", 0.45 if flip_x or flip_y else 0.2)
+        ):
             return W("Gemm", x, y, transA=flip_x, transB=flip_y)
         if x.shape[:-2] == y.shape[:-2] and W.may("Einsum", dtype, 0.1):
             batch = W.one_of("batch", ("b", "...")) * (rank - 2)
@@ -57,10 +62,16 @@ def _affine(W: Writer, call: OpCall, gamma: Tensor, beta: Tensor) -> tuple[Tenso
     )
 
 
-def _normalized(W: Writer, call: OpCall, centred: Tensor, variance: Tensor, gamma: Tensor, beta: Tensor) -> Tensor:
+def _normalized(
+    W: Writer, call: OpCall, centred: Tensor, variance: Tensor, gamma: Tensor, beta: Tensor
+) -> Tensor:
     axis, rank = call.attrs["axis"], len(tensor_of(call).shape)
     deviation = W("Sqrt", W("Add", variance, call.attrs["epsilon"]))
-    made = W("Mul", centred, reciprocal(W, deviation)) if W.chance("inverse", 0.15) else W("Div", centred, deviation)
+    made = (
+        W("Mul", centred, reciprocal(W, deviation))
+        if W.chance("inverse", 0.15)
+        else W("Div", centred, deviation)
+    )
     made = W("Mul", made, along(W, gamma, axis, rank)) if call.attrs["scale"] else made
     return W("Add", made, along(W, beta, axis, rank)) if call.attrs["center"] else made
 
@@ -101,7 +112,7 @@ def _dropout(W: Writer, call: OpCall, x: Tensor) -> list[Tensor]:
 
 def _parameters(W: Writer, dtype: str, scale: Tensor, zero: Tensor) -> tuple[Tensor, Tensor | None] | None:
     """The scale and the zero point as ONNX's own operators take them, if they can."""
-    if dtype not in (*BYTES, "int32") and W.opset < _SHORTS or (scale.rank and W.opset < _ANY_AXIS):
+    if (dtype not in (*BYTES, "int32") and W.opset < _SHORTS) or (scale.rank and W.opset < _ANY_AXIS):
         return None
     if zero.constant is None:
         narrow = zero.operands[0] if zero.call and zero.call.op == "cast" else zero
@@ -122,7 +133,9 @@ def _is_zero(zero: Tensor | None) -> bool:
 def _quantize(W: Writer, call: OpCall, x: Tensor, scale: Tensor, zero: Tensor) -> Tensor:
     dtype, axis = call.attrs["out_dtype"], call.attrs["axis"]
     if dtype != "int32" and (own := _parameters(W, dtype, scale, zero)):
-        absent = _is_zero(own[1]) and (dtype == "uint8" or W.opset >= _SHORTS) and W.chance("absent zero point")
+        absent = (
+            _is_zero(own[1]) and (dtype == "uint8" or W.opset >= _SHORTS) and W.chance("absent zero point")
+        )
         return W.typed(
             dtype,
             "QuantizeLinear",
@@ -141,7 +154,9 @@ def _dequantize(W: Writer, call: OpCall, x: Tensor, scale: Tensor, zero: Tensor)
     axis = call.attrs["axis"]
     if own := _parameters(W, x.dtype, scale, zero):
         given = None if _is_zero(own[1]) and W.chance("absent zero point") else own[1]
-        made = W.typed("float32", "DequantizeLinear", x, scale, given, axis=W.axis(axis, x.rank) if scale.rank else None)
+        made = W.typed(
+            "float32", "DequantizeLinear", x, scale, given, axis=W.axis(axis, x.rank) if scale.rank else None
+        )
     else:
         steps = W.cast(W("Sub", W.cast(x, "int32"), along(W, zero, axis, x.rank)), "float32")
         made = W("Mul", steps, along(W, scale, axis, x.rank))

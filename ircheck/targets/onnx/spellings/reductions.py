@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ircheck.ir.dims import Dim, dim_product
-from ircheck.ir.dtypes import FLOATS
+from ircheck.ir.dtypes import FLOATS, ITEM_BYTES
 from ircheck.ir.nodes import OpCall
 from ircheck.targets.kit.spelling import Spelling, reduced_axes, tensor_of
 from ircheck.targets.onnx.spellings.sizes import flattened, is_static, reshaped, scalar, sizes_of, transposed
@@ -29,9 +30,13 @@ def reduced(W: Writer, op: str, x: Tensor, axes: Sequence[int], rank: int, keepd
     if not axes and rank:
         if not W.has(op, name="noop_with_empty_axes"):
             return W("Identity", x)
-        return W(op, x, axes=[] if W.chance("empty axes") else None, keepdims=keepdims, noop_with_empty_axes=1)
+        return W(
+            op, x, axes=[] if W.chance("empty axes") else None, keepdims=keepdims, noop_with_empty_axes=1
+        )
     if keepdims and axes and W.chance("Unsqueeze", 0.1):
-        return W("Unsqueeze", reduced(W, op, x, axes, rank, False), axes=[W.axis(each, rank) for each in axes])
+        return W(
+            "Unsqueeze", reduced(W, op, x, axes, rank, False), axes=[W.axis(each, rank) for each in axes]
+        )
     absent = not axes or (len(axes) == rank and W.chance("absent axes", 0.6))
     return W(op, x, axes=None if absent else [W.axis(each, rank) for each in axes], keepdims=keepdims)
 
@@ -55,6 +60,17 @@ def _plain(op: str) -> Spelling:
     return Spelling(lambda W, call, x: reduced_like(W, op, call, x), theirs=op)
 
 
+def _can_multiply(call: OpCall) -> bool:
+    """Narrow integers are multiplied as int32, where ONNX does not say that they wrap."""
+    x = tensor_of(call.args[0])
+    count = dim_product([x.shape[each] for each in axes_of(call)])
+    return (
+        x.dtype in FLOATS
+        or ITEM_BYTES[x.dtype] > 2
+        or (isinstance(count, int) and count * ITEM_BYTES[x.dtype] < 4)
+    )
+
+
 def _mean(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     """ONNX does not say how a mean of integers is rounded."""
     if x.dtype in FLOATS:
@@ -71,7 +87,9 @@ def _any(W: Writer, call: OpCall, x: Tensor) -> Tensor:
 
 
 def _extreme(op: str) -> Spelling:
-    return Spelling(lambda W, c, x: _any(W, c, x) if x.dtype == "bool" else reduced_like(W, op, c, x), theirs=op)
+    return Spelling(
+        lambda W, c, x: _any(W, c, x) if x.dtype == "bool" else reduced_like(W, op, c, x), theirs=op
+    )
 
 
 def squared(W: Writer, x: Tensor) -> Tensor:
@@ -89,7 +107,9 @@ def _position(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     op, axes, keepdims = "ArgMax" if call.op == "argmax" else "ArgMin", axes_of(call), call.attrs["keepdims"]
     last = call.attrs["select_last_index"] or None
     if len(axes) == 1:
-        return W.cast(W(op, x, axis=W.axis(axes[0], x.rank), keepdims=keepdims, select_last_index=last), "int32")
+        return W.cast(
+            W(op, x, axis=W.axis(axes[0], x.rank), keepdims=keepdims, select_last_index=last), "int32"
+        )
     axes, sizes = sorted(each % x.rank for each in axes), sizes_of(W, x)
     kept = [each for each in range(x.rank) if each not in axes]
     rows = reshaped(W, transposed(W, x, kept + axes), [*[sizes[each] for each in kept], _count(W, call, x)])
@@ -125,7 +145,7 @@ REDUCTIONS: dict[str, Spelling] = {
     "max": _extreme("ReduceMax"),
     "mean": Spelling(_mean, theirs="ReduceMean GlobalAveragePool"),
     "min": _extreme("ReduceMin"),
-    "prod": _plain("ReduceProd"),
+    "prod": replace(_plain("ReduceProd"), when=_can_multiply),
     "sum": _plain("ReduceSum"),
     "variance": Spelling(_variance),
 }

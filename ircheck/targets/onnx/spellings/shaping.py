@@ -11,7 +11,6 @@ from ircheck.ir.nodes import OpCall
 from ircheck.targets.kit.spelling import Spelling, tensor_of
 from ircheck.targets.onnx.spellings.elementwise import copied
 from ircheck.targets.onnx.spellings.sizes import (
-    FAR,
     filled,
     is_static,
     reshaped,
@@ -137,7 +136,9 @@ def _join(W: Writer, call: OpCall, *parts: Tensor) -> Tensor:
     stacks, dtype = call.op == "stack", parts[0].dtype
     axis = W.axis(call.attrs["axis"], parts[0].rank + stacks)
     if W.may("SequenceConstruct", dtype, 0.25 if stacks else 0.08):
-        return W.typed(dtype, "ConcatFromSequence", W("SequenceConstruct", *parts), axis=axis, new_axis=stacks)
+        return W.typed(
+            dtype, "ConcatFromSequence", W("SequenceConstruct", *parts), axis=axis, new_axis=stacks
+        )
     return W("Concat", *[W("Unsqueeze", each, axes=[axis]) if stacks else each for each in parts], axis=axis)
 
 

@@ -62,7 +62,11 @@ def _size_of(W: Writer, x: Tensor, axis: int) -> Tensor:
         return W("Shape", x, start=at, end=at + 1 or None)
     if way == "scalar":
         return W("Unsqueeze", W("Gather", W("Shape", x), at), axes=[0])
-    return W("Gather", W("Shape", x), [at]) if way == "Gather" else W("Slice", W("Shape", x), [at], [at + 1 or FAR])
+    return (
+        W("Gather", W("Shape", x), [at])
+        if way == "Gather"
+        else W("Slice", W("Shape", x), [at], [at + 1 or FAR])
+    )
 
 
 def scalar(W: Writer, dim: Dim, dtype: str) -> Tensor:

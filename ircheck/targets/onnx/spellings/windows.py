@@ -36,7 +36,9 @@ def _same_padding(slide: Slide, size: Dim, taps: Dim, upper: bool) -> bool:
     return total >= 0 and (less, more) == (total // 2, total - total // 2)
 
 
-def _placement(W: Writer, moves: Sequence[Slide], sizes: Sequence[Dim], taps: Sequence[Dim], auto: bool) -> Any:
+def _placement(
+    W: Writer, moves: Sequence[Slide], sizes: Sequence[Dim], taps: Sequence[Dim], auto: bool
+) -> Any:
     """The attributes that say where the windows lie."""
     pads = [each.before for each in moves] + [each.after for each in moves]
     lists = {"strides": [each.stride for each in moves], "dilations": [each.dilation for each in moves]}
@@ -59,16 +61,26 @@ def _padded_first(W: Writer, x: Tensor, moves: Sequence[Slide]) -> tuple[Tensor,
 def convolved(W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor:
     attrs, dtype, moves = call.attrs, tensor_of(call).dtype, slides(call.attrs)
     spatial = "HW"[-len(moves) :]
-    sizes, taps = relaid(x.shape, attrs["data_layout"], spatial), relaid(w.shape, attrs["kernel_layout"], spatial)
-    x, w = _relaid(W, x, attrs["data_layout"], f"NC{spatial}"), _relaid(W, w, attrs["kernel_layout"], f"OI{spatial}")
+    sizes, taps = (
+        relaid(x.shape, attrs["data_layout"], spatial),
+        relaid(w.shape, attrs["kernel_layout"], spatial),
+    )
+    x, w = (
+        _relaid(W, x, attrs["data_layout"], f"NC{spatial}"),
+        _relaid(W, w, attrs["kernel_layout"], f"OI{spatial}"),
+    )
     if dtype in FLOATS:
         x, w = W.cast(x, dtype), W.cast(w, dtype)
     pads_first = dtype in FLOATS and W.chance("Pad", 0.12)
     if pads_first:
         x, moves = _padded_first(W, x, moves)
     named = _placement(W, moves, sizes, taps, not pads_first) | {"group": attrs["groups"]}
-    named["kernel_shape"] = list(taps) if is_static(taps) and not W.chance("absent kernel_shape", 0.3) else None
-    made = W("Conv", x, w, bias, **named) if dtype in FLOATS else W.cast(W("ConvInteger", x, w, **named), dtype)
+    named["kernel_shape"] = (
+        list(taps) if is_static(taps) and not W.chance("absent kernel_shape", 0.3) else None
+    )
+    made = (
+        W("Conv", x, w, bias, **named) if dtype in FLOATS else W.cast(W("ConvInteger", x, w, **named), dtype)
+    )
     return _relaid(W, made, f"NC{spatial}", attrs["data_layout"])
 
 
@@ -98,7 +110,9 @@ def _can_pool(call: OpCall) -> bool:
     x, attrs = tensor_of(call.args[0]), call.attrs
     if x.dtype not in FLOATS and (call.op != "nn.max_pool2d" or x.dtype not in (*BYTES, *_POOLED_AS)):
         return False
-    for slide, size, taps in zip(slides(attrs), relaid(x.shape, attrs["layout"], "HW"), attrs["pool_size"], strict=True):
+    for slide, size, taps in zip(
+        slides(attrs), relaid(x.shape, attrs["layout"], "HW"), attrs["pool_size"], strict=True
+    ):
         if max(slide.before, slide.after) >= taps:
             return False
         count = slide.stops(size, taps, attrs["ceil_mode"])
