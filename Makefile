@@ -26,7 +26,7 @@ lint: .venv/with-tvm
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-# The tests of the target `relax` need today's TVM. Where it has no wheel they are skipped, and counted.
+# The adapters' tests need today's TVM and ONNX. Where one has no wheel they are skipped, and counted.
 .venv/with-tvm: .venv/installed
 	-$(BIN)/pip install --quiet --editable '.[tvm]'
 	-$(BIN)/pip install --quiet --editable '.[onnx]'

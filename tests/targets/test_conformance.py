@@ -112,7 +112,7 @@ def test_a_round_trip_keeps_the_type_and_all_that_the_format_can_say(adapter, fo
         with pytest.raises(Unsupported):
             format_.import_(format_.export(parse(PLAIN)))
         return
-    target, verdicts = Target("round trip", None, undefined=format_.unsaid), Counter()
+    target, verdicts = Target("round trip", None, undefined=format_.unsaid, contained=True), Counter()
     for program in generated(format_):
         module, args = program.module, program.inputs[0]
         back = format_.import_(format_.export(module), module)

@@ -36,9 +36,9 @@ def fault_of(error: Exception, kind: Kind = "crash") -> Fault:
     operators = list(_OPERATOR.finditer(first))
     rest = first[operators[-1].end() :] if operators else first
     # What comes after a failed condition, a status or a C++ signature says the most.
-    rest = [each for each in re.split(r" was false\. | : [A-Z_]+ : |^[^(]*\)", rest) if each.strip()][-1:]
+    last = [each for each in re.split(r" was false\. | : [A-Z_]+ : |^[^(]*\)", rest) if each.strip()][-1:]
     words = [
-        each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", "".join(rest))) if _PLAIN_WORD.fullmatch(each)
+        each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", "".join(last))) if _PLAIN_WORD.fullmatch(each)
     ]
     cause = f"in {operators[-1][1]}, " if operators else ""
     return Fault(

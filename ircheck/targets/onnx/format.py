@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import onnx
 
@@ -27,7 +28,7 @@ _RESULT, _RUNTIME, _UNOPTIMIZED = "onnx-import", "onnxruntime", "onnxruntime-off
 _DRAWN_LEVELS = ((14, _RUNTIME), (3, "onnxruntime-extended"), (3, "onnxruntime-basic"))
 _CONTROL = "onnx.copy"
 # ONNX asks for no accuracy, and optimizers fold constants with the runtime's kernels.
-_TRAITS = {"contained": True, "approximate": True}
+_TRAITS: dict[str, Any] = {"contained": True, "approximate": True}
 
 
 class _Backends(Mapping[str, Backend]):

@@ -1,6 +1,7 @@
 """A script that shows a failure with ONNX, NumPy and the guilty tool alone."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import onnx
@@ -26,7 +27,8 @@ _AS_BYTES = '''
 def store_as_bytes(graph):
     """As exporters do. The parser lists each tensor's numbers."""
     attributes = [each for node in graph.node for each in node.attribute]
-    for tensor in [*getattr(graph, "initializer", ()), *[each.t for each in attributes if each.HasField("t")]]:
+    held = [each.t for each in attributes if each.HasField("t")]
+    for tensor in [*getattr(graph, "initializer", ()), *held]:
         tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
     for each in attributes:
         if each.HasField("g"):
@@ -131,7 +133,7 @@ def _holds_bytes(model: onnx.ModelProto) -> bool:
 def _suits_the_reference(model: onnx.ModelProto, case: Reproducer) -> bool:
     """Whether ONNX's own evaluator gives just what is expected of the source, so that it can be the judge."""
     with suppress(Exception), np.errstate(all="ignore"):
-        evaluator = onnx.reference.ReferenceEvaluator(model)
+        evaluator: Any = onnx.reference.ReferenceEvaluator(model)
         for args, expected in case.runs:
             for got, wanted in zip(
                 evaluator.run(None, _feeds(model, args)), tensors_in(expected), strict=True

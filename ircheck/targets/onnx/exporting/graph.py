@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,7 +23,7 @@ class Node:
     inputs: list[str]
     outputs: list[str]
     # Each attribute's type, and its value: an array stands for a tensor, and a `Graph` for a subgraph.
-    attributes: dict[str, tuple[int, Any]]
+    attributes: Mapping[str, tuple[int, Any]]
     domain: str = ""
 
 
@@ -87,7 +87,7 @@ class Encoder:
                 value = self.graph(value, f"{key}_{self.count}")
             elif isinstance(value, np.ndarray):
                 value = self.tensor(value)
-            made.attribute.append(helper.make_attribute(key, value, attr_type=kind))  # type: ignore[arg-type]
+            made.attribute.append(helper.make_attribute(key, value, attr_type=kind))
         return made
 
 

@@ -1,8 +1,7 @@
 """Writes a whole program: its signature, bindings, branches, loops and functions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import onnx
 from onnx import AttributeProto, helper
@@ -202,12 +201,12 @@ class _Exporter:
             return _nested(call.type, iter([write("MatMul", *operands).name]))
         operands = _leaves(tuple(map(self._value, call.args)))
         self._leaves_sizes_open |= not all(
-            is_static(x.shape) for x in (*operands, *exposed_tensors(call.type))
+            is_static(x.shape) for x in exposed_tensors(TupleType((call.type, *map(type_of, call.args))))
         )
         write.site = f"{call.op} {call.attrs}" if self._by_attributes else call.op
-        made = own_operator(write, call, operands) or spelling.write(write, call, *operands)
+        made: Any = own_operator(write, call, operands) or spelling.write(write, call, *operands)
         if isinstance(call.type, TensorType):
-            return replace(made, shape=call.type.shape, call=call, operands=tuple(operands))
+            return Tensor(made.name, made.dtype, call.type.shape, made.constant, call, tuple(operands))
         return _retyped(tuple(made), call.type)
 
     def _branch(self, branch: n.If) -> Nest:

@@ -40,7 +40,7 @@ def schema_of(op: str, opset: int) -> Schema | None:
         tuple([each.type_str for each in schema.inputs]),
         tuple([each.type_str for each in schema.outputs]),
         dtypes,
-        {name: (int(each.type), _default(each.default_value)) for name, each in schema.attributes.items()},
+        {name: (each.type.value, _default(each.default_value)) for name, each in schema.attributes.items()},
     )
 
 

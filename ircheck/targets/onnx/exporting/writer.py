@@ -1,7 +1,7 @@
 """Writes ONNX nodes at one opset, and makes the choices of one spelling."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -116,7 +116,12 @@ class Writer(Draws):
         return Tensor(self(op, *operands, **named).name, dtype)
 
     def add(
-        self, op: str, inputs: list[str], count: int, attributes: dict[str, tuple[int, Any]], domain: str = ""
+        self,
+        op: str,
+        inputs: list[str],
+        count: int,
+        attributes: Mapping[str, tuple[int, Any]],
+        domain: str = "",
     ) -> list[str]:
         outputs = [self.new_name() for _ in range(count)]
         self.graph.nodes.append(Node(op, inputs, outputs, attributes, domain))

@@ -186,7 +186,7 @@ def _sort(W: Writer, call: OpCall, x: Tensor) -> Tensor | list[Tensor]:
 
 def _can_sort(call: OpCall) -> bool:
     """`TopK` takes at least one element."""
-    return tensor_of(call.args[0]).shape[call.attrs["axis"]] != 0
+    return tensor_of(call.args[0]).shape[int(call.attrs["axis"])] != 0
 
 
 def _argwhere(W: Writer, call: OpCall, x: Tensor) -> Tensor:
