@@ -14,7 +14,7 @@ _END = 6
 
 
 def erf(x: Array) -> Array:
-    """A long array takes a few terms of the series around the nearest entry of a table, which is as accurate."""
+    """A long array takes the series around the nearest entry of a table, which is as accurate."""
     if x.size <= _ONE_AT_A_TIME or x.dtype != np.float64:
         return np.asarray(np.frompyfunc(math.erf, 1, 1)(x), np.float64)
     size = np.minimum(np.abs(x), _END)

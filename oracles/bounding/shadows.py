@@ -1,8 +1,10 @@
 """Estimates rounding in a network, where interval arithmetic loses a digit in each layer.
 
 Beside each float tensor runs a *shadow*, to which every operator adds noise several times as large as its
-rounding. The noise cancels and grows as real errors do. The furthest that any element of a shadow strays, times a
-margin, is how far every element of that tensor may be off. Use all this under `np.errstate(all="ignore")`.
+rounding. The noise cancels and grows as real errors do. The furthest that any element of a shadow strays,
+times a margin, is how far every element of that tensor may be off.
+
+Use all this under `np.errstate(all="ignore")`.
 """
 
 import math
@@ -177,7 +179,7 @@ def _without_overflow(operator: Operator, operands: Arrays, result: Array) -> Ar
 
 
 def _roundings(call: OpCall, operands: Arrays, result: Array) -> float:
-    """The noise of a call in epsilons. The errors of a sum of n terms mostly cancel, which leaves the root of n."""
+    """A call's noise in epsilons. The errors of a sum of n terms mostly cancel, to the root of n."""
     operator, x = OPERATORS[call.op], operands[0]
     if operator.scalar or not operator.error:
         return 2
