@@ -17,6 +17,7 @@ from ircheck.ops import (  # noqa: F401  (importing a family declares its operat
     pooling,
     quantization,
     reshaping,
+    scatter,
     search,
     sets,
     softmax,

@@ -18,6 +18,7 @@ from ircheck.ir.runs import TrapKind
 Unary: TypeAlias = Literal[
     "neg", "not", "abs", "floor", "ceil", "trunc", "round", "sqrt",
     "exp", "log", "log2", "sin", "cos", "tan", "tanh", "erf",
+    "expm1", "log1p", "sinh", "cosh", "asin", "acos", "atan", "asinh", "acosh", "atanh",
 ]  # fmt: skip
 
 # Integers wrap, and floats round once to their dtype.

@@ -29,7 +29,7 @@ def _places(indices: Array, size: int, mode: str) -> Array:
     return np.asarray(inside, np.int64)
 
 
-def _place(index: Scalar, size: Scalar, mode: str) -> Scalar:
+def checked_place(index: Scalar, size: Scalar, mode: str) -> Scalar:
     wide = index if index.dtype == "uint64" else index.to("int64")
     limit = size.to(wide.dtype)
     index.domain.require((wide >= 0) & (wide < limit) if mode == "fast" else size > 0, "index-out-of-range")
@@ -68,12 +68,14 @@ def _compute_take(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shap
     (x, indices), shared, mode = operands, attrs["batch_dims"], attrs["mode"]
     if attrs["axis"] is None:
         size = x.size()
-        return domain.tabulate_flat(shape, x.dtype, lambda at: x.load(_place(indices.load(at), size, mode)))
+        return domain.tabulate_flat(
+            shape, x.dtype, lambda at: x.load(checked_place(indices.load(at), size, mode))
+        )
     axis = attrs["axis"] % len(x.shape)
     after = axis + len(indices.shape) - shared
 
     def element(index: Index) -> Scalar:
-        place = _place(indices.at(index[:shared] + index[axis:after]), x.shape[axis], mode)
+        place = checked_place(indices.at(index[:shared] + index[axis:after]), x.shape[axis], mode)
         return x.at((*index[:axis], place, *index[after:]))
 
     return domain.tabulate(shape, x.dtype, element)
@@ -157,12 +159,12 @@ def _compute_gather(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, sh
     (x, indices), axis = operands, attrs["axis"] % len(shape)
 
     def element(index: Index) -> Scalar:
-        return x.at(replaced(index, axis, _place(indices.at(index), x.shape[axis], "fast")))
+        return x.at(replaced(index, axis, checked_place(indices.at(index), x.shape[axis], "fast")))
 
     return domain.tabulate(shape, x.dtype, element)
 
 
-def _pick_gather(choose: Choices, seed: TensorType) -> Pick:
+def pick_gather(choose: Choices, seed: TensorType) -> Pick:
     x = ranked(seed, 1)
     axis = any_axis(choose, len(x.shape))
     at = axis % len(x.shape)
@@ -184,7 +186,7 @@ declare(
         rule=_gather_rule,
         reference=_gather,
         compute=_compute_gather,
-        pick=_pick_gather,
+        pick=pick_gather,
     )
 )
 

@@ -26,13 +26,18 @@ class _Shifted(NamedTuple):
     gaps: Array
     powers: Array
     total: Array
+    axis: int
+
+
+def _summed(powers: Array, axis: int) -> Array:
+    return np.expand_dims(sum_rows(np.moveaxis(powers, axis, -1)), axis)
 
 
 def _shifted(x: Array, axis: int) -> _Shifted:
     gaps = widened(x)
     gaps -= gaps.max(axis, keepdims=True, initial=-np.inf)
     powers = np.exp(gaps)
-    return _Shifted(gaps, powers, np.expand_dims(sum_rows(np.moveaxis(powers, axis, -1)), axis))
+    return _Shifted(gaps, powers, _summed(powers, axis), axis)
 
 
 def _rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> TensorType:
@@ -123,6 +128,13 @@ _declare(
 )
 
 
+def _log_softmax(shifted: _Shifted) -> Array:
+    """The greatest power is 1, and adding the others to it would round them away."""
+    is_top = shifted.gaps == 0
+    rest = _summed(np.where(is_top, 0, shifted.powers), shifted.axis)
+    return np.asarray(shifted.gaps - np.log1p(rest + (is_top.sum(shifted.axis, keepdims=True) - 1)))
+
+
 def _log_softmax_error(shifted: _Shifted, drift: Array, form: FloatFormat) -> Array:
     gaps, logarithm = finite_magnitude(shifted.gaps), np.log(shifted.total)
     bound = drift + 2 * form.epsilon * gaps + (form.library_ulps + 2) * form.epsilon * (logarithm + drift)
@@ -132,7 +144,7 @@ def _log_softmax_error(shifted: _Shifted, drift: Array, form: FloatFormat) -> Ar
 _declare(
     "nn.log_softmax",
     "The logarithm of `nn.softmax`, which stays finite where that underflows.",
-    finish=lambda shifted: shifted.gaps - np.log(shifted.total),
+    finish=_log_softmax,
     finish_scalar=lambda gap, total: gap - total.apply("log"),
     needs_static_result=True,
     finish_error=_log_softmax_error,

@@ -98,6 +98,19 @@ _library(
     cancels_near_zero=True,
     needs_static_result=True,
 )
+_library("expm1", "exp(x) - 1, accurate near 0.", np.expm1)
+_library("log1p", "log(1 + x), accurate near 0.", np.log1p, "positive")
+_library("cosh", "The hyperbolic cosine. It overflows to inf.", np.cosh)
+_library("atan", "The arc tangent, from -π/2 to π/2.", np.atan)
+
+# Compilers expand these into logarithms, exponentials or series.
+_expanded = functools.partial(_library, cancels_near_zero=True)
+_expanded("sinh", "The hyperbolic sine. It overflows to an infinity.", np.sinh)
+_expanded("asin", "The arc sine. An x outside -1 to 1 gives NaN.", np.asin)
+_expanded("acos", "The arc cosine. An x outside -1 to 1 gives NaN.", np.acos)
+_expanded("asinh", "The inverse of `sinh`.", np.asinh)
+_expanded("acosh", "The inverse of `cosh`. An x below 1 gives NaN.", np.acosh, "positive")
+_expanded("atanh", "The inverse of `tanh`: infinite at -1 and 1, and NaN beyond.", np.atanh)
 
 
 def _sigmoid_error(operands: Arrays, attrs: Attrs, result: Array) -> Array:

@@ -14,6 +14,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
+from ircheck.ops import OPERATORS
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, widened
 from ircheck.ops.datatype import convert
 from ircheck.ops.error_function import erf
@@ -216,6 +217,8 @@ def unary(name: str, x: Span, dtype: str) -> Span:
     if name == "abs":
         nearest_zero = np.abs(np.clip(0, x.low, x.high))
         return or_anything(Span(nearest_zero, np.maximum(np.abs(x.low), np.abs(x.high))), x.unbounded())
+    if name == "cosh":
+        x = unary("abs", x, dtype)
     function = erf if name == "erf" else getattr(np, name)
     first, last = function(x.low), function(x.high)
     width = np.where(x.sure(), 0.0, x.high - x.low)
@@ -229,7 +232,7 @@ def unary(name: str, x: Span, dtype: str) -> Span:
         return rounded(value, np.where(exact, 0.0, off_by(value, 2, dtype)), dtype)
     form = FORMATS[dtype]
     slack = off_by(value, form.library_ulps, dtype)
-    if name in ("tanh", "erf"):
+    if OPERATORS[name].cancels_near_zero:
         # Compilers expand these into formulas that are only absolutely accurate near 0.
         slack = slack + form.library_ulps * form.epsilon
     result = rounded(value, slack, dtype)

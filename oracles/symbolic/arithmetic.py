@@ -3,12 +3,13 @@
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
 from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, NUMPY_DTYPE, array
 from ircheck.ops.datatype import convert
+from ircheck.ops.domain import Unary
 
 # A Python int (0 or 1 for a bool) or float, as the dtype beside it says.
 Number: TypeAlias = Any
@@ -73,7 +74,8 @@ _ON_FLOATS: dict[str, Callable[..., Number]] = _ON_BOTH | {
     "erf": math.erf,
     **{
         name: getattr(np, name)
-        for name in ("floor", "ceil", "trunc", "sqrt", "exp", "log", "log2", "sin", "cos", "tan", "tanh")
+        for name in get_args(Unary)
+        if name not in ("neg", "not", "abs", "round", "erf")
     },
 }
 

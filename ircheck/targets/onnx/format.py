@@ -59,7 +59,8 @@ class Onnx(Format[onnx.ModelProto]):
     unsaid = frozenset(
         (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
          hazards.EMPTY_EXTREME, hazards.EMPTY_INFERENCE, hazards.NON_FINITE, hazards.QUANTIZED_HALF,
-         hazards.SHIFT_RANGE, hazards.UNCHECKED_SHAPE, hazards.WIDE_OVERFLOW, hazards.ZERO_SIGN)
+         hazards.REPEATED_INDEX, hazards.SHIFT_RANGE, hazards.UNCHECKED_SHAPE, hazards.WIDE_OVERFLOW,
+         hazards.ZERO_SIGN)
     )  # fmt: skip
 
     def __init__(self) -> None:

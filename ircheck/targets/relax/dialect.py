@@ -2,7 +2,7 @@
 
 from ircheck.targets.dialect import NARROW_INTEGERS, Dialect
 from ircheck.targets.interface import FEATURES, Support
-from ircheck.targets.relax.spellings import can_say
+from ircheck.targets.relax.spellings import SPELLINGS, can_say
 
 _MISSING = {"polymorphism", "match", "ref", "device", "prelude", "trap"}
 # TVM says that it does not support these.
@@ -17,6 +17,7 @@ DIALECT = Dialect(
     "relax",
     Support(
         features=frozenset(FEATURES) - _MISSING,
+        operators=frozenset({*SPELLINGS, "debug", "on_device"}),
         without=frozenset(
             f"{name} {dtype}" for name, dtypes in _DECLINED.items() for dtype in dtypes.split()
         ),

@@ -9,6 +9,10 @@ from ircheck.targets.dialect import NARROW_INTEGERS, Dialect
 from ircheck.targets.interface import FEATURES, Support
 
 _MISSING = {"named_dim", "dataflow", "attributes", "debug", "device", "trap"}
+# Relay lacks the first two, and its meaning of the others has not been held against ours.
+OPERATORS_SAID = BUILT_IN - {
+    "expm1", "log1p", "sinh", "cosh", "asin", "acos", "atan", "asinh", "acosh", "atanh", "scatter_elements",
+}  # fmt: skip
 _ONLY_STATIC = frozenset(
     {"abs", "sign", "sin", "cos", "erf", "trunc", "isnan", "isinf", "isfinite", "reverse", "any"}
     | {"collapse_sum_like", "nn.log_softmax", "nn.batch_norm", "qnn.quantize", "qnn.dequantize"}
@@ -43,7 +47,7 @@ DIALECT = Dialect(
     Support(
         features=frozenset(FEATURES) - _MISSING,
         # TVM does not know the operators of installed packages.
-        operators=BUILT_IN,
+        operators=OPERATORS_SAID,
         dtypes=frozenset(DTYPES) - {"bfloat16"},
     ),
     allows_call=_runs,

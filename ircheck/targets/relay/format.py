@@ -12,13 +12,13 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Budget, Hooks, Returned, Run
 from ircheck.ir.values import Value
-from ircheck.ops import BUILT_IN, OPERATORS, hazards
+from ircheck.ops import OPERATORS, hazards
 from ircheck.targets.interface import EVERYTHING, FEATURES, Executable, Support
 from ircheck.targets.kit.imported import run_imported
 from ircheck.targets.kit.interfaces import Backend, Fault, Format, Plan, Reproducer
 from ircheck.targets.kit.remote import Answer, Remote, RemoteError
 from ircheck.targets.relay import errors
-from ircheck.targets.relay.dialect import DIALECT
+from ircheck.targets.relay.dialect import DIALECT, OPERATORS_SAID
 from ircheck.targets.relay.passes import LISTINGS, draw_plans
 from ircheck.targets.relay.reading import read_module, read_value
 from ircheck.targets.relay.script import RelayScript
@@ -100,7 +100,7 @@ class Relay(Format[Recipe]):
 
     def operators_for(self, name: str) -> tuple[str, ...]:
         own = name.removeprefix("relay.")
-        return (own,) if own in BUILT_IN else ()
+        return (own,) if own in OPERATORS_SAID else ()
 
     def script(self, reproducer: Reproducer) -> str | None:
         if reproducer.target not in (None, *self.backends):

@@ -74,8 +74,13 @@ def test_generated_programs_export_well_formed():
         assert relax.problem(relax.export(program_at(0, index, PROFILES["relax"]).module)) is None
 
 
-def test_every_built_in_operator_has_a_spelling():
-    assert set(SPELLINGS) == {name for name, each in OPERATORS.items() if not each.transparent}
+def test_every_operator_has_a_spelling_or_is_never_generated():
+    unspelled = {name for name, each in OPERATORS.items() if not each.transparent} - set(SPELLINGS)
+    assert unspelled == {
+        *("expm1", "log1p", "sinh", "cosh", "asin", "acos", "atan", "asinh", "acosh", "atanh"),
+        "scatter_elements",
+    }
+    assert unspelled.isdisjoint(PROFILES["relax"].operator_dtypes())
 
 
 def test_the_profile_makes_only_calls_that_relax_can_say():

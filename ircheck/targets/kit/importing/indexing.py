@@ -1,10 +1,12 @@
-"""Reads at indices that count from the end if they are negative, and trap if they are out of range."""
+"""Reads and writes at indices that count from the end if negative, and trap if out of range."""
 
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY
+from ircheck.ir.dtypes import FLOATS
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.importing.expressions import as_dtype, number, op, size_of, tensor_type
-from ircheck.targets.kit.importing.formulas import add, less, multiply, where
+from ircheck.targets.kit.importing.formulas import add, divide, floor_divide, less, multiply, where
+from ircheck.targets.kit.importing.shaping import expand, flatten, sizes_of
 from ircheck.targets.kit.importing.sized import SizedBlock, merge_axes
 from ircheck.targets.matmul import rank_of
 
@@ -57,3 +59,40 @@ def gather_nd(block: SizedBlock, x: n.Expr, indices: n.Expr, batch_dims: int = 0
     flat, after = flat_indices(block, x, indices, batch_dims)
     rows = merge_axes(x, batch_dims, after)
     return op("take", rows, flat, axis=batch_dims, batch_dims=batch_dims, mode="fast")
+
+
+def _scatter(
+    block: SizedBlock, x: n.Expr, places: n.Expr, updates: n.Expr, axis: int, reduction: str
+) -> n.Expr:
+    """A "mean" counts the old element too, and integers round it down."""
+    dtype = tensor_type(x).dtype
+    if reduction != "mean":
+        own = {"add": "max", "mul": "min"}.get(reduction, reduction) if dtype == "bool" else reduction
+        return op("scatter_elements", x, places, updates, axis=axis, reduction=own)
+    x, places = block.share(x), block.share(places)
+    wide = "float64" if dtype in FLOATS else "uint64" if dtype == "uint64" else "int64"
+    terms = [block.share(as_dtype(each, wide)) for each in (x, updates)]
+    total, count = (
+        _scatter(block, old, places, new, axis, "add")
+        for old, new in (terms, [op("ones_like", each) for each in terms])
+    )
+    return as_dtype((divide if dtype in FLOATS else floor_divide)(total, count), dtype)
+
+
+def scatter_elements(
+    block: SizedBlock, x: n.Expr, indices: n.Expr, updates: n.Expr, axis: int, reduction: str = "update"
+) -> n.Expr:
+    x = block.share(x)
+    return _scatter(block, x, from_start(block, indices, size_of(x, axis)), updates, axis, reduction)
+
+
+def scatter_nd(
+    block: SizedBlock, x: n.Expr, indices: n.Expr, updates: n.Expr, reduction: str = "update"
+) -> n.Expr:
+    """Writes where `gather_nd` reads."""
+    x = block.share(x)
+    flat, after = flat_indices(block, x, indices, 0)
+    slices = block.share(merge_axes(updates, 0, rank_of(flat)))
+    places = block.stretch(expand(flatten(flat), 1, rank_of(slices) - 1), sizes_of(slices))
+    rows = _scatter(block, merge_axes(x, 0, after), places, slices, 0, reduction)
+    return block.reshape(rows, sizes_of(x))

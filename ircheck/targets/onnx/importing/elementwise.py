@@ -37,6 +37,7 @@ _SAME = {
     "Or": "logical_or", "Sin": "sin", "Sqrt": "sqrt", "Sub": "subtract", "Tan": "tan", "Where": "where",
     "Xor": "logical_xor",
 }  # fmt: skip
+_LIBRARY = ("Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "Expm1", "Log1p", "Sinh")
 _LARGEST_UNROLLED_POWER = 64
 
 # It may use its operand many times, and reads the attributes alpha, beta and gamma.
@@ -143,6 +144,7 @@ def _pow(site: Site) -> n.Expr:
 
 ELEMENTWISE: dict[str, Converter] = {
     **{name: _same(own) for name, own in _SAME.items()},
+    **{name: _same(name.lower()) for name in _LIBRARY},
     **{name: _activation(name) for name in ACTIVATIONS},
     "BitShift": lambda site: op(
         {"LEFT": "left_shift", "RIGHT": "right_shift"}[site.attrs["direction"]], *site.operands()

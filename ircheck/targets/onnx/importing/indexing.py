@@ -23,7 +23,14 @@ from ircheck.targets.kit.importing.formulas import (
     subtract,
     where,
 )
-from ircheck.targets.kit.importing.indexing import from_start, gather_elements, gather_nd, take
+from ircheck.targets.kit.importing.indexing import (
+    from_start,
+    gather_elements,
+    gather_nd,
+    scatter_elements,
+    scatter_nd,
+    take,
+)
 from ircheck.targets.kit.importing.shaping import expand, flatten, sizes_of, sliced
 from ircheck.targets.kit.importing.sized import SizedBlock, along
 from ircheck.targets.matmul import rank_of
@@ -184,6 +191,15 @@ def _reverse_sequence(site: Site) -> n.Expr:
     return op("gather", site[0], block.stretch(places, sizes_of(site[0])), axis=time)
 
 
+def _reduction(site: Site) -> str:
+    name = site.attrs.get("reduction", "none")
+    return "update" if name == "none" else str(name)
+
+
+def _scatter_elements(site: Site) -> n.Expr:
+    return scatter_elements(site.block, site[0], site[1], site[2], site.axis, _reduction(site))
+
+
 INDEXING: dict[str, Converter] = {
     "Compress": _compress,
     "Gather": lambda site: take(site.block, site[0], site[1], site.axis),
@@ -193,6 +209,9 @@ INDEXING: dict[str, Converter] = {
     "OneHot": _one_hot,
     "Pad": _pad,
     "ReverseSequence": _reverse_sequence,
+    "Scatter": _scatter_elements,
+    "ScatterElements": _scatter_elements,
+    "ScatterND": lambda site: scatter_nd(site.block, site[0], site[1], site[2], _reduction(site)),
     "Slice": _slice,
     "Split": _split,
     "SplitToSequence": _split_to_sequence,

@@ -71,8 +71,8 @@ def test_each_case_gives_its_outputs_or_is_refused_by_name(cases):
         check(module)
         found[verdict(module, case)].append(case.name)
     assert found["wrong"] == []
-    assert len(found["rounding"]) <= 30, found["rounding"]
-    assert len(found["expected"]) >= 1700
+    assert len(found["rounding"]) <= 20, found["rounding"]
+    assert len(found["expected"]) >= 1840
 
 
 def test_a_wrong_import_is_told_from_rounding(cases):
