@@ -59,6 +59,7 @@ class Relax(Format[Any]):
     name = "relax"
     dialect = DIALECT
     default_target = _IMPORT
+    known_findings = tuple(sorted(Path(__file__).parent.glob("known-*.toml")))
     unsaid = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.ARANGE_LENGTH})
 
     def __init__(self) -> None:

@@ -60,6 +60,7 @@ class Relay(Format[Recipe]):
     name = "relay"
     dialect = DIALECT
     default_target = _IMPORT
+    known_findings = (Path(__file__).with_name("known-relay.toml"),)
 
     def __init__(self, remote: Remote, version: str) -> None:
         self._remote = remote
