@@ -10,7 +10,7 @@ import onnx.reference
 from ircheck.ir.values import Value
 from ircheck.targets.kit.interfaces import Reproducer
 from ircheck.targets.kit.pipelines import Listing
-from ircheck.targets.kit.scripts import Script, array_code, string_code
+from ircheck.targets.kit.scripts import Script, array_code
 from ircheck.targets.onnx.exporting import to_onnx
 from ircheck.targets.onnx.importing import fed_inputs
 from ircheck.targets.onnx.optimizers import OPTIMIZERS, SAVED, SAVED_LEVEL
@@ -102,7 +102,8 @@ def write_script(case: Reproducer) -> str:
     script.add(_NO_TELEMETRY, *[f"import {each}" for each in packages])
     script.add(*[_LOAD] * ("onnxruntime" in packages), *[_SAVED] * (SAVED in case.passes))
     text = onnx.printer.to_text(model).replace(" \n", "\n")
-    script.add(f"\nmodel = onnx.parser.parse_model({string_code(f'{chr(10)}{text}{chr(10)}')})")
+    # Our exporter writes no name that holds a quote or a backslash.
+    script.add(f"\nmodel = onnx.parser.parse_model('''\n{text}\n''')")
     script.add(*[_AS_BYTES] * _holds_bytes(model), _CHECKED)
     about_ends = case.kind == "ill-formed" and ("input" in case.title or "output" in case.title)
     script.add(*[_ENDS] * about_ends)

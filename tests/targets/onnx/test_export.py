@@ -1,0 +1,151 @@
+# ruff: noqa: E402
+from collections import Counter
+
+import numpy as np
+import pytest
+
+onnx = pytest.importorskip("onnx")
+
+from ircheck import Unsupported, ops, parse
+from ircheck.generators import PROFILES, graph_at, program_at
+from ircheck.interpreter import interpret
+from ircheck.ir.runs import Budget
+from ircheck.oracles.agreement import Reference, check_target
+from ircheck.oracles.verdict import Agree, Disagree
+from ircheck.targets.kit import load_format
+from ircheck.targets.onnx.spellings import SPELLINGS
+
+pytest.importorskip("ircheck.targets.onnx.runtime")
+ONNX = load_format("onnx")
+BUDGET = Budget(2_000, 1 << 24)
+X = np.float32([[1, -2, 3], [-0.5, 2.5, 0.25]])
+
+
+def verdict(model, module, args):
+    """By the runtime, or else by the importer: the exporter shares no code with either."""
+    backend = ONNX.backends["onnx-import"]
+    source = Reference(module, args, BUDGET, interpret(module, args, BUDGET))
+    return check_target(source, backend, backend.build(model, module))
+
+
+def operators(graph):
+    return [each.op_type for each in graph.node if each.op_type != "Constant"]
+
+
+def spellings_of(text, *args, count=40):
+    """Each is well formed, and gives the interpreter's result."""
+    module = parse(text)
+    models = [ONNX.checked(ONNX.export_spelled(module, spelling)) for spelling in range(count)]
+    for model in models:
+        assert isinstance(verdict(model, module, args), Agree), ONNX.source(model)
+    return models
+
+
+def test_every_built_in_operator_has_a_spelling():
+    assert set(ops.BUILT_IN) - set(SPELLINGS) == {"debug", "on_device"}
+
+
+def test_generated_programs_keep_their_meaning_in_any_spelling():
+    verdicts, opsets = Counter(), set()
+    for index in range(300):
+        program = (graph_at if index % 5 else program_at)(5, index, PROFILES["onnx"])
+        try:
+            model = ONNX.checked(ONNX.export_spelled(program.module, index))
+            found = verdict(model, program.module, program.inputs[0])
+        except Unsupported:
+            continue
+        assert not isinstance(found, Disagree), f"{found.message}\n{ONNX.source(model)}"
+        verdicts[type(found).__name__] += 1
+        opsets.add(model.opset_import[0].version)
+    assert verdicts["Agree"] >= 240
+    assert {10, 11, 13, 17, 21, 28} <= opsets
+
+
+def test_the_plain_spelling_is_one_node_for_each_call():
+    model = ONNX.export(parse("def @main(%x: Tensor[(2, 3), float32]) { sum(nn.relu(%x) + 1f, axis=[1]) }"))
+    assert (model.opset_import[0].version, operators(model.graph)) == (21, ["Relu", "Add", "ReduceSum"])
+
+
+def test_cutting_calls_away_does_not_respell_the_rest():
+    kept = "squeeze(clip(%x, a_min=0, a_max=6), axis=[0])"
+    alone = parse(f"def @main(%x: Tensor[(1, 3), float32]) {{ ({kept},) }}")
+    among = parse(f"def @main(%x: Tensor[(1, 3), float32]) {{ let %y = sum(%x * 3f); ({kept}, %y) }}")
+    seen = set()
+    for spelling in range(60):
+        small, large = (ONNX.export_spelled(each, spelling) for each in (alone, among))
+        large = onnx.utils.Extractor(large).extract_model(["in0"], [large.graph.output[0].name])
+        assert small.opset_import == large.opset_import
+        assert not ONNX.rewrote(small, large)
+        seen.add(tuple(operators(small.graph)))
+    assert len(seen) > 4
+
+
+def test_constants_take_each_form():
+    models = spellings_of("def @main(%x: Tensor[(2, 3), float32]) { %x * 2f + 1f }", X, count=250)
+    nodes = {(node.op_type, *[a.name for a in node.attribute]) for m in models for node in m.graph.node}
+    assert {("Constant", "value"), ("Constant", "value_float"), ("ConstantOfShape", "value")} <= nodes
+    assert {bool(each.raw_data) for m in models for each in m.graph.initializer} == {True, False}
+    assert any(len(each.graph.input) > 1 for each in models)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("Gemm", "nn.dense(%x, %x) * 2f + 1f"),
+        ("Gelu", "0.5f * %x * (1f + erf(%x / 1.4142135623730951f))"),
+        ("HardSigmoid", "clip(%x * 0.25f + 0.5f, a_min=0, a_max=1)"),
+        ("HardSwish", "%x * clip(%x * 0.16666667f + 0.5f, a_min=0, a_max=1)"),
+        ("Softplus", "log(exp(%x) + 1f)"),
+        ("Reciprocal", "1f / %x"),
+        ("ReduceL2", "sqrt(sum(%x * %x, axis=[1]))"),
+        ("PRelu", "where(%x > 0f, %x, %x * 0.5f)"),
+        ("Mean", "(%x + abs(%x)) / 2f"),
+        ("Sum", "%x + abs(%x) + %x"),
+        ("Flatten", "reshape(%x, newshape=[6, 1])"),
+        ("LayerNormalization", "let %g = sum(%x, axis=[0]); nn.layer_norm(%x, %g, %g)"),
+    ],
+)
+def test_an_idiom_becomes_onnxs_own_operator_at_times(theirs, ours):
+    models = spellings_of(f"def @main(%x: Tensor[(2, 3), float32]) {{ {ours} }}", X, count=24)
+    assert {theirs in operators(each.graph) for each in models} == {True, False}
+
+
+def test_a_near_miss_of_an_idiom_stays_spelled_out():
+    text = "def @main(%x: Tensor[(2, 3), float32]) { 0.5f * %x * (1f + erf(%x / 1.5f)) }"
+    assert not any("Gelu" in operators(each.graph) for each in spellings_of(text, X))
+
+
+@pytest.mark.parametrize("steps", [0, 3, -1])
+def test_tail_recursion_becomes_a_loop(steps):
+    text = """
+    def @grow(%n: int32, %v: Tensor[(?), float32]) -> Tensor[(?), float32] {
+      if (%n <= 0) { %v * 2f } else { @grow(%n - 1, concatenate((%v, %v))) }
+    }
+    def @settle(%n: int32, %a: int32) -> (int32, int32) {
+      if (%n > 5) { (%n, %a) } else {
+        if (%a > 9) { (%a, %n) } else { let %b = %a * 2; @settle(%n + 1, %b) }
+      }
+    }
+    def @main(%n: int32, %v: Tensor[(k), float32]) { (@grow(%n, %v), @settle(%n, 1)) }"""
+    models = spellings_of(text, np.array(steps, "int32"), X[0], count=16)
+    assert {bool(each.functions) for each in models} == {True, False}
+    assert operators(models[0].graph).count("Loop") == 2
+
+
+@pytest.mark.parametrize("name", ["divide", "floor_divide", "mod", "floor_mod", "right_shift"])
+def test_signed_integers_keep_our_meaning(name):
+    x, y = np.int32([7, -7, 7, -7, -(2**31)]), np.int32([2, 2, 3, 1, 1])
+    y = y if "shift" in name else y * np.int32([1, 1, -1, -1, -1])
+    spellings_of(f"def @main(%x: Tensor[(5), int32], %y: Tensor[(5), int32]) {{ {name}(%x, %y) }}", x, y, count=12)
+
+
+def test_halves_round_away_and_crossed_bounds_give_the_lower():
+    spellings_of("def @main(%x: Tensor[(2, 3), float32]) { (round(%x), clip(%x, a_min=2, a_max=1)) }", X, count=12)
+
+
+def test_sizes_that_can_never_fit_are_declined():
+    text = """
+    def @add(%x: Tensor[(?), float32], %y: Tensor[(?), float32]) { %x + %y }
+    def @main(%x: Tensor[(2), float32], %y: Tensor[(3), float32]) { @add(%x, %y) }"""
+    with pytest.raises(Unsupported, match="never fit"):
+        ONNX.export(parse(text))

@@ -1,0 +1,137 @@
+# ruff: noqa: E402
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+onnx = pytest.importorskip("onnx")
+
+from ircheck import Unsupported, parse
+from ircheck.interpreter import interpret
+from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
+from ircheck.oracles.compare import run_difference
+from ircheck.targets.kit import Fault, Reproducer, load_format
+from ircheck.targets.onnx import onnx_pass
+
+runtime = pytest.importorskip("ircheck.targets.onnx.runtime")
+ONNX = load_format("onnx")
+OPTIMIZERS = ["onnx.onnxscript", "onnx.onnxsim", "onnx.onnxslim", "onnx.onnxoptimizer", "onnx.onnxruntime"]
+TWICE = parse("""
+def @main(%x: Tensor[(2, 3, 4), float32], %unused: float32) {
+  transpose(transpose(%x, axes=[1, 0, 2]), axes=[0, 2, 1]) + 1f
+}""")
+ARGS = (np.arange(24, dtype="float32").reshape(2, 3, 4), np.array(0, "float32"))
+
+
+def model_of(body, opset=21):
+    return onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}]> main {body}')
+
+
+def operators(model):
+    return [each.op_type for each in model.graph.node]
+
+
+@pytest.fixture(params=OPTIMIZERS)
+def optimizer(request):
+    pytest.importorskip(request.param.removeprefix("onnx."))
+    return ONNX.passes[request.param]
+
+
+def test_an_optimizer_rewrites_a_copy_and_keeps_the_meaning(optimizer):
+    before = ONNX.export(TWICE)
+    after = ONNX.checked(optimizer.rewrite(before))
+    assert before == ONNX.export(TWICE)
+    assert ONNX.rewrote(before, after)
+    assert run_difference(interpret(TWICE, ARGS), interpret(ONNX.import_(after, TWICE), ARGS)) is None
+
+
+def test_one_switch_stops_a_rewrite(optimizer):
+    model = ONNX.export(TWICE)
+    suspects = [each for each in ONNX.switches(optimizer.name) if "transpose" in each.lower()]
+    assert operators(optimizer.rewrite(model)).count("Transpose") == 1
+    for off in (suspects, ONNX.switches(optimizer.name)):
+        assert operators(ONNX.without(optimizer, frozenset(off)).rewrite(model)).count("Transpose") == 2
+    assert suspects[0] in ONNX.how_to_switch_off(optimizer.name, suspects[0])
+
+
+def test_a_script_runs_the_optimizer_and_judges_its_result(optimizer, tmp_path):
+    right = interpret(TWICE, ARGS).result()
+    spelling = next(n for n in range(99) if "raw_data" in str(ONNX.export_spelled(TWICE, n)))
+    runs = ((ARGS, right), (ARGS, right + 1))
+    case = Reproducer(
+        "t", "wrong-result", TWICE, (optimizer.name,), "onnx-import", runs, {}, np.zeros_like, spelling=spelling
+    )
+    (tmp_path / "script.py").write_text(text := ONNX.script(case))
+    ran = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=False)
+    assert "check(result2[0]" in ran.stderr
+    assert "AssertionError: expected" in ran.stderr
+    assert text.index("ORT_DISABLE_TELEMETRY") < text.index(f"import {optimizer.name.removeprefix('onnx.')}")
+
+
+def test_the_runtime_is_never_imported_with_telemetry_on():
+    code = """
+import os, sys
+class Watch:
+    def find_spec(self, name, *_):
+        if name == "onnxruntime":
+            print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+            os._exit(0)
+sys.meta_path.insert(0, Watch())
+from ircheck.targets.onnx import onnx_pass
+onnx_pass(print)"""
+    clean = {key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=clean, text=True) == "1\n"
+
+
+def test_missing_kernels_are_found_by_probing():
+    support = ONNX.backends["onnxruntime"].supports
+    assert "bfloat16" not in support.dtypes
+    assert "erf float64" in support.without
+    assert "erf float32" not in support.without
+    run = ONNX.backends["onnxruntime"].compile(parse("def @main(%x: float64) { erf(%x) }"))
+    with pytest.raises(Unsupported, match="lacks a kernel for Erf"):
+        run((np.array(1.0),), DEFAULT_BUDGET, NO_HOOKS)
+
+
+def test_a_result_that_the_runtime_gets_wrong_is_judged_by_the_interpreter(monkeypatch):
+    real = runtime.session_of
+    wrong = model_of("(float[2,3,4] in0, float in1) => (float[2,3,4] y) { y = Neg(in0) }")
+    monkeypatch.setattr(runtime, "session_of", lambda model, *rest: real(wrong, *rest))
+    run = ONNX.backends["onnx-import"].compile(TWICE)(ARGS, DEFAULT_BUDGET, NO_HOOKS)
+    assert run_difference(interpret(TWICE, ARGS), run) is None
+
+
+@pytest.mark.parametrize(
+    ("result", "cause"),
+    [
+        ("(float[n] x) => (float[n] z) { z = Neg(x) }", "other outputs"),
+        ("(float[n] x, float w) => (float[n] y) { y = Add(x, w) }", "other inputs"),
+        ("(float[2] x) => (float[2] y) { y = Neg(x) }", "an input of another type"),
+        ("(float[n] x) => (double[n] y) { y = Cast<to=11>(x) }", "an output of another type"),
+    ],
+)
+def test_a_pass_has_to_keep_the_inputs_and_outputs(result, cause):
+    with pytest.raises(Fault) as raised:
+        onnx_pass(lambda _: model_of(result)).rewrite(model_of("(float[n] x) => (float[n] y) { y = Neg(x) }"))
+    assert (raised.value.kind, raised.value.cause) == ("ill-formed", cause)
+
+
+def test_a_pass_that_forgets_to_return_is_told_so():
+    with pytest.raises(Fault, match="returned NoneType"):
+        onnx_pass(lambda model: None).rewrite(ONNX.export(TWICE))
+
+
+def test_tidying_is_no_rewrite():
+    before = model_of("(float x) => (float y) <float c = {2}> { t = Exp(x) y = LeakyRelu(c) }")
+    tidied = "(float x) => (float y) {{ k = Constant<value_float={}>() y = LeakyRelu<alpha={}>(k) }}"
+    assert not ONNX.rewrote(before, model_of(tidied.format(2.0, 0.01)))
+    assert ONNX.rewrote(before, model_of(tidied.format(3.0, 0.01)))
+    assert ONNX.rewrote(before, model_of(tidied.format(2.0, 0.5)))
+
+
+def test_one_error_has_one_name_in_any_program():
+    bodies = ("(float[2] a, float[3] b) => (float[2] c) { c = Add(a, b) }",
+              "(float[5] x, float[7] y) => (float[5] z) { t = Neg(x) [mine] z = Add(t, y) }")  # fmt: skip
+    assert {ONNX.problem(model_of(each)).cause for each in bodies} == {"in Add, Incompatible dimensions"}
