@@ -27,6 +27,8 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 def test_examples_work(page, tmp_path):
     if page.name.startswith("relax") and not importlib.util.find_spec("tvm"):
         pytest.skip("TVM is not installed")
+    if page.name.startswith("onnx") and not importlib.util.find_spec("onnxruntime"):
+        pytest.skip("ONNX is not installed")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = []
     for language, code in BLOCK.findall(page.read_text()):

@@ -141,5 +141,5 @@ class Steps:
 
 def leaving_undefined(target: Target, hazards: frozenset[str]) -> Target:
     """Enough of a target to compare with."""
-    traits = {name: getattr(target, name) for name in ("keeps_traps", "lockstep", "contained")}
+    traits = {name: getattr(target, name) for name in ("keeps_traps", "lockstep", "contained", "approximate")}
     return Target(target.name, target.compile, target.supports, hazards, **traits)

@@ -178,5 +178,5 @@ def _about(inside: Inside, route: Route, culprit: str) -> tuple[str | None, Sequ
     format_ = split_route(route, inside.context)[2]
     assert format_
     special = route.targets not in ((), (format_.default_target,)) and route.targets[0] in format_.backends
-    plain = format_.name if special and format_.name in format_.backends else None
-    return plain, tuple(format_.switches(culprit))
+    plain = format_.plain_target or format_.name
+    return plain if special and plain in format_.backends else None, tuple(format_.switches(culprit))

@@ -81,6 +81,8 @@ class Format(ABC, Generic[IR]):
     dialect: Dialect
     # What the result of the passes that a user chose is run on, unless they choose a target too.
     default_target: str
+    # The back end that is blamed for what it and a special one both get wrong. By default it is `NAME`.
+    plain_target = ""
     passes: Mapping[str, "FormatPass"] = MappingProxyType({})
     backends: Mapping[str, "Backend"] = MappingProxyType({})
     # Passes that use the compiler's machinery and rewrite nothing. A failure that they show is no user's.

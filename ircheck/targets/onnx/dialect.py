@@ -21,6 +21,7 @@ DIALECT = Dialect(
     "onnx",
     Support(
         features=frozenset({"if", "tuple", "global", "recursion", "dynamic_shape", "named_dim"}),
+        operators=frozenset(SPELLINGS),
         without=frozenset(f"{name} {dtype}" for name, dtypes in _LACKING.items() for dtype in dtypes),
     ),
     allows_call=_can_say,

@@ -24,8 +24,8 @@ from ircheck.targets.onnx.script import write_script
 from ircheck.targets.onnx.spellings import SPELLINGS
 
 _RESULT, _RUNTIME, _UNOPTIMIZED = "onnx-import", "onnxruntime", "onnxruntime-off"
-# A later transformer may hide the work of an earlier one.
-_DRAWN_LEVELS = ((14, _RUNTIME), (3, "onnxruntime-extended"), (3, "onnxruntime-basic"))
+# A later transformer may hide the work of an earlier one, and any may hide a kernel's.
+_DRAWN_LEVELS = ((14, _RUNTIME), (2, "onnxruntime-extended"), (2, "onnxruntime-basic"), (2, _UNOPTIMIZED))
 _CONTROL = "onnx.copy"
 # ONNX asks for no accuracy, and optimizers fold constants with the runtime's kernels.
 _TRAITS: dict[str, Any] = {"contained": True, "approximate": True}
@@ -55,6 +55,7 @@ class Onnx(Format[onnx.ModelProto]):
     name = "onnx"
     dialect = DIALECT
     default_target = _RESULT
+    plain_target = _UNOPTIMIZED
     varies_spelling = True
     unsaid = frozenset(
         (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
@@ -115,8 +116,7 @@ class Onnx(Format[onnx.ModelProto]):
             optimizers = [name for name in passes if name in OPTIMIZERS]
             return (Plan((choose.one_of(optimizers),) if optimizers else (), (target,)),)
         level = choose.weighted(_DRAWN_LEVELS) if target == _RUNTIME else target
-        # What goes wrong with no optimizations is no transformer's fault.
-        return (Plan((), tuple(dict.fromkeys((_UNOPTIMIZED, level)))),)
+        return (Plan((), (level,)),)
 
     def aims(self, target: str) -> Sequence[tuple[str, ...]]:
         if target == _RESULT:

@@ -41,8 +41,8 @@ def spellings_of(text, *args, count=40):
     return models
 
 
-def test_every_built_in_operator_has_a_spelling():
-    assert set(ops.BUILT_IN) - set(SPELLINGS) == {"debug", "on_device"}
+def test_only_annotations_and_what_onnx_would_compute_less_accurately_have_no_spelling():
+    assert set(ops.BUILT_IN) - set(SPELLINGS) == {"debug", "on_device", "expm1", "log1p"}
 
 
 def test_generated_programs_keep_their_meaning_in_any_spelling():
@@ -136,11 +136,15 @@ def test_tail_recursion_becomes_a_loop(steps):
 def test_signed_integers_keep_our_meaning(name):
     x, y = np.int32([7, -7, 7, -7, -(2**31)]), np.int32([2, 2, 3, 1, 1])
     y = y if "shift" in name else y * np.int32([1, 1, -1, -1, -1])
-    spellings_of(f"def @main(%x: Tensor[(5), int32], %y: Tensor[(5), int32]) {{ {name}(%x, %y) }}", x, y, count=12)
+    spellings_of(
+        f"def @main(%x: Tensor[(5), int32], %y: Tensor[(5), int32]) {{ {name}(%x, %y) }}", x, y, count=12
+    )
 
 
 def test_halves_round_away_and_crossed_bounds_give_the_lower():
-    spellings_of("def @main(%x: Tensor[(2, 3), float32]) { (round(%x), clip(%x, a_min=2, a_max=1)) }", X, count=12)
+    spellings_of(
+        "def @main(%x: Tensor[(2, 3), float32]) { (round(%x), clip(%x, a_min=2, a_max=1)) }", X, count=12
+    )
 
 
 def test_sizes_that_can_never_fit_are_declined():

@@ -61,10 +61,20 @@ def test_a_script_runs_the_optimizer_and_judges_its_result(optimizer, tmp_path):
     spelling = next(n for n in range(99) if "raw_data" in str(ONNX.export_spelled(TWICE, n)))
     runs = ((ARGS, right), (ARGS, right + 1))
     case = Reproducer(
-        "t", "wrong-result", TWICE, (optimizer.name,), "onnx-import", runs, {}, np.zeros_like, spelling=spelling
+        "t",
+        "wrong-result",
+        TWICE,
+        (optimizer.name,),
+        "onnx-import",
+        runs,
+        {},
+        np.zeros_like,
+        spelling=spelling,
     )
     (tmp_path / "script.py").write_text(text := ONNX.script(case))
-    ran = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=False)
+    ran = subprocess.run(
+        [sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=False
+    )
     assert "check(result2[0]" in ran.stderr
     assert "AssertionError: expected" in ran.stderr
     assert text.index("ORT_DISABLE_TELEMETRY") < text.index(f"import {optimizer.name.removeprefix('onnx.')}")

@@ -21,6 +21,7 @@ _SAME = {
     **{name: name.title() for name in ("abs", "cos", "erf", "exp", "log", "sigmoid", "sign", "sin", "sqrt")},
     **{name: name.title() for name in ("tan", "tanh", "equal", "less", "greater")},
     **{f"logical_{name}": name.title() for name in ("and", "or", "xor", "not")},
+    **{name: name.title() for name in ("sinh", "cosh", "asin", "acos", "atan", "asinh", "acosh", "atanh")},
     "subtract": "Sub",
     "multiply": "Mul",
 }
@@ -190,6 +191,12 @@ def _bitwise(name: str) -> Spelling:
 
 
 def _cast(W: Writer, x: Tensor, like: Tensor, probability: float) -> Tensor:
+    # ONNX leaves a float out of range undefined, and with these dtypes that would be most runs.
+    if x.dtype in FLOATS and like.dtype in UNSIGNED and W.chance("saturated", 0.8):
+        x = W("Max", x, 0)
+    if x.dtype in FLOATS and like.dtype in ("int8", "uint8") and W.chance("saturated", 0.8):
+        low, high = INTEGER_RANGE[like.dtype]
+        x = W("Min", W("Max", x, low) if low else x, high)
     if W.has("CastLike") and W.chance("CastLike", probability):
         return W("CastLike", x, like)
     return W.cast(x, like.dtype, always=True)

@@ -122,6 +122,17 @@ def _gather(W: Writer, call: OpCall, x: Tensor, indices: Tensor) -> Tensor:
     return W("GatherElements", x, _indices(W, indices, x.shape[axis]), axis=W.axis(axis, x.rank))
 
 
+def _scatter(W: Writer, call: OpCall, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    axis, reduction = call.attrs["axis"], call.attrs["reduction"]
+    if reduction in ("min", "max") and W.opset < 18:
+        raise NeedsNewerOpset(f"ScatterElements with {reduction}")
+    named = {"reduction": None if reduction == "update" else reduction}
+    places = _indices(W, indices, x.shape[axis])
+    if x.rank == 1 and W.chance("ScatterND"):
+        return W("ScatterND", x, W("Unsqueeze", W.cast(places, "int64"), axes=[1]), updates, **named)
+    return W("ScatterElements", x, places, updates, axis=W.axis(axis, x.rank), **named)
+
+
 def padded(W: Writer, x: Tensor, widths: Any, value: Tensor | None = None, mode: str = "constant") -> Tensor:
     """With no `value`, it pads with zeros."""
     axes = [axis for axis, pair in enumerate(widths) if any(pair)]
@@ -207,6 +218,7 @@ INDEXING: dict[str, Spelling] = {
     "gather": Spelling(_gather, theirs="GatherElements"),
     "nn.pad": Spelling(_pad, _can_pad, "Pad"),
     "reverse": Spelling(_reverse, theirs="Slice"),
+    "scatter_elements": Spelling(_scatter, theirs="ScatterElements ScatterND"),
     "strided_slice": Spelling(_slice, _can_slice, "Slice"),
     "take": Spelling(_take, _can_take, "Gather"),
     "unique": Spelling(_unique, theirs="Unique"),
