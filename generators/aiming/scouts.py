@@ -13,6 +13,7 @@ from ircheck.generators.graphs.edits import edited
 from ircheck.generators.graphs.graph import Graph, joined
 from ircheck.generators.graphs.idioms import Idiom, expand, idioms_in, operator_classes
 from ircheck.generators.graphs.placing import place
+from ircheck.generators.graphs.reading import read
 from ircheck.generators.graphs.spelling import Speller, draw_style, spell
 from ircheck.generators.graphs.stateful import stateful_module
 from ircheck.generators.graphs.vocabulary import Vocabulary, vocabulary_of
@@ -67,6 +68,14 @@ def scout_at(seed: int, number: int, profile: Profile, hints: Hints = NO_HINTS) 
         # A pass on loops or branches needs no particular operator, and a few graphs will do.
         return place(builder, Speller(joined(graphs[:3]) if graphs else graph, style))
     return spell(graph, style)
+
+
+def halves(scout: Module) -> list[Module]:
+    """Each with half of its graphs. There are none if it is all of a piece."""
+    reading = read(scout)
+    parts = reading.graph.parts() if reading.whole else []
+    middle = len(parts) // 2
+    return [spell(joined(each), reading.style) for each in (parts[:middle], parts[middle:]) if middle]
 
 
 class _Scout:

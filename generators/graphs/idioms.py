@@ -330,9 +330,7 @@ class _Expansion:
             {0, size, *[self.choose.between(1, size - 1) for _ in range(self.choose.between(1, 2))]}
         )
         fixed = {"strides": (1,), "axes": (self.named("A") % len(tensor_type(value).shape),)}
-        bounds = [
-            {"begin": (begin,), "end": (end,), **fixed} for begin, end in itertools.pairwise(cuts)
-        ]
+        bounds = [{"begin": (begin,), "end": (end,), **fixed} for begin, end in itertools.pairwise(cuts)]
         made = [self.builder.call("strided_slice", [value], each) for each in bounds]
         return tuple([each for each in made if each])
 

@@ -50,6 +50,7 @@ class Options(TypedDict, total=False):
     features: list[str]
     operators: list[str]
     dtypes: list[str]
+    chain: list[str]
     mutant: str
     start: Annotated[StrictInt, Field(ge=0, lt=2**62)]
     shard: Annotated[str, AfterValidator(_shard)]

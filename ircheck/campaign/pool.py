@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
+from ircheck.campaign.aiming.triggers import Trigger, add_triggers, usable_from
 from ircheck.campaign.examine.failure import Suspect
 from ircheck.campaign.examine.lab import Examination, Lab, blame_death
 from ircheck.campaign.examine.routes import Route
@@ -32,24 +33,39 @@ class CutOff(Exception):
 
 
 def run_trials(
-    labs: Sequence[Lab], settings: Settings, indices: Iterable[int]
+    labs: Sequence[Lab], settings: Settings, indices: Iterable[int], triggers: list[Trigger] | None = None
 ) -> Iterator[tuple[int, Examination]]:
-    """Takes the next numbers only when a worker is free, and finishes all that it took, or raises CutOff."""
+    """Takes the next numbers only when a worker is free, and finishes all that it took, or raises CutOff.
+
+    What the programs find of `triggers` is added to them.
+    """
+    triggers = [] if triggers is None else triggers
     # Parsed before the fork, or every new worker would parse it again.
     prelude()
     upcoming = _batches(iter(indices), _largest_batch(settings, labs[0]))
-    idle = list(labs)
+    idle, aimed = list(labs), bool(settings.passes or settings.target)
+    waiting: list[int] | None = None
     order: deque[int] = deque()
     done: dict[int, Examination] = {}
     with selectors.PollSelector() as busy:
         while True:
-            while idle and (batch := next(upcoming, None)):
+            while idle and (batch := waiting or next(upcoming, None)):
+                # An earlier program may yet find a trigger that is theirs to use.
+                if (
+                    waiting := batch
+                    if aimed and order and usable_from(order[0], settings) <= batch[-1]
+                    else None
+                ):
+                    break
                 lab = idle.pop()
-                lab.sandbox.submit(run_batch, settings, batch)
+                lab.sandbox.submit(run_batch, settings, batch, triggers)
                 busy.register(lab.sandbox.fileno(), selectors.EVENT_READ, (lab, batch))
                 order += batch
             while order and order[0] in done:
+                add_triggers(triggers, done[order[0]].answer or [])
                 yield order[0], done.pop(order.popleft())
+            if idle and waiting and not (order and usable_from(order[0], settings) <= waiting[-1]):
+                continue
             if not order:
                 return
             if not (ready := busy.select(labs[0].sandbox.seconds_left)):
@@ -61,7 +77,7 @@ def run_trials(
                 lab, batch = busy.unregister(key.fd).data
                 outcome = lab.sandbox.collect(patiently=True)
                 if isinstance(outcome, Death):
-                    outcome = _inquest(lab, settings, batch, outcome)
+                    outcome = _inquest(lab, settings, batch, triggers, outcome)
                 done.update(zip(batch, outcome, strict=True))
                 idle.append(lab)
 
@@ -79,13 +95,15 @@ def _batches(indices: Iterator[int], largest: int) -> Iterator[list[int]]:
         yield batch
 
 
-def _inquest(lab: Lab, settings: Settings, batch: list[int], death: Death) -> list[Examination]:
+def _inquest(
+    lab: Lab, settings: Settings, batch: list[int], triggers: list[Trigger], death: Death
+) -> list[Examination]:
     """Runs each program again, alone, in a new process that notes each step, to see which one is deadly."""
     found = {index: Examination(None) for index in batch}
     found[batch[-1]].tally.add("workers", "lost")
     with suppress(OutOfTime):
         for index in batch:
-            again = lab.watched(settings.limits, run_trial, settings, index, True)
+            again = lab.watched(settings.limits, run_trial, settings, index, triggers, True)
             again.tally.add_tables(found[index].tally.tables)
             found[index] = again
     repeated = any(each.failure and each.failure.kind in ("abort", "hang") for each in found.values())

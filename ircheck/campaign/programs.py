@@ -7,11 +7,13 @@ from ircheck.campaign.examine.files import case_files, cases_of, read_source
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.settings import Settings
 from ircheck.choices import SeededChoices
-from ircheck.generators import Program, program_at
+from ircheck.generators import Program, graph_at, program_at
 from ircheck.generators.peepholes import peephole_program
 from ircheck.ir.errors import InputError
 
 _PEEPHOLE_EVERY = 3
+# The share of graph programs: on our own engines, and where something else is under test.
+_GRAPH_SHARE, _GRAPH_SHARE_IF_CHOSEN = 0.2, 0.4
 
 
 def read_originals(lab: Lab, place: Path) -> tuple[Program, ...]:
@@ -33,4 +35,6 @@ def program_of(settings: Settings, index: int, originals: Sequence[Program]) -> 
         return mutated_at(seed, index, originals, profile)
     for_solver = settings.validate and index % _PEEPHOLE_EVERY == _PEEPHOLE_EVERY - 1
     peephole = peephole_program(SeededChoices(f"peephole {seed} {index}"), profile) if for_solver else None
-    return peephole or program_at(seed, index, profile)
+    share = _GRAPH_SHARE_IF_CHOSEN if settings.passes or settings.target else _GRAPH_SHARE
+    graph = SeededChoices(f"kind {seed} {index}").chance(share)
+    return peephole or (graph_at if graph else program_at)(seed, index, profile)

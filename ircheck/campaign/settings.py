@@ -34,6 +34,8 @@ class Settings:
     originals: str | None = None
     # What known findings steer around. The profile has lost its part of this already.
     avoided: tuple[str, ...] = ()
+    # Operators that each scout holds, one feeding the next.
+    chain: tuple[str, ...] = ()
     first: bool = False
     min_tested: int | None = None
 

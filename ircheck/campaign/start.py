@@ -9,11 +9,13 @@ from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.findings.known import read_known
 from ircheck.campaign.loop import Campaign, new_summary
 from ircheck.campaign.mutants import find_mutant
-from ircheck.campaign.options import Options, catalog_for, profile_for
+from ircheck.campaign.options import Options, catalog_for, our_operators, profile_for
 from ircheck.campaign.programs import read_originals
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.steering import steered
 from ircheck.campaign.store import stopped_campaign
+from ircheck.ir.names import unknown_name
+from ircheck.ops import OPERATORS
 
 DEFAULT_SECONDS = 60.0
 
@@ -45,6 +47,7 @@ def start_campaign(options: Options, any_seed: bool | None = None, kind: str = "
             validate=options.get("validate", False),
             strict=options.get("strict", False),
             originals=str(options["originals"]) if "originals" in options else None,
+            chain=_chain(options, format_name),
             first=options.get("first", False),
             min_tested=options.get("min_tested"),
         )
@@ -57,3 +60,10 @@ def start_campaign(options: Options, any_seed: bool | None = None, kind: str = "
         raise
     settings, summary = stopped or (settings, new_summary(settings, kind))
     return Campaign(settings, lab, summary, folder, known, originals)
+
+
+def _chain(options: Options, format_name: str | None) -> tuple[str, ...]:
+    chain = tuple([our_operators([name], format_name)[0] for name in options.get("chain", ())])
+    for name in (name for name in chain if name not in OPERATORS):
+        raise unknown_name("operator", name, OPERATORS)
+    return chain

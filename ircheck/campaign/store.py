@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
+from ircheck.campaign.aiming.triggers import Trigger
 from ircheck.campaign.findings.finding import Finding, own_file_name
 from ircheck.campaign.saving import write_whole
 from ircheck.campaign.schema import conform
@@ -48,6 +49,7 @@ class _Stored(BaseModel):
     findings: list[Finding]
     compiler_findings: list[Finding] = []
     timeline: list[tuple[_Amount, NonNegativeInt, NonNegativeInt]]
+    triggers: list[Trigger] = []
     merged_doubts: list[str] | None = None
 
 
@@ -96,6 +98,7 @@ def summary_from_json(name: str, data: Any) -> Summary:
         Tally(stored.tally),
         stored.findings + stored.compiler_findings,
         stored.timeline,
+        stored.triggers,
         stored.merged_doubts,
     )
     if version == 1:

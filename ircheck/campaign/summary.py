@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ircheck.campaign.aiming.lines import lines_never_run
+from ircheck.campaign.aiming.triggers import Trigger, distinct_rewrites
 from ircheck.campaign.findings.finding import Finding
 from ircheck.campaign.findings.triage import merge_into
 from ircheck.campaign.tally import Tally
@@ -31,6 +33,7 @@ class Summary:
     tally: Tally = field(default_factory=Tally)
     findings: list[Finding] = field(default_factory=list)
     timeline: list[tuple[float, int, int]] = field(default_factory=list)
+    triggers: list[Trigger] = field(default_factory=list)
     # Of merged campaigns: each subject was judged on its own programs, which the sums no longer tell apart.
     merged_doubts: list[str] | None = None
 
@@ -100,6 +103,16 @@ class Summary:
             "finished": self.finished,
             "programs": self.programs,
             "rewritten": min((int(tally.get("rewritten", name)) for name in self.passes), default=None),
+            "only_tidied": {
+                name: int(tally.get("pass_changes", name) - tally.get("pass_rewrites", name))
+                for name in self.passes
+            },
+            "scouts": int(tally.get("programs", "scouts")),
+            "rewrites": [
+                {"pass": each.pass_name, "name": each.rewrite, "before": each.before, "after": each.after}
+                for each in distinct_rewrites(self.triggers)
+            ],
+            "lines_never_run": lines_never_run(tally),
             "seconds": self.seconds,
             "cpu_seconds": self.cpu_seconds,
             "mean_nodes": self.per_program("nodes"),
@@ -128,6 +141,7 @@ class Summary:
             "findings": [_finding_to_json(x) for x in self.findings if x.standing != "compiler"],
             "compiler_findings": [_finding_to_json(x) for x in self.findings if x.standing == "compiler"],
             "settings": self.settings,
+            "triggers": list(map(dataclasses.asdict, self.triggers)),
             "merged_doubts": self.merged_doubts,
             "timeline": self.timeline,
             "tally": {table: tally.table(table) for table in sorted(tally.tables)},
@@ -174,6 +188,7 @@ def _added(name: str, summaries: Sequence[Summary]) -> Summary:
     merged = Summary(name, [], finished=all(each.finished for each in summaries))
     for each in summaries:
         merged.settings += each.settings
+        merged.triggers += each.triggers
         merged.seconds = max(merged.seconds, each.seconds)
         merged.cpu_seconds += each.cpu_seconds
         merged.tally.add_tables(each.tally.tables)

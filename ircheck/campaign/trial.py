@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ircheck.campaign.aiming.aimer import Aimer, aims_of
+from ircheck.campaign.aiming.lines import tally_lines, traced
+from ircheck.campaign.aiming.triggers import Trigger
 from ircheck.campaign.examine.failure import Failure, Suspect
 from ircheck.campaign.examine.lab import Examination, new_walk
 from ircheck.campaign.examine.routes import (
@@ -20,7 +23,9 @@ from ircheck.campaign.examine.walk import Walk
 from ircheck.campaign.examine.worker import Inside
 from ircheck.campaign.programs import program_of
 from ircheck.campaign.settings import Settings
+from ircheck.campaign.subjects.catalog import Card, Catalog
 from ircheck.choices import SeededChoices
+from ircheck.generators import Program
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned
 from ircheck.llvm import compiled_together, llvm_seconds
@@ -31,23 +36,29 @@ from ircheck.oracles.invariants import ill_formed
 
 # What PE and DCE remove is counted on one program in so many.
 OVERHEAD_SAMPLE = 10
+# Of the programs for a compiler, those that are aimed at one of its own passes.
+_AIMED_SHARE = 0.4
 _SPELLINGS = 1 << 20
 _NO_PROGRAM = Stage(Module({}), ())
 
 
-def run_trial(inside: Inside, settings: Settings, index: int, noting: bool) -> Examination:
-    trial, in_llvm = _Trial(inside, settings, index, noting), llvm_seconds()
+def run_trial(
+    inside: Inside, settings: Settings, index: int, triggers: Sequence[Trigger], noting: bool
+) -> Examination:
+    trial, in_llvm = _Trial(inside, settings, index, triggers, noting), llvm_seconds()
     _advance([trial], _Trial.generate, _Trial.measure, _Trial.transform, _Trial.compare_passes)
     _advance([trial], _Trial.compile, _Trial.compare_targets, _Trial.measure_removed)
     trial.walk.tally.add("floor", "llvm", llvm_seconds() - in_llvm)
     return trial.examination()
 
 
-def run_batch(inside: Inside, settings: Settings, indices: Sequence[int]) -> list[Examination]:
+def run_batch(
+    inside: Inside, settings: Settings, indices: Sequence[int], triggers: Sequence[Trigger]
+) -> list[Examination]:
     """The same as a trial of each. Taking all through one phase at a time keeps the CPU's caches warm."""
     if len(indices) == 1:
-        return [run_trial(inside, settings, indices[0], False)]
-    trials, in_llvm = [_Trial(inside, settings, index, False) for index in indices], llvm_seconds()
+        return [run_trial(inside, settings, indices[0], triggers, False)]
+    trials, in_llvm = [_Trial(inside, settings, index, triggers, False) for index in indices], llvm_seconds()
     shared = trials[0].walk.tally
     with remembered_results():
         _advance(trials, _Trial.generate, _Trial.measure, _Trial.transform, _Trial.compare_passes)
@@ -58,7 +69,7 @@ def run_batch(inside: Inside, settings: Settings, indices: Sequence[int]) -> lis
                 start = time.thread_time()
         except RuntimeError:
             # LLVM refused the code, and cannot say whose it was.
-            return [run_trial(inside, settings, index, False) for index in indices]
+            return [run_trial(inside, settings, index, triggers, False) for index in indices]
         shared.add("seconds", "compile for llvm", time.thread_time() - start)
         _advance(trials, _Trial.compare_targets, _Trial.measure_removed)
     shared.add("floor", "llvm", llvm_seconds() - in_llvm)
@@ -68,7 +79,9 @@ def run_batch(inside: Inside, settings: Settings, indices: Sequence[int]) -> lis
 class _Trial:
     """One program on its way through the phases, each of which may raise Failed."""
 
-    def __init__(self, inside: Inside, settings: Settings, index: int, noting: bool) -> None:
+    def __init__(
+        self, inside: Inside, settings: Settings, index: int, triggers: Sequence[Trigger], noting: bool
+    ) -> None:
         inside.program = index
         self.walk = new_walk(inside, settings.limits, noting)
         self.failure: Failure | None = None
@@ -76,29 +89,46 @@ class _Trial:
         self._index = index
         self._originals = inside.cargo
         self._source = _NO_PROGRAM
+        self._routes = _routes_for(self.walk.catalog, settings, index)
+        self._aimer: Aimer | None = None
+        aims = aims_of(self.walk.catalog, settings)
+        if aims and (settings.passes or SeededChoices(f"aimed {settings.seed} {index}").chance(_AIMED_SHARE)):
+            self._aimer = Aimer(self.walk, settings, index, aims, triggers, self._routes[0].spelling)
+        if not all(Card(name).stock for name in settings.passes):
+            self.walk.around_pass = traced
 
     def generate(self) -> None:
         with self.walk.step("generate", Suspect("generator", Route(), _NO_PROGRAM.module, ())):
-            program = program_of(self._settings, self._index, self._originals)
+            program = self._aimed() or program_of(self._settings, self._index, self._originals)
         self._source = Stage(program.module, program.inputs)
+
+    def _aimed(self) -> Program | None:
+        aimer, settings, index = self._aimer, self._settings, self._index
+        if aimer is None:
+            return None
+        if self._originals:
+            program = aimer.first_rewritten(
+                lambda at: program_of(settings, index + (at << 40), self._originals)
+            )
+        elif (found := aimer.program()) is None:
+            return None
+        else:
+            program = found
+        self._routes = [
+            replace(
+                each,
+                passes=each.passes if settings.passes else aimer.route.passes,
+                spelling=aimer.route.spelling,
+            )
+            for each in self._routes
+        ]
+        return program
 
     def measure(self) -> None:
         _measure(self.walk, self._source)
 
     def transform(self) -> None:
-        settings = self._settings
-        choose = SeededChoices(f"routes {settings.seed} {self._index}")
-        routes = draw_routes(choose, self.walk.catalog, settings.avoided)
-        if settings.validate:
-            ours = () if settings.passes or settings.target else (Route(SOLVER_PASSES),)
-            routes = validated((*ours, *routes))
-        hazards = frozenset(settings.avoided).intersection(HAZARDS)
-        routes = tuple([replace(route, avoided=hazards, strict=settings.strict) for route in routes])
-        formats = (split_route(route, self.walk.catalog)[2] for route in routes)
-        if (settings.passes or settings.target) and any(each and each.varies_spelling for each in formats):
-            spelling = choose.below(_SPELLINGS)
-            routes = tuple([replace(route, spelling=spelling) for route in routes])
-        self.walk.transform(self._source, routes)
+        self.walk.transform(self._source, self._routes)
 
     def compare_passes(self) -> None:
         self.walk.compare_passes()
@@ -120,8 +150,28 @@ class _Trial:
         if self.failure and source is not _NO_PROGRAM and (message := ill_formed(source.module)):
             suspect = Suspect("generator", Route(), source.module, source.inputs)
             return Examination(Failure(suspect, "ill-formed", message), tally)
-        self.walk.settle(self.failure)
-        return Examination(self.failure, tally)
+        failure, found = self.failure, []
+        if self._aimer:
+            # A pass that failed while it was aimed at has failed, even if it did not do so again.
+            failure, found = failure or self._aimer.failure, self._aimer.found
+        self.walk.settle(failure)
+        if self.walk.around_pass is traced and tally.table("pass_runs"):
+            tally_lines(tally)
+        return Examination(failure, tally, answer=found)
+
+
+def _routes_for(catalog: Catalog, settings: Settings, index: int) -> Sequence[Route]:
+    choose = SeededChoices(f"routes {settings.seed} {index}")
+    routes = draw_routes(choose, catalog, settings.avoided)
+    if settings.validate:
+        ours = () if settings.passes or settings.target else (Route(SOLVER_PASSES),)
+        routes = validated((*ours, *routes))
+    if not (settings.passes or settings.target):
+        return routes
+    formats = (split_route(route, catalog)[2] for route in routes)
+    spelling = choose.below(_SPELLINGS) if any(each and each.varies_spelling for each in formats) else 0
+    hazards = frozenset(settings.avoided).intersection(HAZARDS)
+    return [replace(each, avoided=hazards, strict=settings.strict, spelling=spelling) for each in routes]
 
 
 def _advance(trials: Sequence[_Trial], *phases: Callable[[_Trial], None]) -> None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ircheck.campaign.summary import Summary
 
 Out = Annotated[Path | None, option("Where the report and the findings go. Default: reports.", "DIR")]
+Details = Annotated[bool, typer.Option("--details", help="Also print what the programs were made of.")]
 Known = Annotated[
     list[Path] | None, typer.Option(help="A known-findings file: only other findings fail.", metavar="FILE")
 ]
@@ -35,6 +36,9 @@ def fuzz(
     originals: Annotated[
         Path | None,
         typer.Option("--from", help="Vary this file, or the .rly files in this folder.", metavar="DIR"),
+    ] = None,
+    chain: Annotated[
+        list[str] | None, option("Operators that your pass looks for, each feeding the next.", "A,B")
     ] = None,
     profile: options.ProfileName = None,
     size: options.Size = None,
@@ -58,13 +62,14 @@ def fuzz(
     timeout: options.Timeout = None,
     known: Known = None,
     out: Out = None,
+    details: Details = False,
     json: options.Json = False,
 ) -> None:
     """Runs a campaign on generated programs.
 
     By default it tests our own engines and passes. With --passes or --target it tests those alone.
     """
-    given = {key: value for key, value in locals().items() if key != "json"}
+    given = {key: value for key, value in locals().items() if key not in ("json", "details")}
     from ircheck.campaign.start import start_campaign
     from ircheck.cli.progress import live_progress
 
@@ -73,13 +78,14 @@ def fuzz(
     signal.signal(signal.SIGTERM, _stop)
     with live_progress(campaign.settings) as campaign.on_progress:
         summary = campaign.run(options.workers(chosen.get("jobs")))
-    _conclude(summary, campaign.folder, json)
+    _conclude(summary, campaign.folder, json, details)
 
 
 def report(
     places: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders that campaigns wrote.")],
     known: Known = None,
     out: Out = None,
+    details: Details = False,
     json: options.Json = False,
 ) -> None:
     """Merges campaigns into one page."""
@@ -92,7 +98,7 @@ def report(
         mark_known(each.findings, entries)
     merged = merge(new_name("merged"), summaries, whole=True)
     save_all(out := out or Path("reports"), merged)
-    _conclude(merged, out, json)
+    _conclude(merged, out, json, details)
 
 
 def _stop(*_: object) -> None:
@@ -101,13 +107,13 @@ def _stop(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def _conclude(summary: Summary, out: Path, json: bool) -> None:
+def _conclude(summary: Summary, out: Path, json: bool, details: bool) -> None:
     from ircheck.campaign.report import save_page
     from ircheck.campaign.report.text import findings_text, summary_text
 
     if json:
         options.print_json(summary.to_json() | {"report": str(save_page(out, summary))})
     else:
-        print(findings_text(summary.findings) + summary_text(summary))
+        print(findings_text(summary.findings) + summary_text(summary, details))
         print(f"{'report':<14}{save_page(out, summary)}")
     sys.exit(summary.status())

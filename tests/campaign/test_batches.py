@@ -30,8 +30,8 @@ def account(examination):
 @pytest.mark.parametrize("mutant", [None, SWAPPED, REFUSED], ids=["sound", "wrong code", "refused code"])
 def test_a_batch_finds_what_each_program_finds_alone(mutant):
     with Lab(Catalog(), mutant) as lab:
-        together = [account(each) for each in lab.call(trial.run_batch, SETTINGS, range(30))]
-        alone = [account(lab.call(trial.run_trial, SETTINGS, index, False)) for index in range(30)]
+        together = [account(each) for each in lab.call(trial.run_batch, SETTINGS, range(30), ())]
+        alone = [account(lab.call(trial.run_trial, SETTINGS, index, (), False)) for index in range(30)]
     assert together == alone
     assert {failure is None for _, failure in together} == ({True, False} if mutant else {True})
 

@@ -40,7 +40,7 @@ class Excursion:
         with _contained():
             exporter = self._suspect(f"{format_.name}-export", (), self._targets[:1])
             with self._step(f"export to {format_.name}", exporter):
-                self.ir = self.start = format_.checked(
+                self.ir = self.previous = format_.checked(
                     format_.read(route.written)
                     if route.written
                     else format_.export_spelled(stage.module, route.spelling)
@@ -87,12 +87,14 @@ class Excursion:
         with self._step(f"passes of {self.format.name}", self._suspect(name, (*self._names, name), ())):
             if self._route.switched_off:
                 pass_ = self.format.without(pass_, self._route.switched_off)
-            after = pass_.rewrite(before)
+            with self._steps.around_pass():
+                after = pass_.rewrite(before)
             if self.format.same(before, after):
                 return
             self.ir = self.format.checked(after)
             self._steps.changed_by(pass_, lambda: self.format.rewrote(before, after))
         self.applied.append(pass_)
+        self.previous = before
         self._regrouped = after if pass_.reorders_floats else self._regrouped
 
     def _build_and_run(self, name: str) -> None:

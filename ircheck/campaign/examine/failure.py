@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+import ircheck.generators
 import ircheck.oracles
 from ircheck.campaign.examine.routes import Route
 from ircheck.ir.nodes import Module
@@ -23,8 +24,9 @@ Kind: TypeAlias = Literal["wrong-result", "ill-formed", "fuel", "crash", "abort"
 
 _SHOWN_FRAMES = 3
 _SHOWN_CHARACTERS = 300
-_LIBRARIES = (
+LIBRARIES = (
     *ircheck.__path__,
+    *ircheck.generators.__path__,
     *ircheck.oracles.__path__,
     sysconfig.get_path("stdlib"),
     sysconfig.get_path("purelib"),
@@ -88,7 +90,7 @@ def crash(suspect: Suspect, error: BaseException) -> Failure:
         return Failure(suspect, error.kind, str(error), " ".join(re.sub("[()]", " ", error.cause).split()))
     stack = traceback.extract_tb(error.__traceback__)
     # A user's own last line is shown even when the error arose deep inside a library.
-    own = [each for each in stack if not each.filename.startswith(_LIBRARIES)][-1:]
+    own = [each for each in stack if not each.filename.startswith(LIBRARIES)][-1:]
     frames = [each for each in own if each not in stack[-_SHOWN_FRAMES:]] + stack[-_SHOWN_FRAMES:]
     places = [f"  {Path(each.filename).name}:{each.lineno} in {each.name}: {each.line}" for each in frames]
     name = type(error).__name__

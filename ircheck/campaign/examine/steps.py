@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from ircheck.campaign.examine.failure import Failure, Inputs, Suspect, answer_of, crash
@@ -54,6 +54,8 @@ class Steps:
         # The passes that are asked whether they did more than tidy, and those that did.
         self.aimed_at = set(catalog.chosen[0])
         self.rewriters: set[str] = set()
+        # What each call of a user's pass runs inside.
+        self.around_pass: Callable[[], AbstractContextManager[None]] = nullcontext
 
     @contextmanager
     def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:

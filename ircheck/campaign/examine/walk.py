@@ -14,11 +14,13 @@ from ircheck.campaign.examine.solver import more_inputs, prove
 from ircheck.campaign.examine.steps import Failed, Stage, Steps
 from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.campaign.subjects.copies import apply_to_copy, compile_copy, private_copy
+from ircheck.generators.aiming import really_rewrote
 from ircheck.ir.errors import InputError
 from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.nodes import Module
-from ircheck.oracles.agreement import PATIENCE, Reference, check_refinement
+from ircheck.oracles.agreement import Reference, check_refinement
 from ircheck.oracles.compare import difference
+from ircheck.oracles.divergence import PATIENCE
 from ircheck.oracles.fuel_trace import check_trace
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.invariants import ill_formed, round_trip_difference, type_change
@@ -29,6 +31,7 @@ from ircheck.passes.partial_eval import Trace, partial_evaluate
 from ircheck.targets import TARGETS
 from ircheck.targets.interface import Executable
 from ircheck.targets.kit import FormatPass
+from ircheck.text import to_text
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,6 +48,13 @@ class Trail:
         ours = [(b.made_by, a.module) for a, b in itertools.pairwise(self.stages) if b.made_by]
         theirs = self.excursion.applied if self.excursion else ()
         return ours + [(each, self.stages[-1].module) for each in theirs]
+
+    def last_change(self) -> tuple[str, str]:
+        """The program before and after the last pass that changed it, in that pass's syntax."""
+        if (abroad := self.excursion) and abroad.applied:
+            return abroad.format.source(abroad.previous), abroad.format.source(abroad.ir)
+        before, after = (to_text(each.module, inline_constants=True) for each in self.stages[-2:])
+        return before, after
 
     def result(self) -> Module:
         """Raises Failed or Unsupported."""
@@ -136,13 +146,13 @@ class Walk(Steps):
                 raise Failed(Failure(suspect, "ill-formed", message, after=after))
             if after is module and inputs and not difference(before.inputs, inputs):
                 return None
-            self.changed_by(pass_, lambda: True)
+            self.changed_by(pass_, lambda: after is module or really_rewrote(module, after))
         return Stage(after, inputs, pass_)
 
     def _transform(self, pass_: Pass, suspect: Suspect) -> Module:
         module = suspect.module
         if pass_.name != "pe":
-            return pass_(module) if pass_.name in PASSES else apply_to_copy(pass_, module)
+            return pass_(module) if pass_.name in PASSES else apply_to_copy(pass_, module, self.around_pass)
         trace = Trace()
         after = partial_evaluate(module, trace)
         if trace.out_of_budget:

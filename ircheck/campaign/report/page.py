@@ -5,7 +5,6 @@ from pathlib import Path
 
 import jinja2
 
-from ircheck.campaign.findings.finding import Example
 from ircheck.campaign.report.charts import findings_chart, throughput_chart
 from ircheck.campaign.report.text import STANDINGS, seeds_of, verdict
 from ircheck.campaign.saving import write_whole
@@ -53,7 +52,7 @@ def _operator_grid(summary: Summary) -> dict[str, dict[str, float]]:
     return grid
 
 
-def _diff(example: Example) -> list[tuple[str, str]]:
-    before, after = ((each or "").splitlines() for each in example.shown)
+def _diff(old: str, new: str) -> list[tuple[str, str]]:
+    before, after = old.splitlines(), new.splitlines()
     lines = list(difflib.unified_diff(before, after, n=len(before), lineterm=""))
     return [(_DIFF_CLASSES[line[0]], line) for line in lines[2:] if line[0] in _DIFF_CLASSES]

@@ -1,8 +1,11 @@
 """Findings and summaries as plain text, for a terminal or a pytest report."""
 
+import difflib
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+from ircheck.campaign.aiming.triggers import distinct_rewrites
 from ircheck.campaign.findings.finding import Finding
 from ircheck.campaign.summary import Summary
 from ircheck.passes import PASSES
@@ -11,7 +14,10 @@ STANDINGS = {"known": "known", "compiler": "the compiler's own", "unexamined": "
 _WIDTH = 100
 _PROGRAM_LINES = 40
 _MESSAGE_LINES = 8
-_MISSED_PAIRS = 6
+_LABEL = 14
+_MISSED_PAIRS, _UNRUN_LINES, _REASONS = 6, 20, 5
+_REWRITE_NAMES, _REWRITE_EXAMPLES, _REWRITE_LINES = 12, 3, 8
+_KEPT_TOGETHER = "\N{NO-BREAK SPACE}"
 
 
 def findings_text(findings: Sequence[Finding]) -> str:
@@ -66,50 +72,78 @@ def _block(text: str, limit: int) -> str:
     return textwrap.indent("\n".join(lines[:limit] + more), "  ")
 
 
-def summary_text(summary: Summary) -> str:
-    data, programs = summary.to_json(), summary.programs
+def summary_text(summary: Summary, details: bool = False) -> str:
+    """The verdict, and what it rests on. The `details` of what the programs held are in the report too."""
+    data, programs, tally = summary.to_json(), summary.programs, summary.tally
     rate = programs / max(summary.cpu_seconds, 1e-9)
     speed = f"{summary.seconds:.0f} s, {rate:.{0 if rate >= 10 else 1}f} per CPU-second"
-    reasons = _counts(data["inconclusive_reasons"])
+    avoided = dict.fromkeys(name for each in summary.settings for name in each["avoided"])
     rows = {
+        "verdict": verdict(summary),
         "programs": f"{programs:,} of seed {seeds_of(summary)} in {speed}",
-        "rewritten": data["rewritten"] is not None and f"{data['rewritten']:,} of them, and compared",
+        "rewritten": "; ".join(
+            _rewritten(summary, name, count) for name, count in data["only_tidied"].items()
+        ),
+        "never ran": "; ".join(
+            f"{file}, line{'s' * (len(lines) > 1)} {_some(lines, _UNRUN_LINES)}"
+            for file, lines in data["lines_never_run"].items()
+        ),
+        "z3 verdicts": data["verdicts"]
+        and f"{_shares(data['verdicts'])}, of {data['validations']:,} changes",
+        "inconclusive": _share_and_reasons(summary, "inconclusive", "inputs"),
+        "unsupported": data["unsupported"] and _share_and_reasons(summary, "unsupported", "programs"),
+        "left out": ", ".join(name.replace(" ", _KEPT_TOGETHER) for name in avoided),
+        "lost workers": tally.get("workers", "lost"),
+        "cut off": (cut := tally.get("workers", "cut_off")) and f"{cut} under way when time ran out",
+    }
+    rows |= _details(summary, data) if details else {}
+    lines = [_row(label, str(text)) for label, text in rows.items() if text]
+    # With a finding, that is the example to read.
+    return "\n".join([*lines, *([] if summary.new_findings else _rewrites(summary))])
+
+
+def _row(label: str, text: str) -> str:
+    wrapper = textwrap.TextWrapper(_WIDTH, f"{label:<{_LABEL}}", " " * _LABEL, break_on_hyphens=False)
+    return wrapper.fill(text).replace(_KEPT_TOGETHER, " ")
+
+
+def _rewritten(summary: Summary, name: str, tidied: int) -> str:
+    compared = f"{summary.tally.get('rewritten', name):,.0f} by {name}, and compared"
+    return compared + (f" ({tidied:,} more were only tidied)" if tidied else "")
+
+
+def _share_and_reasons(summary: Summary, table: str, unit: str) -> str:
+    reasons = sorted(summary.tally.table(table).items(), key=lambda pair: -pair[1])
+    listed = _some([f"{reason} ({count:,})" for reason, count in reasons], _REASONS)
+    return f"{summary.per_program(table):.1%} of programs" + (f"; {unit}: {listed}" if listed else "")
+
+
+def _rewrites(summary: Summary) -> list[str]:
+    """A name for each distinct rewrite of the chosen passes, and an example of the first few."""
+    seen = [each for each in distinct_rewrites(summary.triggers) if each.pass_name in summary.passes]
+    lines = [_row("rewrites seen", _some([each.rewrite for each in seen], _REWRITE_NAMES))] if seen else []
+    for each in seen[:_REWRITE_EXAMPLES]:
+        changes = difflib.unified_diff(each.before.splitlines(), each.after.splitlines(), n=0, lineterm="")
+        shown = "\n".join(line for line in list(changes)[2:] if not line.startswith("@@"))
+        lines += [f"  {each.rewrite}", textwrap.indent(_block(shown, _REWRITE_LINES), "  ")]
+    return lines
+
+
+def _details(summary: Summary, data: Mapping[str, Any]) -> dict[str, Any]:
+    wanted, missed = len(summary.tally.table("pairs")), data["missed_pairs"]
+    return {
         "live size": "{mean_nodes:.0f} nodes, {mean_operator_calls:.1f} operator calls".format_map(data),
         "input changes": _shares({"the result": data["result_varies"], "a branch": data["branch_varies"]}),
         "features": _shares(data["features"]),
         "changed by": _shares(data["passes_changed"]),
         "pe and dce": data["pe_removed"] is not None
         and f"remove {data['pe_removed']:.0%} of calls, matches and ref operations; "
-        f"the size budget stops {data['pe_out_of_budget']:.1%}",
-        "z3 verdicts": data["verdicts"]
-        and f"{_shares(data['verdicts'])}, of {data['validations']:,} changes",
+        f"the size budget stops {data['pe_out_of_budget'] or 0:.1%}",
         "z3 inputs": data["solver_inputs"]
         and f"{data['solver_inputs']:,} for branches that the others missed",
-        "operators": _pairs(len(summary.tally.table("pairs")), data["missed_pairs"]),
-        "inconclusive": f"{summary.per_program('inconclusive'):.1%} of programs"
-        + (f"; single comparisons: {reasons}" if reasons else ""),
-        "unsupported": data["unsupported"]
-        and f"{summary.per_program('unsupported'):.1%} of programs: {_counts(data['unsupported_reasons'])}",
-        "steered round": ", ".join(
-            dict.fromkeys(
-                name.replace(" ", "\N{NO-BREAK SPACE}") for x in summary.settings for name in x["avoided"]
-            )
-        ),
-        "lost workers": summary.tally.get("workers", "lost"),
-        "cut off": (cut := summary.tally.get("workers", "cut_off")) and f"{cut} under way when time ran out",
-        "verdict": verdict(summary),
+        "operators": f"{wanted - len(missed):,} of {wanted:,} pairs of operator and dtype ran"
+        + (f"; missed {_some(missed, _MISSED_PAIRS)}" if missed else ""),
     }
-    return "\n".join(
-        textwrap.fill(
-            str(text),
-            _WIDTH,
-            initial_indent=f"{label:<14}",
-            subsequent_indent=" " * 14,
-            break_on_hyphens=False,
-        ).replace("\N{NO-BREAK SPACE}", " ")
-        for label, text in rows.items()
-        if text
-    )
 
 
 def seeds_of(summary: Summary) -> str:
@@ -127,17 +161,10 @@ def verdict(summary: Summary) -> str:
     return words + ("" if summary.finished else " (stopped early)")
 
 
-def _counts(counts: Mapping[str, float]) -> str:
-    return ", ".join(f"{reason} ({count:,})" for reason, count in counts.items())
-
-
 def _shares(shares: Mapping[str, float]) -> str:
-    return ", ".join(f"{name}\N{NO-BREAK SPACE}{share:.0%}" for name, share in shares.items())
+    return ", ".join(f"{name}{_KEPT_TOGETHER}{share:.0%}" for name, share in shares.items())
 
 
-def _pairs(wanted: int, missed: list[str]) -> str:
-    ran = f"{wanted - len(missed):,} of {wanted:,} pairs of operator and dtype ran"
-    more = (
-        f" and {len(missed) - _MISSED_PAIRS:,} more (all are in the report)" if missed[_MISSED_PAIRS:] else ""
-    )
-    return f"{ran}; missed {', '.join(missed[:_MISSED_PAIRS])}{more}" if missed else ran
+def _some(items: Sequence[object], most: int) -> str:
+    more = f" and {len(items) - most:,} more (all are in the report)" if items[most:] else ""
+    return ", ".join(map(str, items[:most])) + more

@@ -1,7 +1,8 @@
 """Calls a user's pass or target on copies, so that what it changes in place cannot reach the reference."""
 
 import pickle
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from typing import TypeVar
 
 from ircheck.campaign.subjects.commands import CannotRun
@@ -24,10 +25,12 @@ def private_copy(original: Copied) -> Copied:
     return copy
 
 
-def apply_to_copy(pass_: Pass, module: Module) -> Module:
+def apply_to_copy(pass_: Pass, module: Module, around: Callable[[], AbstractContextManager[None]]) -> Module:
     """`module` itself if nothing changed. Types that the pass left out are inferred, if they can be."""
+    copy = private_copy(module)
     try:
-        made = pass_(private_copy(module))
+        with around():
+            made = pass_(copy)
     except Exception as error:
         if not isinstance(pass_, FormatPass) and (hint := misuse_hint(error)):
             raise CannotRun(f"{pass_.name} {hint}") from None

@@ -1,0 +1,165 @@
+"""Chooses one program for a pass: it scouts for what the pass rewrites, or varies what it was seen to."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ircheck.campaign.aiming.hints import operators_named_in
+from ircheck.campaign.aiming.triggers import MOST_PER_PASS, Trigger, usable_from
+from ircheck.campaign.examine.failure import Failure
+from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.examine.steps import Failed, Stage
+from ircheck.campaign.examine.walk import Trail, Walk
+from ircheck.campaign.settings import Settings
+from ircheck.campaign.subjects.catalog import Catalog
+from ircheck.choices import SeededChoices
+from ircheck.generators import Program, generate_inputs
+from ircheck.generators.aiming import Hints, find_triggers, rewrite_key, rewrite_kind, scout_at, vary
+from ircheck.generators.aiming.scouts import halves
+from ircheck.ir.errors import InputError
+from ircheck.ir.nodes import Module
+from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit import Backend
+from ircheck.text import parse, to_text
+
+# Scouts for each program: while a pass has no trigger, and after.
+_SCOUTS_AT_FIRST, _SCOUTS_LATER = 2, 0.2
+# Of the programs for a pass with triggers. It is less if the pass takes ordinary programs as they come.
+_VARIANT_SHARE, _VARIANT_SHARE_IF_GENERAL = 0.8, 0.55
+_DRAWS = 6
+_HALVINGS = 5
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+_parsed = functools.lru_cache(maxsize=1 << 12)(parse)
+
+
+def aims_of(catalog: Catalog, settings: Settings) -> list[tuple[str, ...]]:
+    """Pipelines, each to be aimed at for its last pass."""
+    passes, target = catalog.chosen
+    if passes or not target:
+        return [passes[: at + 1] for at in range(len(passes))]
+    backend = catalog.find_target(target)
+    aims = backend.format.aims(target) if isinstance(backend, Backend) else ()
+    return [each for each in aims if set(each).isdisjoint(settings.avoided)]
+
+
+class Aimer:
+    """`found` are its new triggers, and `failure` the last that a pass had on the way."""
+
+    def __init__(
+        self,
+        walk: Walk,
+        settings: Settings,
+        index: int,
+        aims: Sequence[tuple[str, ...]],
+        triggers: Sequence[Trigger],
+        spelling: int,
+    ) -> None:
+        self.found: list[Trigger] = []
+        self.failure: Failure | None = None
+        self._walk, self._settings, self._index = walk, settings, index
+        self._choose = SeededChoices(f"aim {settings.seed} {index}")
+        self._aims = len(aims)
+        self._turn, which = divmod(self._slot(index), len(aims))
+        self.route = Route(aims[which], spelling=spelling)
+        self._name = aims[which][-1]
+        self._triggers = [x for x in triggers if x.pass_name == self._name and x.usable_from <= index]
+        self._failing: Module | None = None
+
+    def _slot(self, index: int) -> int:
+        """The index, stirred among the shards, so that no shard keeps to one pass or one kind of scout."""
+        shards = self._settings.shard[1]
+        block, mine = divmod(index - self._settings.start, shards)
+        return self._settings.start + block * shards + (mine + int(block * _GOLDEN * shards)) % shards
+
+    def program(self) -> Program | None:
+        """None if an ordinary program is to be taken."""
+        profile = self._settings.profile
+        hints = Hints(operators_named_in(self._walk.catalog.find_pass(self._name)), self._settings.chain)
+        for number in self._scouts():
+            self._walk.tally.add("programs", "scouts")
+            self._scout(scout_at(self._settings.seed, number, profile, hints), _HALVINGS)
+        if self._failing:
+            return Program(self._failing, generate_inputs(self._choose, self._failing, profile.inputs))
+        general = any(each.kind == "program" for each in self._triggers)
+        share = _VARIANT_SHARE_IF_GENERAL if general else _VARIANT_SHARE
+        if not self.found and not (self._triggers and self._choose.chance(share)):
+            return None
+        trigger = self._draw(self.found or self._triggers)
+        donors = [_parsed(each.text) for each in self._triggers]
+        if self._choose.chance(0.5):
+            self.route = replace(self.route, spelling=trigger.spelling)
+        return self.first_rewritten(lambda _: vary(self._choose, _parsed(trigger.text), profile, donors))
+
+    def first_rewritten(self, draw: Callable[[int], Program]) -> Program:
+        """Or else the last of a few."""
+        for attempt in range(_DRAWS):
+            program = draw(attempt)
+            if self._fires(program.module) or self.failure:
+                break
+        return program
+
+    def _scouts(self) -> range:
+        """Their numbers run on from one program to the next, as scouts cover their ground in order."""
+        if len(self._triggers) >= MOST_PER_PASS:
+            return range(0)
+        first = min((each.usable_from for each in self._triggers), default=math.inf) / self._aims
+
+        def before(turn: int) -> int:
+            return int(_SCOUTS_AT_FIRST * min(turn, first) + _SCOUTS_LATER * max(turn - first, 0))
+
+        return range(before(self._turn), before(self._turn + 1))
+
+    def _scout(self, module: Module, halvings: int) -> None:
+        try:
+            fired = self._carry(module) is not None
+        except (Failed, Unsupported) as stopped:
+            if isinstance(stopped, Failed):
+                self._failing, self.failure = module, stopped.failure
+            # One graph among many must not hide what the pass does to the rest.
+            for half in halves(module) if halvings else ():
+                self._scout(half, halvings - 1)
+            return
+        known = [_parsed(each.text) for each in (*self._triggers, *self.found)]
+        for trigger in find_triggers(module, self._fires, known) if fired else ():
+            with suppress(Failed, Unsupported, InputError):
+                self.found += self._described(trigger)
+
+    def _described(self, module: Module) -> Iterator[Trigger]:
+        """It is kept as text, so that a resumed campaign has the very same."""
+        module = _parsed(text := to_text(module))
+        if not (trail := self._carry(module)):
+            return
+        after = None
+        with suppress(Failed, Unsupported):
+            after = trail.result()
+        key, usable = rewrite_key(module, after), usable_from(self._index, self._settings)
+        yield Trigger(
+            self._name, key, rewrite_kind(module), text, self.route.spelling, *trail.last_change(), usable
+        )
+
+    def _draw(self, triggers: Sequence[Trigger]) -> Trigger:
+        """By kind first, or a rule that takes any operator would drown the others."""
+        for label in map(operator.attrgetter, ("kind", "rewrite")):
+            chosen = self._choose.one_of(list(dict.fromkeys(map(label, triggers))))
+            triggers = [each for each in triggers if label(each) == chosen]
+        return self._choose.one_of(triggers)
+
+    def _fires(self, module: Module) -> bool:
+        try:
+            return self._carry(module) is not None
+        except Failed as failed:
+            self._failing, self.failure = module, failed.failure
+        except Unsupported:
+            pass
+        return False
+
+    def _carry(self, module: Module) -> Trail | None:
+        """What the passes made, if the last one really rewrote it. Nothing here counts as tested."""
+        probe = Walk(self._walk.catalog, self._walk.limits, self._walk.watch)
+        probe.aimed_at = {self._name}
+        trail = probe.carry(Stage(module, ()), self.route)
+        return trail if probe.rewriters else None
