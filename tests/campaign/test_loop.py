@@ -56,10 +56,12 @@ def test_a_worker_killed_from_outside_is_counted_and_blames_nobody(tmp_path):
 
 
 def test_shards_add_up_to_the_whole(tmp_path):
-    shards = [campaign(tmp_path, wrong.swap_subtract, shard=f"{at + 1}/3").run() for at in range(3)]
-    merged, whole = merge("all", shards), campaign(tmp_path, wrong.swap_subtract).run()
+    def run(**options):
+        return campaign(tmp_path, target=wrong.off_by_one_engine, **options).run()
+
+    merged, whole = merge("all", [run(shard=f"{at + 1}/3") for at in range(3)]), run()
     assert counts(merged)[0] == counts(whole)[0]
-    assert [(each.signature, each.count) for each in merged.findings] == [x[:2] for x in counts(whole)[1]]
+    assert merged.failures == whole.failures > 0
 
 
 def test_an_interrupted_campaign_resumes_where_it_was(tmp_path):

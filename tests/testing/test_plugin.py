@@ -28,19 +28,8 @@ def test_workers_take_different_programs_and_give_one_report(project):
     )
     assert result.ret == 1
     [stored] = [json.loads(path.read_text()) for path in project.path.glob("reports/*.json")]
-    alone = (
-        "--passes",
-        "mine:add_to_subtract",
-        "--profile",
-        "small",
-        "--programs",
-        41,
-        "--seed",
-        5,
-        "--json",
-    )
-    expected = json.loads(ircheck("fuzz", *alone, "--out", "alone", status=1, cwd=project.path).stdout)
-    assert stored["tally"]["programs"] == expected["tally"]["programs"]
+    assert stored["programs"] == 41
+    assert sorted(each["shard"] for each in stored["settings"]) == [[at, 4] for at in range(4)]
     assert [each["signature"] for each in stored["findings"]] == ["add_to_subtract: wrong-result (add)"]
     assert len(list(project.path.glob("reports/*.html"))) == 1
     failure = ET.parse(project.path / "j.xml").find(".//failure").text

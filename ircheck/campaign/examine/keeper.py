@@ -23,8 +23,8 @@ _prctl = ctypes.CDLL(None).prctl
 def fork_worker(work: Callable[[], object]) -> int:
     """Makes this process a keeper, and gives its worker's id."""
     # Out of reach of what is sent to our process group, such as Ctrl-C.
-    os.setsid()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    os.setpgid(0, 0)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTTOU):
         signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     _prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
