@@ -7,6 +7,7 @@ import typer
 
 from ircheck.cli import options
 from ircheck.cli.options import option
+from ircheck.ir.errors import InputError
 
 _COMMAND_TIMEOUT = 60.0
 
@@ -53,21 +54,35 @@ def reduce(
     timeout: Annotated[
         float | None, option("Seconds for each test. Default: 10, or 60 for CMD.", "S", 0.01)
     ] = None,
+    out: Annotated[Path | None, option("Save it here. A model is saved as its suffix says.", "PATH")] = None,
     json: options.Json = False,
 ) -> None:
     """Prints a smaller file that still fails in the same way."""
     from ircheck.campaign.examine.replay import Replayer
+    from ircheck.campaign.findings.cut_file import cut_file, cut_with_command
     from ircheck.campaign.findings.reduce_file import reduce_file, reduce_with_command
 
     subjects = {"passes": passes, "pass_command": pass_command, "target": target}
     with Replayer(
         options.catalog(**subjects, relay_python=relay_python, timeout=timeout), None, timeout
     ) as replayer:
-        if command:
-            text = reduce_with_command(replayer.lab, file, command, timeout or _COMMAND_TIMEOUT)
+        seconds = timeout or _COMMAND_TIMEOUT
+        cut = cut_with_command(replayer, file, command, seconds) if command else cut_file(replayer, file)
+        if cut:
+            text = f"{cut.format.source(cut.ir)}\n"
+        elif command:
+            text = reduce_with_command(replayer.lab, file, command, seconds)
         else:
             text = reduce_file(replayer, file)
+    try:
+        if out and cut:
+            cut.format.write(cut.ir, out)
+        elif out:
+            out.write_text(text, encoding="utf-8")
+    except OSError as error:
+        print(text, end="")
+        raise InputError(f"{out}: {error.strerror}") from None
     if json:
         options.print_json({"file": text})
-    else:
+    elif not out:
         print(text, end="")

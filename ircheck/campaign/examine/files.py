@@ -3,16 +3,16 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ircheck.campaign.examine.lab import LOADING_SECONDS, Lab
 from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.worker import Inside
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, generate_inputs
-from ircheck.generators.network_inputs import network_inputs
+from ircheck.generators.network_inputs import with_network_inputs
 from ircheck.ir.errors import InputError
-from ircheck.targets.kit import registry
+from ircheck.targets.kit import Format, registry
 from ircheck.text import Case, CaseFile, read_case_file
 
 
@@ -51,6 +51,13 @@ def format_of_file(path: Path) -> str | None:
     )
 
 
+def cutting_format(path: Path) -> Format[Any] | None:
+    """The file's format, if that can reduce it with no export in the way. Raises InputError."""
+    owner = format_of_file(path)
+    format_ = registry.load_format(owner) if owner and path.exists() else None
+    return format_ if format_ and format_.cuts else None
+
+
 def read_source(lab: Lab, path: Path) -> CaseFile:
     """Another format's file may be run as Python, so `path` must never be one that a search has found."""
     if not (owner := format_of_file(path)) or not path.exists():
@@ -77,4 +84,4 @@ def cases_of(file: CaseFile, path: Path) -> Sequence[Case]:
         inputs = generate_inputs(SeededChoices(0), file.module, DEFAULT.inputs)
     except InputError as error:
         raise InputError(f"{path}: it has no case, and {error}") from None
-    return [Case(args) for args in (*inputs, *network_inputs(inputs))]
+    return [Case(args) for args in with_network_inputs(file.module, inputs)]

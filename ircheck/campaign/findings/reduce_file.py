@@ -53,7 +53,7 @@ def reduce_with_command(lab: Lab, path: Path, command: str, timeout: float) -> s
         return format_case_file(replace(file, module=module, cases=cases))
 
     def succeeds(candidate: Path) -> bool:
-        return lab.call(_succeeds, f"{command} {shlex.quote(str(candidate))}", timeout) is True
+        return command_accepts(lab, command, candidate, timeout)
 
     with tempfile.TemporaryDirectory(prefix="ircheck-") as folder:
 
@@ -69,6 +69,10 @@ def reduce_with_command(lab: Lab, path: Path, command: str, timeout: float) -> s
         cause = "on the file as it is, but not once it is printed again with one case or none"
         raise InputError(f"{path}: `{command}` exits 0 {cause}")
     raise InputError(f"{path}: `{command}` must exit 0 on the file to begin with, within {timeout:g} seconds")
+
+
+def command_accepts(lab: Lab, command: str, path: Path, timeout: float) -> bool:
+    return lab.call(_succeeds, f"{command} {shlex.quote(str(path))}", timeout) is True
 
 
 def _succeeds(inside: Inside, line: str, timeout: float) -> bool:

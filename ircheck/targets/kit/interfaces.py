@@ -93,6 +93,8 @@ class Format(ABC, Generic[IR]):
     known_findings: Sequence[Path] = ()
     # Whether `export_spelled` has more than one way to write a program.
     varies_spelling = False
+    # Whether it has `cut` and `write`, so that a user's file is reduced in its own language.
+    cuts = False
 
     @abstractmethod
     def export(self, module: Module) -> IR: ...
@@ -123,6 +125,14 @@ class Format(ABC, Generic[IR]):
     def read(self, path: Path) -> IR:
         """The program in a file of the compiler's own language. Raises InputError."""
         raise InputError(f"{path}: {self.name} reads no files")
+
+    def write(self, ir: IR, path: Path) -> None:
+        """Saves what `read` reads. Raises OSError."""
+        path.write_text(self.source(ir), encoding="utf-8")
+
+    def cut(self, ir: IR, inputs: Sequence[Sequence[Value]], fails: Callable[[IR], bool]) -> IR:
+        """A smaller program that still `fails`. The first of `inputs` are those that showed the failure."""
+        return ir
 
     def read_module(self, path: Path) -> Module:
         """Raises InputError. A format that knows the line of what it cannot import overrides this."""

@@ -1,7 +1,7 @@
 """ONNX as a format, with ONNX Runtime's levels as its back ends and the optimizers as its passes."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +10,12 @@ import onnx
 
 from ircheck.choices import Choices
 from ircheck.ir.nodes import Module
+from ircheck.ir.values import Value
 from ircheck.ops import hazards
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer, Subject
 from ircheck.targets.onnx import checks, errors, importing
+from ircheck.targets.onnx.cutting import reduce_model
 from ircheck.targets.onnx.dialect import DIALECT
 from ircheck.targets.onnx.exporting import to_onnx
 from ircheck.targets.onnx.kernels import runtime_support
@@ -57,6 +59,7 @@ class Onnx(Format[onnx.ModelProto]):
     default_target = _RESULT
     plain_target = _UNOPTIMIZED
     varies_spelling = True
+    cuts = True
     unsaid = frozenset(
         (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
          hazards.EMPTY_EXTREME, hazards.EMPTY_INFERENCE, hazards.NON_FINITE, hazards.QUANTIZED_HALF,
@@ -86,6 +89,17 @@ class Onnx(Format[onnx.ModelProto]):
 
     def read(self, path: Path) -> onnx.ModelProto:
         return importing.read_onnx(path)
+
+    def write(self, ir: onnx.ModelProto, path: Path) -> None:
+        if path.suffix.lower() == ".onnxtxt":
+            super().write(ir, path)
+        else:
+            path.write_bytes(ir.SerializeToString())
+
+    def cut(
+        self, ir: onnx.ModelProto, inputs: Sequence[Sequence[Value]], fails: Callable[[onnx.ModelProto], bool]
+    ) -> onnx.ModelProto:
+        return reduce_model(ir, inputs, lambda model: not self.problem(model) and fails(model))
 
     def import_(self, ir: onnx.ModelProto, like: Module | None = None) -> Module:
         return importing.from_onnx(ir, like)
