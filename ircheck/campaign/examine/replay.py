@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from ircheck.campaign.examine.controls import compilers_own
 from ircheck.campaign.examine.failure import Failure
-from ircheck.campaign.examine.files import cases_of, read_source, takes_as_written
+from ircheck.campaign.examine.files import cases_of, cutting_format, read_source, takes_as_written
 from ircheck.campaign.examine.lab import Examination, Lab
 from ircheck.campaign.examine.limits import DEFAULT_TIMEOUT, Limits
 from ircheck.campaign.examine.replay_line import Replay, read_replay
@@ -92,12 +92,16 @@ class Replayer:
         limits = file_limits(
             file.module, self._steps or line.steps, self._timeout or line.timeout, line.memory
         )
+        written = [replace(each, written=path) for each in chosen if takes_as_written(lab, path, each)]
         routes = [
             line.route,
-            *[replace(each, written=path) for each in chosen if takes_as_written(lab, path, each)],
+            *written,
             *[replace(each, spelling=line.spelling) if each not in EVERY_ENGINE else each for each in chosen],
             *EVERY_ENGINE,
         ]
+        if len(written) == len(chosen) and cutting_format(path):
+            # The question is about this model and that tool. No export is needed to reduce the answer.
+            routes = written
         # The interpreter alone judges nothing that the other routes do not.
         routes = [each for each in dict.fromkeys(routes) if each != Route()]
         cases = cases_of(file, path)

@@ -51,9 +51,9 @@ class _Cut:
 def reduce_model(
     model: onnx.ModelProto, inputs: Sequence[Sequence[Value]], fails: Callable[[onnx.ModelProto], bool]
 ) -> onnx.ModelProto:
-    """A smaller model that still `fails`. The first of `inputs` that it returns on gives sizes and constants."""
+    """A smaller model that still `fails`. A run on one of `inputs` gives sizes and constants."""
     whole, best = _Whole(model, inputs), model
-    cut = _Cut(tuple([at for at, node in enumerate(whole.nodes) if node.op_type != "Constant"]))
+    cut = _Cut(tuple([at for at in range(len(whole.nodes)) if at not in whole.constants]))
     tried = set()
 
     def attempt(candidate: _Cut) -> bool:
@@ -67,7 +67,7 @@ def reduce_model(
         cut, best = candidate, smaller
         return True
 
-    # Each test of a large model is dear, so the cheap half of the search comes first.
+    # With fixed sizes a cut can go anywhere, even through arithmetic on shapes.
     attempt(replace(cut, fixed_sizes=True))
     before = None
     while cut != before:
@@ -92,6 +92,20 @@ class _Whole:
         self.results = {each.name for each in graph.output}
         self.used = self.results.union(*self.reads)
         self.seen = self._observe(inputs)
+        self.constants = {at for at, node in enumerate(self.nodes) if node.op_type == "Constant"}
+        self.on_sizes = self._computing_sizes()
+
+    def _computing_sizes(self) -> set[int]:
+        """While sizes are open, no constant can stand in for what these nodes make."""
+        found, sizes = set(), set()
+        fixed = {*self.stored, *[self.nodes[at].output[0] for at in self.constants]}
+        for at, node in enumerate(self.nodes):
+            varying = {*self.reads[at]} - fixed
+            is_small = all(name in self.seen and len(self.seen[name].type.shape) < 2 for name in node.output)
+            if is_small and (node.op_type in ("Shape", "Size") or varying <= sizes):
+                found.add(at)
+                sizes.update(node.output)
+        return found
 
     def _observe(self, inputs: Sequence[Sequence[Value]]) -> dict[str, _Seen]:
         made = [name for name, at in self.makers.items() if self.nodes[at].op_type not in _MAKE_SEQUENCES]
@@ -141,17 +155,15 @@ class _Whole:
         read_inside = {source.get(name, name) for at in cut.kept for name in self.reads[at]}
         wanted |= self.used - read_inside
         outputs = [name for name in self.seen if name in inside and name in wanted and name not in cut.unread]
-        nodes, needed = [], dict.fromkeys(outputs)
-        for at in reversed(range(len(self.nodes))):
-            node = self.nodes[at]
-            if any(name in needed for name in node.output) and (
-                node.op_type == "Constant" or inside & {*node.output} - {""}
-            ):
-                nodes.append(_rewired(node, source))
-                needed |= dict.fromkeys([source.get(name, name) for name in self.reads[at]])
+        staying = {*cut.kept, *self.constants, *(() if cut.fixed_sizes else self.on_sizes)}
+        nodes, needed = [], set(outputs)
+        for at in sorted(staying, reverse=True):
+            if not needed.isdisjoint(self.nodes[at].output):
+                nodes.append(_rewired(self.nodes[at], source))
+                needed.update([source.get(name, name) for name in self.reads[at]])
         made = {name for node in nodes for name in node.output}
         missing = [name for name in (*self.seen, *self.stored) if name in needed and name not in made]
-        if not outputs or len(missing) + len(made & {*needed}) < len(needed):
+        if not outputs or needed - made - {*missing}:
             return None
         return self._model(cut, nodes[::-1], missing, outputs, made)
 

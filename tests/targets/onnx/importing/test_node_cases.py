@@ -1,13 +1,10 @@
 """ONNX's own tests of single operators, which the onnx package generates."""
 
-# ruff: noqa: E402
 import warnings
 
 import numpy as np
+import onnx
 import pytest
-
-onnx = pytest.importorskip("onnx")
-
 from onnx.backend.test.loader import load_model_tests
 
 from ircheck.inference import check
