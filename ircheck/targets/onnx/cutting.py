@@ -87,7 +87,7 @@ class _Whole:
         graph = model.graph
         self.model, self.nodes = model, list(graph.node)
         self.reads = [list(_reads(node)) for node in self.nodes]
-        self.stored = {each.name: each for each in graph.initializer}
+        self.stored: dict[str, onnx.TensorProto] = {each.name: each for each in graph.initializer}
         self.makers = {name: at for at, node in enumerate(self.nodes) for name in node.output if name}
         self.results = {each.name for each in graph.output}
         self.used = self.results.union(*self.reads)
@@ -97,7 +97,8 @@ class _Whole:
 
     def _computing_sizes(self) -> set[int]:
         """While sizes are open, no constant can stand in for what these nodes make."""
-        found, sizes = set(), set()
+        found: set[int] = set()
+        sizes: set[str] = set()
         fixed = {*self.stored, *[self.nodes[at].output[0] for at in self.constants]}
         for at, node in enumerate(self.nodes):
             varying = {*self.reads[at]} - fixed
@@ -216,7 +217,9 @@ class _Whole:
     def _label(self, size: int) -> str:
         """Open sizes that were equal in the run are taken to be one."""
         for seen in self.seen.values():
-            for dim, actual in zip(seen.type.shape, np.shape(seen.value), strict=False):
+            for dim, actual in zip(
+                seen.type.shape, () if seen.value is None else seen.value.shape, strict=False
+            ):
                 if isinstance(dim, DimVar) and actual == size:
                     return dim.name
         return f"size_{size}"
