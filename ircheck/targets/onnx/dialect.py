@@ -28,5 +28,4 @@ DIALECT = Dialect(
     loops_only=True,
     # ONNX says little of NaN, and nothing of overflow.
     defined_edges=frozenset(),
-    graph_patterns=True,
 )

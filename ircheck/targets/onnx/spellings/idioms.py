@@ -28,6 +28,8 @@ Found: TypeAlias = dict[str, Tensor]
 Write: TypeAlias = Callable[["Writer", Found], Tensor | None]
 
 _COMMUTING = ("add", "multiply", "maximum", "minimum")
+# Runtimes have few kernels for the newest operators.
+_SHARES = {"Swish": 0.15}
 _IDIOMS: dict[str, list[tuple[str, Pattern, Write]]] = {}
 
 
@@ -37,7 +39,7 @@ def own_operator(W: Writer, call: OpCall, operands: Sequence[Tensor]) -> Tensor 
     root = Tensor("", type_.dtype, type_.shape, None, call, tuple(operands))
     for op, pattern, write in _IDIOMS[call.op]:
         for found in _matches(pattern, root, {}):
-            if W.may(op, root.dtype) and (made := write(W, found)):
+            if W.may(op, root.dtype, _SHARES.get(op, 0.5)) and (made := write(W, found)):
                 return made
     return None
 
