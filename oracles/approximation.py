@@ -13,11 +13,11 @@ from ircheck.interpreter import interpret
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.nodes import Module, OpCall
 from ircheck.ir.runs import Budget, Returned, Run
+from ircheck.ir.types import TensorType, TupleType, walk_type
 from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS
 from ircheck.ops.accuracy import FORMATS, widened
 from ircheck.ops.declaration import Arrays, Result, tensors_of
-from ircheck.oracles.compare import all_parts
 from ircheck.oracles.intervals import Bounds
 
 _EPSILONS = 2
@@ -30,6 +30,9 @@ _RANDOM_TRIALS = 3
 def approximation_may_explain(
     module: Module, args: Sequence[Value], budget: Budget, bounds: Bounds, actual: Run
 ) -> bool:
+    """Only for runs that give tensors and tuples."""
+    if not all(isinstance(each, TensorType | TupleType) for each in walk_type(module.main.result_type)):
+        return False
     random = np.random.default_rng(0)
     shifts: list[Callable[[Array, Array], Array]] = [
         lambda x, error: x + error,
@@ -67,8 +70,14 @@ def _run_with(
 
 
 def _tensors(run: Run) -> list[Array]:
-    values = [run.outcome.value] if isinstance(run.outcome, Returned) else []
-    return [part for part in all_parts([*run.debug, *values]) if isinstance(part, np.ndarray)]
+    return _flattened((*run.debug, run.outcome.value) if isinstance(run.outcome, Returned) else run.debug)
+
+
+def _flattened(value: Value) -> list[Array]:
+    """A tensor that is returned twice stands twice, since the other run may not share it."""
+    if isinstance(value, tuple):
+        return [tensor for each in value for tensor in _flattened(each)]
+    return [value] if isinstance(value, np.ndarray) else []
 
 
 def _types(tensors: Sequence[Array]) -> list[object]:

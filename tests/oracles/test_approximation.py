@@ -26,6 +26,7 @@ def fast_sigmoid(x):
     ("body", "run"),
     [
         ("sigmoid(%x)", fast_sigmoid),
+        ("(%x, %x, sigmoid(%x))", lambda x: (x, x.copy(), fast_sigmoid(x))),
         ("sqrt(sigmoid(%x))", lambda x: np.sqrt(fast_sigmoid(x))),
         ('cast(sigmoid(%x), dtype="bool")', lambda x: fast_sigmoid(x) != 0),
     ],
