@@ -18,6 +18,9 @@ from ircheck.targets.onnx.importing import fed_inputs
 def problem(model: onnx.ModelProto) -> Fault | None:
     try:
         onnx.checker.check_model(model, full_check=True)
+        if model.functions:
+            # The checker does not see whether a call suits its function.
+            onnx.inliner.inline_local_functions(model)
     except (
         onnx.checker.ValidationError,
         onnx.shape_inference.InferenceError,

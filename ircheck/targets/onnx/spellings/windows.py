@@ -85,7 +85,10 @@ def convolved(W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None
 
 
 def _can_convolve(call: OpCall) -> bool:
+    """ONNX does not say what comes of an axis that no window fits."""
     dtype, operands = tensor_of(call).dtype, {tensor_of(each).dtype for each in call.args}
+    if 0 in relaid(tensor_of(call).shape, call.attrs["data_layout"], "HW"[-len(slides(call.attrs)) :]):
+        return False
     return dtype in FLOATS or (operands.issubset(BYTES) and dtype not in ("int64", "uint64"))
 
 
