@@ -22,7 +22,7 @@ from ircheck.generators.aiming.scouts import halves
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.kit import Backend
+from ircheck.targets.kit import Backend, FormatPass
 from ircheck.text import parse, to_text
 
 # Scouts for each program: while a pass has no trigger, and after.
@@ -81,7 +81,7 @@ class Aimer:
         hints = Hints(operators_named_in(self._walk.catalog.find_pass(self._name)), self._settings.chain)
         for number in self._scouts():
             self._walk.tally.add("programs", "scouts")
-            self._scout(scout_at(self._settings.seed, number, profile, hints), _HALVINGS)
+            self._scout(self._sized(scout_at(self._settings.seed, number, profile, hints)), _HALVINGS)
         if self._failing:
             return Program(self._failing, generate_inputs(self._choose, self._failing, profile.inputs))
         general = any(each.kind == "program" for each in self._triggers)
@@ -112,6 +112,12 @@ class Aimer:
             return int(_SCOUTS_AT_FIRST * min(turn, first) + _SCOUTS_LATER * max(turn - first, 0))
 
         return range(before(self._turn), before(self._turn + 1))
+
+    def _sized(self, scout: Module) -> Module:
+        pass_ = self._walk.catalog.find_pass(self._name)
+        for _ in range(pass_.format.scout_halvings if isinstance(pass_, FormatPass) else 0):
+            scout = self._choose.one_of(halves(scout) or [scout])
+        return scout
 
     def _scout(self, module: Module, halvings: int) -> None:
         try:

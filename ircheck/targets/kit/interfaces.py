@@ -93,6 +93,8 @@ class Format(ABC, Generic[IR]):
     known_findings: Sequence[Path] = ()
     # Whether `export_spelled` has more than one way to write a program.
     varies_spelling = False
+    # How often a scout is halved first, for passes that pay by the node and rewrite one graph in a few.
+    scout_halvings = 0
     # Whether it has `cut` and `write`, so that a user's file is reduced in its own language.
     cuts = False
 

@@ -59,6 +59,7 @@ class Onnx(Format[onnx.ModelProto]):
     default_target = _RESULT
     plain_target = _UNOPTIMIZED
     varies_spelling = True
+    scout_halvings = 4
     cuts = True
     unsaid = frozenset(
         (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
