@@ -17,7 +17,6 @@ from ircheck.ops.accuracy import FORMATS, finite_magnitude, widened
 from ircheck.oracles.approximation import approximation_may_explain
 from ircheck.oracles.closures import compare_closures, holds_functions
 from ircheck.oracles.compare import Judge, run_difference
-from ircheck.oracles.divergence import PATIENCE as PATIENCE
 from ircheck.oracles.divergence import diverges, patient_budget, runaway_steps
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.intervals import Undecided, Unsettled, bound_run

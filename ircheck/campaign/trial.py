@@ -101,6 +101,8 @@ class _Trial:
         with self.walk.step("generate", Suspect("generator", Route(), _NO_PROGRAM.module, ())):
             program = self._aimed() or program_of(self._settings, self._index, self._originals)
         self._source = Stage(program.module, program.inputs)
+        if self._originals:
+            self.walk.size_up(self._source)
 
     def _aimed(self) -> Program | None:
         aimer, settings, index = self._aimer, self._settings, self._index

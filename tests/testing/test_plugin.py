@@ -99,3 +99,34 @@ def test_a_given_test_has_no_deadline_by_default_and_fails_if_it_shows_nothing(p
     result = project.runpytest_subprocess()
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["too little was judged: *0 of 2*"])
+
+
+def test_the_fixture_tests_the_configured_passes(project):
+    project.makepyprojecttoml('[tool.ircheck]\npasses = ["mine.py:add_to_subtract"]\n')
+    fuzz_test(project, 'programs=20, seed=1, operators=["add"], first=True')
+    result = project.runpytest_subprocess()
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["add_to_subtract: wrong-result*"])
+
+
+def test_a_worker_that_is_dealt_every_slice_keeps_to_the_time(project):
+    fuzz_test(project, 'profile="small"')
+    project.runpytest_subprocess("-n2", "--dist=loadfile", "--ircheck-time=1")
+    [stored] = [json.loads(path.read_text()) for path in project.path.glob("reports/*.json")]
+    allowed = [each["seconds"] for each in stored["settings"]]
+    assert sum(allowed) <= 1
+    # The slices ran one after another, and the summary gives them all.
+    assert stored["seconds"] >= sum(allowed)
+
+
+def test_a_corpus_file_that_is_not_judged_or_not_there_fails(pytester):
+    pytester.makefile(
+        ".RLY", **{"corpus/endless": '// replay: {"steps": 50}\ndef @main() -> int32 { @main() }'}
+    )
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["too little was judged*"])
+    (pytester.path / "corpus" / "gone.rly").symlink_to("nowhere")
+    pytester.runpytest_subprocess().stdout.fnmatch_lines(
+        ["*gone.rly: this link in the corpus leads nowhere*"]
+    )

@@ -24,6 +24,7 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.runs import NO_HOOKS, Trapped
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.values import Value
+from ircheck.ops.evaluate import remembered_results
 from ircheck.targets.kit import registry
 from ircheck.text import Case
 
@@ -212,6 +213,7 @@ def new_walk(inside: Inside, limits: Limits, noting: bool = True) -> Walk:
 def run_on(walk: Walk, engine: str, module: Module, inputs: Sequence[Sequence[Value]]) -> list[Any]:
     """An action for `Lab.walk`: the engine's run on each input, compared with nothing."""
     suspect = Suspect(engine, Route(targets=(engine,)), module, tuple(map(tuple, inputs)))
+    walk.size_up(Stage(module, suspect.inputs))
     with walk.step("run", suspect, walk.budget.steps * len(inputs)):
         executable = walk.catalog.find_target(engine).compile(module)
         return [executable(args, walk.budget, NO_HOOKS) for args in inputs]
@@ -242,8 +244,10 @@ def _walk(
 def _examine(walk: Walk, module: Module, cases: Sequence[Case], routes: Sequence[Route]) -> object:
     """Its answer is the trap that an engine agreed on, for each input that has one."""
     source = Stage(module, tuple([tuple(case.args) for case in cases]))
-    runs = [(Route(), at, each.run) for at, each in enumerate(walk.references(source))]
-    walk.follow(source, routes)
+    walk.size_up(source)
+    with remembered_results():
+        runs = [(Route(), at, each.run) for at, each in enumerate(walk.references(source))]
+        walk.follow(source, routes)
     # Inputs that z3 added come after the cases, and have no recorded result.
     runs += [(route, at, run) for route, at, run in walk.agreed if at < len(cases)]
     with walk.interpreting("compare", source):

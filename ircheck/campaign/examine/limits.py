@@ -7,7 +7,7 @@ from ircheck.ir.runs import Budget
 CAMPAIGN_BUDGET = Budget(steps=2_000, memory=4 << 20)
 DEFAULT_TIMEOUT = 10.0
 # Far slower than the interpreter is, so that using up a large budget is never taken for a hang.
-_STEPS_PER_SECOND = 2_000
+STEPS_PER_SECOND = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,4 +18,4 @@ class Limits:
     timeout: float = DEFAULT_TIMEOUT
 
     def seconds(self, calls: int) -> float:
-        return self.timeout + calls / _STEPS_PER_SECOND
+        return self.timeout + calls / STEPS_PER_SECOND

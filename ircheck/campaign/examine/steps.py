@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from ircheck.campaign.examine.failure import Failure, Inputs, Suspect, answer_of, crash
-from ircheck.campaign.examine.limits import Limits
+from ircheck.campaign.examine.limits import STEPS_PER_SECOND, Limits
 from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.campaign.subjects.commands import CannotRun
@@ -17,6 +17,7 @@ from ircheck.ir.runs import Returned, Run
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
+from ircheck.oracles.work import estimated_work, seconds_for
 from ircheck.passes import PASSES, Pass
 from ircheck.targets.interface import Executable, Target, Unsupported
 from ircheck.targets.kit.helper_time import helper_seconds
@@ -47,6 +48,7 @@ class Steps:
         self.budget = limits.budget
         self.watch = watch
         self.tally = Tally()
+        self._work_in_calls = 0
         # Which route agreed with the interpreter, on which input, and with what answer.
         self.agreed: list[tuple[Route, int, Run]] = []
         # The inputs on which some comparison was inconclusive, each with the first reason.
@@ -57,9 +59,14 @@ class Steps:
         # What each call of a user's pass runs inside.
         self.around_pass: Callable[[], AbstractContextManager[None]] = nullcontext
 
+    def size_up(self, source: Stage) -> None:
+        """Each step then has time for the program's arithmetic, so that size alone is never a hang."""
+        work = sum(estimated_work(source.module, args) for args in source.inputs or [()])
+        self._work_in_calls = int(seconds_for(work) * STEPS_PER_SECOND)
+
     @contextmanager
     def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
-        self.watch(suspect, calls)
+        self.watch(suspect, calls + self._work_in_calls)
         start = time.thread_time() + helper_seconds()
         try:
             yield
@@ -78,6 +85,10 @@ class Steps:
         except Unsupported as declined:
             self.tally.mark("unsupported", str(declined))
             self.tally.mark("programs", "unsupported", "inconclusive")
+
+    @property
+    def seconds_for_a_run(self) -> float:
+        return self.limits.seconds(self.budget.steps + self._work_in_calls)
 
     def changed_by(self, pass_: Pass, rewrote: Callable[[], bool]) -> None:
         self.tally.mark("pass_changes", pass_.name)

@@ -60,7 +60,8 @@ def _route_for(lab: Lab, path: Path) -> Route:
 
 
 def _transformed(walk: Walk, module: Module, route: Route) -> Module:
-    return walk.carry(Stage(module, ()), route).result()
+    walk.size_up(source := Stage(module, ()))
+    return walk.carry(source, route).result()
 
 
 def _verified(
@@ -71,7 +72,7 @@ def _verified(
     for pass_ in map(walk.catalog.find_pass, route.passes):
         if pass_.reorders_floats and len(route.passes) > 1:
             raise InputError(f"{pass_.name} may round differently, so verify it on its own")
-    source = Stage(before, ())
+    walk.size_up(source := Stage(before, ()))
     trail = walk.carry(source, route)
     after = after or trail.result()
     found = prove(walk, source, after, trail.applied, route, limits)

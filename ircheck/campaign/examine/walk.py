@@ -209,7 +209,7 @@ class Walk(Steps):
 
     def _refines(self, source: Reference, result: Reference, pass_: Pass | None) -> Verdict:
         verdict: Verdict = Inconclusive("the result takes longer than the timeout to interpret")
-        with _at_most(self.limits.seconds(self.budget.steps)):
+        with _at_most(self.seconds_for_a_run):
             verdict = check_refinement(source, result, bool(pass_ and pass_.reorders_floats))
         if isinstance(verdict, Disagree) and pass_ and (hazards := assumed(pass_)):
             for hazard in sorted(hazards & hazards_met(source.module, source.args, self.budget)):

@@ -1,0 +1,62 @@
+"""Campaigns find what a pass looks for, and say what they tested."""
+
+import pytest
+from support.campaigns import campaign
+
+from ircheck import InputError, ir, ops
+from ircheck.campaign.aiming.hints import operators_named_in
+from ircheck.campaign.report import render_page
+from ircheck.campaign.report.text import summary_text
+from ircheck.passes import Pass
+
+
+def merge_reversals(module, whatever_the_axes=False):
+    def rule(expr):
+        match expr:
+            case ir.OpCall("reverse", (ir.OpCall("reverse", (x,)) as inner,)):
+                if whatever_the_axes or inner.attrs == expr.attrs:
+                    return x
+            case ir.OpCall("no such operator"):
+                return ops.call("copy", expr)
+        return expr
+
+    return ir.rewrite(module, rule)
+
+
+def merge_any_reversals(module):
+    return merge_reversals(module, True)
+
+
+def run(folder, pass_, jobs=1, **options):
+    return campaign(folder, pass_, **{"profile": "default", "programs": 60, **options}).run(jobs)
+
+
+def test_a_rare_pattern_is_found_and_varied_until_it_is_wrong(tmp_path):
+    [finding] = run(tmp_path, merge_any_reversals, programs=400, first=True).findings
+    assert finding.signature == "merge_any_reversals: wrong-result (reverse)"
+
+
+def test_a_right_pass_passes_and_is_told_what_was_tested(tmp_path):
+    summary = run(tmp_path, merge_reversals, chain=["reverse", "reverse"])
+    data, line = summary.to_json(), merge_reversals.__code__.co_firstlineno + 7
+    assert summary.status() == 0
+    assert data["rewritten"] > 15
+    assert list(data["lines_never_run"].values()) == [[line]]
+    for shown in (summary_text(summary), render_page(summary)):
+        assert "reverse(reverse)" in shown
+        assert str(line) in shown
+
+
+def test_aimed_programs_do_not_depend_on_the_workers(tmp_path):
+    alone, together = (run(tmp_path, merge_reversals, jobs, programs=40) for jobs in (1, 3))
+    assert alone.triggers == together.triggers != []
+    assert alone.tally.table("programs") == together.tally.table("programs")
+
+
+def test_operators_in_a_passs_code_are_hints():
+    assert operators_named_in(Pass("p", merge_any_reversals)) == {"reverse", "copy"}
+
+
+def test_a_misspelt_operator_in_a_chain_is_refused(tmp_path):
+    with pytest.raises(InputError, match="did you mean reverse"):
+        campaign(tmp_path, merge_reversals, chain=["revers"])
