@@ -90,7 +90,9 @@ def contraction(
 
     def pick_call(choose: Choices, seed: TensorType) -> Pick:
         x, other, attrs = pick(choose, seed)
-        out_dtype = _WIDER.get(x.dtype, x.dtype) if choose.chance(0.15) else None
+        out_dtype = None
+        if choose.chance(0.15):
+            out_dtype = x.dtype if choose.chance(0.2) else _WIDER.get(x.dtype, x.dtype)
         return Pick((Wanted(x), Wanted(TensorType(other, x.dtype))), attrs | {"out_dtype": out_dtype})
 
     declare(

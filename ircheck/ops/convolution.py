@@ -21,6 +21,8 @@ from ircheck.ops.windows import (
     as_slice,
     count_for_each,
     layout_attribute,
+    pick_layout,
+    pick_slides,
     relaid,
     slide_attributes,
     slides,
@@ -33,6 +35,7 @@ _MOST_SEEN = 1 << 23
 # The usual layouts of the data and of the kernel, by rank.
 _DATA = {3: "NCW", 4: "NCHW"}
 _KERNEL = {3: "OIW", 4: "OIHW"}
+_CHANNELS_LAST = {3: ("NWC", "WIO"), 4: ("NHWC", "HWIO")}
 
 
 def _shape(checks: ShapeChecks, x: TensorType, w: TensorType, attrs: Attrs) -> Shape:
@@ -106,8 +109,7 @@ def _element(x: Tensor, w: Tensor, attrs: Attrs, index: Index) -> Scalar:
     return domain.total((inputs, *taps), x.dtype, term)
 
 
-def _convolution(name: str, summary: str, rank: int, *spellings: dict[str, Any]) -> None:
-    """A pick takes one of a few `spellings` of the attributes, since each is a kernel of its own."""
+def _convolution(name: str, summary: str, rank: int) -> None:
     attributes = (
         *slide_attributes(rank - 2),
         Attribute("groups", COUNT, 1),
@@ -116,22 +118,28 @@ def _convolution(name: str, summary: str, rank: int, *spellings: dict[str, Any])
         layout_attribute("data_layout", _DATA[rank]),
         layout_attribute("kernel_layout", _KERNEL[rank]),
     )
-    defaults = {each.name: each.default for each in attributes}
 
     def pick(choose: Choices, seed: TensorType) -> tuple[TensorType, Shape, dict[str, Any]]:
-        x, attrs = ranked(seed, rank, rank), defaults | choose.one_of(spellings)
+        x, attrs = ranked(seed, rank, rank), pick_slides(choose, rank - 2)
+        data, kernel = _CHANNELS_LAST[rank]
+        attrs["data_layout"] = pick_layout(choose, _DATA[rank], data)
+        attrs["kernel_layout"] = kernel if attrs["data_layout"] == data else _KERNEL[rank]
+        if choose.chance(0.2):
+            attrs["kernel_layout"] = pick_layout(choose, _KERNEL[rank], kernel)
         batch, inputs, *sizes = relaid(x.shape, attrs["data_layout"], _DATA[rank])
         taps, counts = [], list[Dim]()
         for slide, size in zip(slides(attrs), sizes, strict=True):
-            widest = (least_size(size) + slide.before + slide.after - 1) // slide.dilation + 1
-            taps.append(max(min(choose.one_of((2, 3, 2, 1)), widest), 1))
+            widest = slide.widest(least_size(size))
+            taps.append(max(min(choose.one_of((2, 3, 1, 3, 2, 1, 4, 5)), widest), 1))
             counts.append(slide.stops(size, taps[-1]))
         outputs = small_size(choose, min(room([batch, *counts]), room([inputs, *taps])))
-        if isinstance(inputs, int) and inputs in (2, 3, 4) and choose.chance(0.4):
-            attrs["groups"] = groups = 3 if inputs == 3 else 2
+        groups = 1
+        if isinstance(inputs, int) and inputs > 1 and choose.chance(0.35):
+            groups = choose.one_of([each for each in (2, 3, 4, inputs) if inputs % each == 0])
             inputs, outputs = inputs // groups, groups * (2 if outputs > 2 else 1)
+        attrs["groups"] = groups
         # TVM cannot type a grouped convolution without these.
-        if attrs["groups"] > 1 or choose.chance(0.1):
+        if groups > 1 or choose.chance(0.1):
             attrs |= {"channels": outputs, "kernel_size": tuple(taps)}
         return x, relaid((outputs, inputs, *taps), _KERNEL[rank], attrs["kernel_layout"]), attrs
 
@@ -153,11 +161,6 @@ _convolution(
     "nn.conv1d",
     "`nn.conv2d` along one axis. `padding` is [both] or [left, right].",
     3,
-    {},
-    {"padding": (1, 1)},
-    {"strides": (2,), "padding": (0, 1)},
-    {"dilation": (2,), "padding": (2, 0)},
-    {"data_layout": "NWC", "kernel_layout": "WIO", "padding": (1, 0)},
 )
 _convolution(
     "nn.conv2d",
@@ -165,11 +168,4 @@ _convolution(
     "is [all], [height, width] or [top, left, bottom, right], and adds zeros that are multiplied like any "
     "element. `channels` and `kernel_size`, if given, must describe w.",
     4,
-    {},
-    {"padding": (1, 1)},
-    {"strides": (2, 1), "padding": (1, 0, 0, 1)},
-    {"strides": (2, 2), "padding": (1,)},
-    {"dilation": (1, 2), "padding": (0, 1)},
-    {"data_layout": "NHWC", "kernel_layout": "HWIO"},
-    {"data_layout": "NHWC", "kernel_layout": "HWIO", "strides": (1, 2), "padding": (0, 1, 1, 0)},
 )

@@ -28,7 +28,7 @@ _SHAPES = ((), (1,), (2,), (3,), (4,), (0,), (2, 3), (3, 1), (2, 0), (2, 1, 2), 
 
 def _pick_shape(choose: Choices, seed: TensorType) -> tuple[int, ...]:
     static = tuple([dim for dim in seed.shape if isinstance(dim, int)])
-    return static if static == seed.shape and len(static) <= 2 else choose.one_of(_SHAPES)
+    return static if static == seed.shape and not choose.chance(0.25) else choose.one_of(_SHAPES)
 
 
 def _filled(domain: Domain, shape: Index, value: Scalar) -> Tensor:

@@ -16,7 +16,17 @@ from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, decl
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.hazards import CAST_RANGE, UNCHECKED_READ
 from ircheck.ops.layout import BEYOND_ANY_SIZE, MARGIN, distinct_axes, need_integers, need_rank, replaced
-from ircheck.ops.seeds import TINY_RANK, alone, any_axis, index_dtype, least_size, ranked, room, small_size
+from ircheck.ops.seeds import (
+    TINY_RANK,
+    alone,
+    any_axis,
+    index_dtype,
+    least_size,
+    ranked,
+    room,
+    small_size,
+    some_axes,
+)
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 
 
@@ -101,7 +111,7 @@ def _pick_take(choose: Choices, seed: TensorType) -> Pick:
     axis = None if rank == 0 or choose.chance(0.2) else any_axis(choose, rank)
     x = _indexable(seed, range(rank) if axis is None else [axis % rank])
     kept = () if axis is None else replaced(x.shape, axis % rank)
-    shared = int(axis is not None and axis % rank > 0 and choose.chance(0.25))
+    shared = choose.between(1, axis % rank) if axis and axis % rank and choose.chance(0.25) else 0
     sizes: list[Dim] = []
     for _ in range(min(choose.one_of((1, 1, 0, 2)), TINY_RANK - len(kept))):
         sizes.append(small_size(choose, room([*kept, *sizes])))
@@ -293,24 +303,45 @@ _RANGES = (
     (1, _TO_THE_END, 1),
     (0, -1, 1),
     (-2, _TO_THE_END, 1),
+    (0, _TO_THE_END, 1),
     (0, _TO_THE_END, 2),
+    (1, _TO_THE_END, 2),
     (0, _TO_THE_END, 3),
     (-1, -_TO_THE_END, -1),
     (_TO_THE_END, 0, -2),
     (1, 1, 1),
 )
-_SIZED_RANGES = ((0, 1, 1), (1, -1, 1), (0, 2, 1), (1, 2, 1))
+
+
+def _pick_range(choose: Choices, size: Dim, stride: int) -> tuple[int, int, int]:
+    if not isinstance(size, int) or not size:
+        return choose.one_of(_RANGES)
+    first = choose.below(size) if choose.chance(0.55) else 0
+    last = choose.between(first, size - 1) if choose.chance(0.55) else size - 1
+    begin, end = (first, last + 1) if stride > 0 else (last, first - 1)
+    if choose.chance(0.04):
+        end = begin
+    if end < 0:
+        end = choose.one_of((-_TO_THE_END, -size - 1))
+    elif choose.chance(0.25):
+        end = end - size if end < size else choose.one_of((_TO_THE_END, size + 2))
+    return begin - size if choose.chance(0.15) else begin, end, stride
 
 
 def _pick_slice(choose: Choices, seed: TensorType) -> Pick:
     x = ranked(seed, 1)
-    sized = choose.chance(0.2)
-    begin, end, stride = choose.one_of(_SIZED_RANGES if sized else _RANGES)
-    last = len(x.shape) - 1
-    axes = choose.one_of((None, (last,), None, (last, 0)) if last else (None, (0,)))
-    count = min(choose.between(1, 2), last + 1) if axes is None else len(axes)
-    bounds = {"begin": (begin, 0)[:count], "end": (end, 2)[:count], "strides": (stride, 1)[:count]}
-    return alone(x, **bounds, axes=axes, slice_mode="size" if sized else "end")
+    rank, listed = len(x.shape), choose.chance(0.6)
+    axes = some_axes(choose, rank) if listed else range(choose.one_of((rank, choose.between(1, rank))))
+    steps = (1, 2, -1, 3, -2, 1) if choose.chance(0.4) else (1,)
+    ranges = [_pick_range(choose, x.shape[axis], choose.one_of(steps)) for axis in axes]
+    sized = choose.chance(0.1)
+    if sized:
+        ranges = [(choose.below(2), choose.one_of((1, 2, -1, 3)), 1) for _ in axes]
+    begin, end, strides = zip(*ranges, strict=True)
+    bounds = {"begin": begin, "end": end, "strides": strides, "axes": tuple(axes) if listed else None}
+    if set(strides) == {1} and choose.chance(0.1):
+        bounds["strides"] = ()
+    return alone(x, **bounds, slice_mode="size" if sized else "end")
 
 
 declare(

@@ -58,7 +58,7 @@ def _pick_concatenate(choose: Choices, seed: TensorType) -> Pick:
     rank = len(x.shape)
     axis = any_axis(choose, rank)
     parts = [Wanted(x)]
-    for _ in range(min(choose.one_of((1, 1, 1, 2, 0)), room(x.shape) - 1)):
+    for _ in range(min(choose.one_of((1, 1, 1, 2, 1, 2, 0, 3, 4, 8)), room(x.shape) - 1)):
         length = x.shape[axis] if choose.chance(0.5) else small_size(choose, least_size(x.shape[axis]) + 1)
         parts.append(Wanted(TensorType(replaced(x.shape, axis % rank, length), x.dtype)))
     return Pick(tuple(parts), {"axis": axis})
@@ -102,7 +102,7 @@ def _compute_stack(domain: Domain, parts: Sequence[Tensor], attrs: Attrs, shape:
 
 def _pick_stack(choose: Choices, seed: TensorType) -> Pick:
     x = ranked(seed, 0, TINY_RANK - 1)
-    count = min(choose.one_of((2, 2, 3, 1)), room(x.shape))
+    count = min(choose.one_of((2, 2, 3, 2, 3, 1, 4, 5)), room(x.shape))
     return Pick((Wanted(x),) * count, {"axis": any_axis(choose, len(x.shape) + 1)})
 
 
@@ -178,9 +178,11 @@ def _pick_split(choose: Choices, seed: TensorType) -> Pick:
     if least_size(x.shape[axis]) < 2:
         axis = max(range(len(x.shape)), key=lambda each: least_size(x.shape[each]))
     size = least_size(x.shape[axis])
-    options: list[int | tuple[int, ...]] = [sections for sections in (2, 3, 1) if size % sections == 0]
-    options += [cuts for cuts in ((1,), (2,), (1, 2)) if cuts[-1] < size]
-    return alone(x, indices_or_sections=choose.one_of(options), axis=axis)
+    if size > 1 and choose.chance(0.45):
+        cuts = {choose.between(1, size - 1) for _ in range(choose.one_of((1, 2, 1, 3)))}
+        return alone(x, indices_or_sections=tuple(sorted(cuts)), axis=axis)
+    sections = [count for count in (2, 3, 2, 3, 4, 5, 8, 1) if size % count == 0]
+    return alone(x, indices_or_sections=choose.one_of(sections), axis=axis)
 
 
 declare(

@@ -16,7 +16,7 @@ from ircheck.ops.declaration import EVERY_AXIS, Arrays, Operator, Pick, Wanted, 
 from ircheck.ops.domain import Domain, Index, Tensor
 from ircheck.ops.layout import BEYOND_ANY_SIZE, COUNT, COUNTS, as_index, distinct_axes, footprint, replaced
 from ircheck.ops.reshaping import spell_length
-from ircheck.ops.seeds import TINY_RANK, alone, any_axis, index_dtype, ranked, room, small_size
+from ircheck.ops.seeds import TINY_RANK, alone, any_axis, index_dtype, ranked, respelled, room, small_size
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 
 T = TypeVar("T")
@@ -43,11 +43,13 @@ def _compute_transpose(domain: Domain, operands: Sequence[Tensor], attrs: Attrs,
 
 
 def _pick_transpose(choose: Choices, seed: TensorType) -> Pick:
-    axes = tuple(range(len(seed.shape)))
-    if len(axes) < 2:
-        return alone(seed, axes=choose.one_of((None, axes)))
-    options = (None, (*axes[1:], 0), (-1, *axes[:-1]), (*axes[:-2], -1, -2), (1, 0, *axes[2:]), axes)
-    return alone(seed, axes=choose.one_of(options))
+    rank = len(seed.shape)
+    if not choose.chance(0.85):
+        return alone(seed, axes=None)
+    axes = choose.shuffled(range(rank))
+    if rank > 1 and (choose.chance(0.2) or (axes == sorted(axes) and choose.chance(0.6))):
+        axes = [*range(rank - 2), rank - 1, rank - 2]
+    return alone(seed, axes=respelled(choose, axes, rank))
 
 
 declare(
@@ -117,7 +119,7 @@ def _broadcast_to(operands: Arrays, attrs: Attrs) -> Array:
 def _pick_broadcast_to(choose: Choices, seed: TensorType) -> Pick:
     # The target is static, so only an axis of 1 can stand for a named one.
     sizes = [dim if isinstance(dim, int) else 1 for dim in seed.shape]
-    shape = [1] * (len(sizes) < TINY_RANK and not choose.chance(0.4)) + sizes
+    shape = [1] * min(choose.one_of((1, 0, 1, 0, 2)), TINY_RANK - len(sizes)) + sizes
     for axis, size in enumerate(shape):
         if size == 1:
             shape[axis] = small_size(choose, room(shape))
@@ -157,7 +159,7 @@ def _compute_repeat(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, sh
 def _pick_repeat(choose: Choices, seed: TensorType) -> Pick:
     x = ranked(seed, 1)
     return alone(
-        x, repeats=min(choose.one_of((2, 2, 3, 1)), room(x.shape)), axis=any_axis(choose, len(x.shape))
+        x, repeats=min(choose.one_of((2, 2, 3, 1, 4, 5)), room(x.shape)), axis=any_axis(choose, len(x.shape))
     )
 
 
@@ -197,8 +199,11 @@ def _compute_tile(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, shap
 
 
 def _pick_tile(choose: Choices, seed: TensorType) -> Pick:
-    options = ((2,), (2, 1), (1, 3), (2, 2), (4,), (2, 1, 1), (1,), ())
-    return alone(seed, reps=choose.one_of([reps for reps in options if footprint(reps) <= room(seed.shape)]))
+    rank = len(seed.shape)
+    reps: list[int] = []
+    for _ in range(choose.below(min(rank + 2, TINY_RANK) + 1) if choose.chance(0.5) else max(rank, 1)):
+        reps.append(min(choose.one_of((2, 1, 1, 2, 3, 4)), room(seed.shape) // footprint(reps)))
+    return alone(seed, reps=tuple(choose.shuffled(reps)))
 
 
 declare(

@@ -36,7 +36,7 @@ _activation(
     attributes=(Attribute("alpha", FLOAT, 0.25),),
     reference=lambda x, alpha: np.where(x > 0, x, x * convert(np.array(alpha), dtype_of(x))),
     scalar=lambda x, alpha: (x > 0).select(x, x * x.domain.constant(alpha, "float64").to(x.dtype)),
-    pick=lambda choose, seed: alone(seed, alpha=choose.one_of((0.25, 0.01, 2.0, 0.0))),
+    pick=lambda choose, seed: alone(seed, alpha=choose.one_of((0.25, 0.01, 2.0, 0.0, 1.0, -0.5))),
 )
 
 
@@ -101,6 +101,6 @@ declare(
         rule=lambda checks, xs, attrs: TupleType((xs[0], xs[0])),
         reference=lambda xs, attrs: (xs[0], np.ones_like(xs[0])),
         compute=_compute_dropout,
-        pick=lambda choose, seed: alone(seed, rate=choose.one_of((0.5, 0.25))),
+        pick=lambda choose, seed: alone(seed, rate=choose.one_of((0.5, 0.25, 0.0))),
     )
 )

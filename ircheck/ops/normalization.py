@@ -1,7 +1,6 @@
 """Layers that centre and scale a tensor along an axis."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -27,13 +26,7 @@ _OPTIONS = (
     Attribute("scale", FLAG, True),
 )
 # A pick takes one of a few spellings, since each is a kernel of its own.
-_SPELLINGS: tuple[dict[str, Any], ...] = (
-    {},
-    {},
-    {"epsilon": 0.5, "center": False},
-    {"epsilon": 0.125, "scale": False},
-    {"center": False, "scale": False},
-)
+_EPSILONS = (1e-5, 1e-5, 1e-3, 0.125, 0.5)
 
 
 def _rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> TensorType:
@@ -48,9 +41,9 @@ def _pick(choose: Choices, seed: TensorType, *, statistics: bool) -> Pick:
     axis = any_axis(choose, len(x.shape))
     vector = TensorType((x.shape[axis],), x.dtype)
     given = (Wanted(vector), Wanted(vector, "positive")) if statistics else ()
-    return Pick(
-        (Wanted(x), Wanted(vector), Wanted(vector), *given), {"axis": axis, **choose.one_of(_SPELLINGS)}
-    )
+    attrs = {"axis": axis, "epsilon": choose.one_of(_EPSILONS)}
+    flags = {name: not choose.chance(0.25) for name in ("center", "scale")}
+    return Pick((Wanted(x), Wanted(vector), Wanted(vector), *given), attrs | flags)
 
 
 def _epsilon(x: Array, attrs: Attrs) -> Array:

@@ -13,8 +13,8 @@ from ircheck.ops.datatype import cast_hazards, convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.hazards import UNCHECKED_READ
-from ircheck.ops.layout import OFFSET, need_rank, replaced
-from ircheck.ops.seeds import least_size
+from ircheck.ops.layout import OFFSET, need_rank
+from ircheck.ops.seeds import least_size, some_axes
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 from ircheck.ops.windows import as_slice, within
 
@@ -94,16 +94,23 @@ def _hazards(operands: Arrays, attrs: Attrs, result: Result) -> Iterator[str]:
 
 def _pick(choose: Choices, seed: TensorType) -> Pick:
     rank = len(seed.shape)
-    widths: tuple[tuple[int, int], ...] = ((0, 0),) * rank
-    if rank:
-        axis = choose.one_of((rank - 1, 0))
-        crops = ((-1, 1), (0, -1)) if least_size(seed.shape[axis]) else ()
-        widths = replaced(widths, axis, choose.one_of(((1, 1), (0, 1), (2, 0), *crops)))
-        if axis and choose.chance(0.3):
-            widths = replaced(widths, axis - 1, (1, 0))
-    mode = "constant" if 0 in seed.shape else choose.one_of(("constant", "constant", "edge", "reflect"))
-    value = TensorType((), "int32" if choose.chance(0.15) else seed.dtype)
-    return Pick((Wanted(seed), Wanted(value)), {"pad_width": widths, "pad_mode": mode})
+    widths = [(0, 0)] * rank
+    # Networks pad the axes of an image, which come last or just before the channels.
+    images = (range(min(2, rank - 1), rank), range(1, rank - 1))
+    axes = choose.one_of(images) if rank > 2 and choose.chance(0.6) else some_axes(choose, rank or 1)
+    for axis in axes if rank else ():
+        before = choose.one_of((1, 0, 1, 2, 3))
+        after = choose.one_of((1, 0, 1, 2, 3)) if choose.chance(0.6) else before
+        if least_size(seed.shape[axis]) and choose.chance(0.1):
+            before, after = choose.shuffled((-1, after))
+        widths[axis] = before, after
+    mode = (
+        "constant"
+        if 0 in seed.shape
+        else choose.one_of(("constant", "constant", "constant", "edge", "reflect"))
+    )
+    value = TensorType((), "int32" if choose.chance(0.1) else seed.dtype)
+    return Pick((Wanted(seed), Wanted(value)), {"pad_width": tuple(widths), "pad_mode": mode})
 
 
 declare(

@@ -17,6 +17,7 @@ from ircheck.ops.declaration import EVERY_AXIS, Arrays, Operator, Pick, Result, 
 from ircheck.ops.domain import Domain, Index, Scalar, State, Tensor
 from ircheck.ops.elementwise import one_dtype
 from ircheck.ops.hazards import EMPTY_REDUCTION
+from ircheck.ops.seeds import any_axis
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 from ircheck.ops.statistical import sum_hazards, sum_rows, sum_rows_error
 
@@ -85,7 +86,7 @@ def _cumsum_hazards(operands: Arrays, attrs: Attrs, result: Result) -> Iterable[
 
 def _pick_cumsum(choose: Choices, seed: TensorType) -> Pick:
     attrs: dict[str, Any] = {
-        "axis": choose.one_of((0, -1, None)) if seed.shape else None,
+        "axis": any_axis(choose, len(seed.shape)) if seed.shape and choose.chance(0.8) else None,
         "exclusive": choose.chance(0.3),
         "dtype": choose.one_of(("int32", "float32")) if choose.chance(0.1) else None,
     }
@@ -153,7 +154,7 @@ def _collapse_compute(domain: Domain, operands: Sequence[Tensor], attrs: Attrs, 
 
 
 def _pick_collapse(choose: Choices, seed: TensorType) -> Pick:
-    kept = seed.shape[choose.one_of((1, 0, len(seed.shape))) :]
+    kept = seed.shape[choose.below(len(seed.shape) + 1) :]
     like = TensorType(tuple([1 if choose.chance(0.4) else dim for dim in kept]), seed.dtype)
     return Pick((Wanted(seed), Wanted(like)))
 

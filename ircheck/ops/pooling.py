@@ -32,6 +32,8 @@ from ircheck.ops.windows import (
     as_slice,
     count_for_each,
     layout_attribute,
+    pick_layout,
+    pick_slides,
     relaid,
     slide_attributes,
     slides,
@@ -46,21 +48,6 @@ _ATTRIBUTES = (
     layout_attribute("layout", _USUAL),
     Attribute("ceil_mode", FLAG, False),
 )
-# A pick takes one of a few spellings, since each is a kernel of its own. The last three suit every size.
-_SPELLINGS: list[dict[str, Any]] = [
-    {each.name: each.default for each in _ATTRIBUTES} | spelling
-    for spelling in list[dict[str, Any]](
-        [
-            {"pool_size": (2, 2)},
-            {"pool_size": (1, 2), "strides": (1, 2)},
-            {"pool_size": (2, 2), "dilation": (1, 2), "padding": (1, 1, 0, 1)},
-            {"pool_size": (2, 1), "padding": (0, 0, 1, 0), "layout": "NHWC"},
-            {"pool_size": (2, 2), "strides": (2, 2), "ceil_mode": True},
-            {"pool_size": (3, 3), "padding": (1,)},
-            {"pool_size": (2, 3), "strides": (2, 2), "padding": (0, 1), "ceil_mode": True, "layout": "NHWC"},
-        ]
-    )
-]
 
 
 def _rule(checks: ShapeChecks, operands: Sequence[TensorType], attrs: Attrs) -> TensorType:
@@ -153,8 +140,7 @@ def _pool(
 
     def pick(choose: Choices, seed: TensorType) -> Pick:
         x = ranked(seed, 4, 4)
-        attrs = choose.one_of([each for each in _SPELLINGS if _suits(each, x)])
-        return alone(x, **attrs, **{each: choose.chance(0.4) for each in flags})
+        return alone(x, **_pick_windows(choose, x), **{each: choose.chance(0.4) for each in flags})
 
     declare(
         Operator(
@@ -172,13 +158,19 @@ def _pool(
     )
 
 
-def _suits(attrs: dict[str, Any], x: TensorType) -> bool:
-    """Whether some window fits each axis that is not empty."""
-    sizes = [least_size(size) for size in relaid(x.shape, attrs["layout"], _USUAL)[2:]]
-    return all(
-        least_size(slide.stops(size, taps, attrs["ceil_mode"])) >= min(size, 1)
-        for slide, size, taps in zip(slides(attrs), sizes, attrs["pool_size"], strict=True)
-    )
+def _pick_windows(choose: Choices, x: TensorType) -> dict[str, Any]:
+    """Some window fits each axis that is not empty."""
+    attrs = pick_slides(choose, 2)
+    attrs |= {"layout": pick_layout(choose, _USUAL, "NHWC"), "ceil_mode": choose.chance(0.25)}
+    sizes = [least_size(size) for size in relaid(x.shape, attrs["layout"], "HW")]
+    taps = [choose.one_of((2, 3, 2, 1, 4))] * 2
+    if choose.chance(0.5):
+        taps = sizes if choose.chance(0.25) else [taps[0], choose.between(1, 3)]
+    pairs = zip(slides(attrs), sizes, taps, strict=True)
+    attrs["pool_size"] = tuple([max(min(each, slide.widest(size)), 1) for slide, size, each in pairs])
+    if choose.chance(0.2):
+        attrs["strides"] = attrs["pool_size"]
+    return attrs
 
 
 def _least(dtype: str) -> int | float:

@@ -15,6 +15,7 @@ from ircheck.ops.attributes import FLAG, INTS, Attribute, optional
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.hazards import EMPTY_REDUCTION, REDUCTION_AXES
+from ircheck.ops.seeds import respelled, some_axes
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 
 _AXES = (
@@ -88,15 +89,13 @@ def _row(x: Tensor, axes: tuple[int, ...], kept: Index) -> Row:
 
 
 def _pick_axes(choose: Choices, rank: int) -> dict[str, Any]:
-    """One of a few spellings, since each is a kernel of its own."""
-    spellings: list[tuple[int, dict[str, Any]]] = [(8, {}), (2, {"keepdims": True})]
-    if rank >= 1:
-        spellings += [(6, {"axis": (0,)}), (4, {"axis": (-1,)}), (4, {"axis": (-1,), "keepdims": True})]
-    if rank >= 2:
-        spellings += [(3, {"axis": (-rank,), "exclude": True}), (2, {"axis": (-1, 0), "keepdims": True})]
-    if rank >= 3:
-        spellings += [(3, {"axis": (1,)})]
-    return choose.weighted([*spellings, (1, {"axis": ()})])
+    attrs: dict[str, Any] = {"keepdims": choose.chance(0.35)}
+    if choose.chance(0.03):
+        return attrs | {"axis": ()}
+    if rank and choose.chance(0.8):
+        axes = [rank - 1] if choose.chance(0.2) else some_axes(choose, rank)
+        attrs |= {"axis": respelled(choose, axes, rank), "exclude": choose.chance(0.1)}
+    return attrs
 
 
 def reduction(

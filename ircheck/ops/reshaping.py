@@ -26,7 +26,7 @@ from ircheck.ops.layout import (
     need_integers,
     need_rank,
 )
-from ircheck.ops.seeds import TINY_RANK, alone, any_axis, index_dtype, ranked
+from ircheck.ops.seeds import TINY_RANK, alone, any_axis, index_dtype, ranked, respelled
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 
 COPY, INFER, COPY_REST, MERGE, SPLIT = 0, -1, -2, -3, -4
@@ -114,21 +114,43 @@ def _reshape_hazards(x: Array, codes: Sequence[int]) -> list[str]:
     return [EMPTY_INFERENCE] if INFER in codes and copies_nothing else []
 
 
+def _regrouped(choose: Choices, sizes: Sequence[int]) -> list[int]:
+    """Other sizes with the same product: neighbours are merged or split, or a 1 comes or goes."""
+    new = list(sizes)
+    for _ in range(choose.one_of((1, 1, 2, 3))):
+        at, way = choose.below(len(new) + 1), choose.below(4)
+        if way < 2 and len(new) > 1:
+            at %= len(new) - 1
+            new[at : at + 2] = [new[at] * new[at + 1]]
+        elif len(new) < TINY_RANK:
+            size = math.prod(new[at : at + 1])
+            factor = choose.one_of([each for each in (2, 3, 4, 5, 1) if size % each == 0])
+            new[at : at + 1] = choose.shuffled([factor, size // factor]) if at < len(new) else [1]
+    return choose.shuffled(new) if choose.chance(0.25) else new
+
+
 def _pick_newshape(choose: Choices, shape: Shape) -> tuple[tuple[int, ...], bool]:
     """Codes that `dyn.reshape` takes too, and `allowzero`."""
     sizes = tuple([dim for dim in shape if isinstance(dim, int)])
-    if len(sizes) == len(shape) and choose.chance(0.25):
-        return (() if math.prod(sizes) == 1 else sizes[::-1]), 0 in sizes
+    if len(sizes) == len(shape) and choose.chance(0.65):
+        new = [] if math.prod(sizes) == 1 and choose.chance(0.5) else _regrouped(choose, sizes)
+        if 0 in sizes:
+            return tuple(new), True
+        if choose.chance(0.2):
+            new = [COPY if (size,) == sizes[at : at + 1] else size for at, size in enumerate(new)]
+        if new and choose.chance(0.25):
+            new[choose.below(len(new))] = INFER
+        return tuple(new), COPY not in new and choose.chance(0.05)
     options: list[tuple[int, ...]] = [(INFER,), (1, INFER), (INFER, 1)]
     options += [(COPY, INFER)] if shape else []
-    options += [(INFER, COPY)] if len(shape) > 1 else []
+    options += [(INFER, COPY), (COPY, COPY, INFER)] if len(shape) > 1 else []
     options += [(2, INFER), (INFER, 1, 2)] if math.prod(sizes) % 2 == 0 else []
     return choose.one_of(options), False
 
 
 def _pick_reshape(choose: Choices, seed: TensorType) -> Pick:
     shape = seed.shape
-    if not shape or not choose.chance(0.3):
+    if not shape or not choose.chance(0.15):
         newshape, allowzero = _pick_newshape(choose, shape)
         return alone(seed, newshape=newshape, allowzero=allowzero)
     options: list[tuple[int, ...]] = [(COPY, COPY_REST)]
@@ -294,10 +316,10 @@ def _pick_squeeze(choose: Choices, seed: TensorType) -> Pick:
         return alone(seed)
     if 1 not in seed.shape and choose.chance(0.6):
         shape = ranked(seed, 0, TINY_RANK - 1).shape
-        seed = TensorType((1, *shape) if choose.chance(0.5) else (*shape, 1), seed.dtype)
-    shift = len(seed.shape) if choose.chance(0.3) else 0
-    ones = [axis - shift for axis, dim in enumerate(seed.shape) if dim == 1]
-    return alone(seed, axis=tuple(ones[: choose.between(1, 2)]))
+        at = choose.below(len(shape) + 1)
+        seed = TensorType((*shape[:at], 1, *shape[at:]), seed.dtype)
+    ones = choose.shuffled([axis for axis, dim in enumerate(seed.shape) if dim == 1])
+    return alone(seed, axis=respelled(choose, ones[: choose.between(1, 3)], len(seed.shape)))
 
 
 _relabel(

@@ -149,7 +149,7 @@ def _pick_order(choose: Choices, seed: TensorType, *, indices: bool) -> Pick:
 def _pick_topk(choose: Choices, seed: TensorType) -> Pick:
     order = _pick_order(choose, seed, indices=True)
     x = order.args[0].type
-    k = min(choose.one_of((1, 2, 2, 0)), least_size(x.shape[order.attrs["axis"]]))
+    k = min(choose.one_of((1, 2, 2, 1, 0, 3, 4, 9)), least_size(x.shape[order.attrs["axis"]]))
     return alone(x, **order.attrs, k=k, ret_type=choose.one_of(("both", "values", "indices")))
 
 

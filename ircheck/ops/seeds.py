@@ -9,9 +9,10 @@ from ircheck.ir.dtypes import INTEGERS
 from ircheck.ir.types import TensorType
 from ircheck.ops.declaration import Pick, Wanted
 
-TINY_RANK = 4
+TINY_RANK = 5
 _TINY_ELEMENTS = 96
 _USUAL_NAMED_SIZE = 3
+_LEAST_ROOM = 4
 
 
 def alone(x: TensorType, **attrs: Any) -> Pick:
@@ -36,20 +37,33 @@ def least_size(dim: Dim) -> int:
 
 
 def room(shape: Sequence[Dim]) -> int:
-    """By what factor a tensor may grow and stay tiny. At least 1."""
+    """By what factor a tensor may grow. One that is not tiny may still grow a little."""
     elements = 1
     for dim in shape:
         elements *= max(dim, 1) if isinstance(dim, int) else _USUAL_NAMED_SIZE
-    return max(_TINY_ELEMENTS // elements, 1)
+    return max(_TINY_ELEMENTS // elements, _LEAST_ROOM)
 
 
 def small_size(choose: Choices, most: int) -> int:
-    return min(choose.one_of((2, 1, 3, 2, 1, 3, 2, 0)), most)
+    return min(choose.one_of((2, 1, 3, 2, 1, 3, 2, 4, 3, 4, 5, 0)), most)
 
 
 def any_axis(choose: Choices, rank: int) -> int:
     axis = choose.below(rank)
     return axis - rank if choose.chance(0.3) else axis
+
+
+def some_axes(choose: Choices, rank: int) -> list[int]:
+    """One or more, mostly in rising order. The rank is at least 1."""
+    axes = choose.shuffled(range(rank))[: choose.between(1, rank) if choose.chance(0.5) else 1]
+    return axes if choose.chance(0.2) else sorted(axes)
+
+
+def respelled(choose: Choices, axes: Sequence[int], rank: int) -> tuple[int, ...]:
+    """The same axes, at times counted from the end."""
+    if not choose.chance(0.3):
+        return tuple(axes)
+    return tuple([axis if choose.chance(0.3) else axis - rank for axis in axes])
 
 
 def index_dtype(choose: Choices) -> str:

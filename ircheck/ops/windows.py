@@ -4,6 +4,7 @@ import bisect
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from ircheck.choices import Choices
 from ircheck.ir.dims import Dim, dim_call
 from ircheck.ops.attributes import Attribute, Kind
 from ircheck.ops.layout import COUNT, MARGIN
@@ -24,6 +25,10 @@ class Slide(NamedTuple):
         """How many windows there are. It is negative if the axis is far too short."""
         slack = size + self.before + self.after - self.dilation * (taps - 1) - 1
         return dim_call("floordiv", slack + (self.stride - 1) * ceil_mode, self.stride) + 1
+
+    def widest(self, size: int) -> int:
+        """The most taps that fit."""
+        return (size + self.before + self.after - 1) // self.dilation + 1
 
 
 def slides(attrs: Mapping[str, Any]) -> list[Slide]:
@@ -81,3 +86,24 @@ def slide_attributes(axes: int) -> tuple[Attribute, ...]:
         Attribute("padding", _list_of(MARGIN, sorted({1, axes, 2 * axes})), (0, 0)),
         Attribute("dilation", count_for_each(axes), (1,) * axes),
     )
+
+
+def pick_layout(choose: Choices, usual: str, other: str) -> str:
+    return "".join(choose.shuffled(usual)) if choose.chance(0.06) else other if choose.chance(0.25) else usual
+
+
+def pick_slides(choose: Choices, axes: int) -> dict[str, Any]:
+    """Values for `slide_attributes`. Each is mostly its default, so that a call has one oddity at a time."""
+
+    def drawn(share: float, default: int, options: Sequence[int], count: int) -> tuple[int, ...]:
+        if not choose.chance(share):
+            return (default,) * count
+        if choose.chance(0.35):
+            return (choose.one_of([each for each in options if each != default]),) * count
+        return tuple([choose.one_of(options) for _ in range(count)])
+
+    return {
+        "strides": drawn(0.35, 1, (2, 1, 2, 3), axes),
+        "padding": drawn(0.5, 0, (1, 0, 1, 2), choose.one_of((2 * axes, 2, 2 * axes, 1))),
+        "dilation": drawn(0.2, 1, (2, 1, 2, 3), axes),
+    }
