@@ -87,8 +87,8 @@ class _Search:
         refused: set[object] = set()
         origin: dict[n.Expr, n.Expr] = {node: node for node in graph.users}
         while self.calls_left > 0:
-            for name, smaller, moved in _cuts(graph):
-                key = name[0], *[origin.get(each, each) for each in name[1:]]
+            for (way, node), smaller, moved in _cuts(graph):
+                key = way, origin.get(node, node)
                 if key in refused:
                     continue
                 if self.calls_left > 0 and fires(smaller):
@@ -129,7 +129,7 @@ def _first_firing(parts: list[Graph], fires: Callable[[Graph], bool]) -> tuple[G
     return parts[low] if confirmed or fires(parts[low]) else None, parts[high:]
 
 
-def _cuts(graph: Graph) -> Iterator[tuple[tuple[object, ...], Graph, dict[n.Expr, n.Expr]]]:
+def _cuts(graph: Graph) -> Iterator[tuple[tuple[str, n.Expr], Graph, dict[n.Expr, n.Expr]]]:
     """Each with a name, and with the nodes that it had to make anew."""
     outputs = graph.outputs
     for output in outputs:

@@ -9,7 +9,7 @@ from ircheck.generators.graphs.graph import Graph
 from ircheck.generators.graphs.program import program_of
 from ircheck.generators.graphs.reading import read
 from ircheck.generators.graphs.spelling import draw_style
-from ircheck.generators.graphs.stateful import Scribe, stateful_module, value_type
+from ircheck.generators.graphs.stateful import VALUE_TYPES, Scribe, stateful_module, value_type
 from ircheck.generators.graphs.vocabulary import Vocabulary, vocabulary_of
 from ircheck.generators.graphs.wiring_edits import fed
 from ircheck.generators.inputs import generate_inputs
@@ -71,14 +71,8 @@ def _with_effects(choose: Choices, module: n.Module, vocabulary: Vocabulary) -> 
         each.content for b in body.bindings for each in walk_type(b.var.type) if isinstance(each, RefType)
     ]
     own = [*refs, *[each.var.type for each in body.bindings], *[each.type for each in main.params]]
-    suited = [
-        each
-        for each in own
-        if each
-        in (TensorType(shape, dtype) for shape in ((), (2,)) for dtype in ("int32", "int64", "float32"))
-    ]
+    suited = [each for each in own if isinstance(each, TensorType) and each in VALUE_TYPES]
     chosen = suited[0] if suited else value
-    assert isinstance(chosen, TensorType)
     scribe = Scribe(
         choose, vocabulary, chosen if chosen.dtype in vocabulary.accepts["add"] else value, main.params
     )

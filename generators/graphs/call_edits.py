@@ -131,7 +131,7 @@ def _picked_again(builder: Builder, graph: Graph) -> _Remake:
 
 def redraw_call(builder: Builder, graph: Graph) -> Graph | None:
     call = _with_attributes(builder, graph)
-    return call and _remade(builder, graph, call, _picked_again(builder, graph))
+    return _remade(builder, graph, call, _picked_again(builder, graph)) if call else None
 
 
 def redraw_all(builder: Builder, graph: Graph) -> Graph | None:

@@ -98,7 +98,7 @@ def extend(builder: Builder, graph: Graph, name: str) -> Graph | None:
 def branch(builder: Builder, graph: Graph, name: str) -> Graph | None:
     """A second user for some value."""
     made = builder.apply(name, builder.choose.one_of(graph.tensors))
-    return made and Graph((*graph.outputs, builder.field(made)))
+    return Graph((*graph.outputs, builder.field(made))) if made else None
 
 
 def join(builder: Builder, graph: Graph, name: str) -> Graph | None:
@@ -127,7 +127,7 @@ def twin(builder: Builder, graph: Graph, name: str) -> Graph | None:
         kept = choose.below(len(operands_of(old)) or 1) if choose.chance(0.3) else OPERATORS[old.op].lead
         operands = [each if at == kept else ANYTHING for at, each in enumerate(operands_of(old))]
         made = builder.repeat(old, operands) if choose.chance(0.6) else builder.fit(old.op, operands)
-    return made and Graph((*graph.outputs, builder.field(made)))
+    return Graph((*graph.outputs, builder.field(made))) if made else None
 
 
 def producer_of(builder: Builder, name: str, wanted: TensorType) -> n.Expr | None:

@@ -232,7 +232,7 @@ class _Expansion:
     def spread(self, nodes: Sequence[ast.expr]) -> list[tuple[ast.expr, Any]]:
         """Calls go first, since they may settle a name that also stands alone."""
         made = {node: self.value(node) for node in nodes if not isinstance(node, ast.Name | ast.Starred)}
-        spread = []
+        spread: list[tuple[ast.expr, Any]] = []
         for node in nodes:
             if isinstance(node, ast.Starred):
                 spread += [(node, each) for each in self.fields(self.value(node.value))]

@@ -136,7 +136,7 @@ def make_symbolic(builder: Builder, graph: Graph) -> Graph | None:
     choose, features = builder.choose, builder.vocabulary.features
     if "dynamic_shape" not in features:
         return None
-    options = (ANY, ANY, *SIZE_NAMES[:2]) if "named_dim" in features else (ANY,)
+    options: Shape = (ANY, ANY, *SIZE_NAMES[:2]) if "named_dim" in features else (ANY,)
     made = _one_size(builder, graph, lambda _: choose.one_of(options))
     # Two unknown sizes are easily taken for one.
     return (

@@ -20,13 +20,15 @@ from ircheck.ops import call
 _Make: TypeAlias = Callable[[], n.Expr | None]
 _ARITHMETIC = ("add", "subtract", "multiply")
 _MOST_DEPTH = 2
+_DTYPES = ("int32", "int32", "int32", "int64", "float32")
+VALUE_TYPES = frozenset(TensorType(shape, dtype) for shape in ((), (2,)) for dtype in _DTYPES)
 
 
 def value_type(choose: Choices, vocabulary: Vocabulary) -> TensorType | None:
     """None if the profile has too little for such programs."""
     dtypes = [
         dtype
-        for dtype in ("int32", "int32", "int32", "int64", "float32")
+        for dtype in _DTYPES
         if all(dtype in vocabulary.accepts.get(name, ()) for name in (*_ARITHMETIC, "greater"))
     ]
     if not dtypes or not {"if", "tuple"} <= vocabulary.features:
@@ -310,7 +312,7 @@ class Scribe:
             zero, one = [n.Constant(splat(each, (), counter.dtype)) for each in (0, 1)]
             step = self._body(self.value, params, local)
             before, value = (step.bindings, step.result) if isinstance(step, n.Block) else ((), step)
-            carried = [call("add", total, value), extra]
+            carried: list[n.Expr] = [call("add", total, value), extra]
             if not shares and choose.chance(0.3):
                 carried.reverse()
             onward: n.Expr = n.Call(itself, (call("subtract", count, one), *carried))
@@ -386,7 +388,8 @@ class Scribe:
             if each.type == self.value or (isinstance(each.type, TupleType) and each.type.fields)
         ]
         reads = [n.RefRead(each) for each in self.scope if each.type == self.ref]
-        return [each for each in (*plain, *reads) if self.choose.chance(0.8)]
+        both: list[n.Expr] = [*plain, *reads]
+        return [each for each in both if self.choose.chance(0.8)]
 
 
 def stateful_module(choose: Choices, vocabulary: Vocabulary) -> n.Module | None:

@@ -84,10 +84,10 @@ def lengthen(builder: Builder, graph: Graph) -> Graph | None:
 def double(builder: Builder, graph: Graph) -> Graph | None:
     """The graph and a near copy, side by side or in a row, for a pass that remembers too much."""
     choose = builder.choose
-    fresh = {
+    fresh: dict[n.Expr, n.Expr] = {
         each: n.Var("x", each.type) for each in graph.leaves if isinstance(each, n.Var) and choose.chance(0.3)
     }
-    copy = _copied(graph, dict(fresh))
+    copy = _copied(graph, fresh)
     edit = choose.one_of(
         (redraw_attribute, nudge_attribute, change_constant, swap_operands, change_dtype, resize)
     )

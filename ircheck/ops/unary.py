@@ -205,7 +205,7 @@ def _clip_scalar(x: Scalar, a_min: float, a_max: float) -> Scalar:
 
 
 def _pick_clip(choose: Choices, seed: TensorType) -> Pick:
-    bounds = [0.0, 6.0, 1.0, 1.5, 3.0, 100.0, 127.0, 255.0]
+    bounds = [0.0, 6.0, 1.0, 1.5, 3.0, 100.0, 127.0 if seed.dtype == "int8" else 255.0]
     if seed.dtype in SIGNED + FLOATS:
         bounds += [-1.0, -2.5, -4.0, -128.0]
     a_min, a_max = sorted(choose.shuffled(bounds)[:2], reverse=choose.chance(0.1))
