@@ -30,7 +30,9 @@ def typeable_pairs(profile):
                 pick = operator.pick(choose, ir.TensorType(shape, dtype))
                 operands = tuple(ir.Var("x", each.type) for each in pick.args)
                 try:
-                    call = ops.call(name, *([ir.Tuple(operands)] if operator.variadic else operands), **pick.attrs)
+                    call = ops.call(
+                        name, *([ir.Tuple(operands)] if operator.variadic else operands), **pick.attrs
+                    )
                 except CheckError:
                     continue
                 takes[name] |= {(each.type.dtype, len(each.type.shape)) for each in operands}

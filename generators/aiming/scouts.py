@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -35,24 +36,63 @@ class Hints:
 
 
 NO_HINTS = Hints()
-# What the scouts are, in turn.
-_ROUND = (
-    *("idioms", "lone", "stateful", "idioms", "pairs", "hinted", "stateful", "pairs"),
-    *("idioms", "general", "pairs", "chains", "stateful", "pairs", "hinted", "pairs"),
+# The kinds of scout, in turn. Likely patterns open a campaign, then a sweep meets every pair of operators
+# once, and for the rest of it the likely ones have most of the time again.
+_LIKELY = (
+    *(
+        "idioms",
+        "stateful",
+        "hinted",
+        "idioms",
+        "large",
+        "stateful",
+        "idioms",
+        "common",
+        "stateful",
+        "general",
+    ),
+    *("idioms", "stateful", "hinted", "idioms", "large", "stateful", "idioms", "repeated", "chains", "pairs"),
 )
-_GRAPHS = {"idioms": 48, "lone": 64, "pairs": 80, "chains": 32, "hinted": 40}
-_TYPES = ((3, leaf_edits.enlarge), (2, leaf_edits.make_symbolic), (1, leaf_edits.resize))
+_SWEEP = (
+    "pairs",
+    "idioms",
+    "pairs",
+    "stateful",
+    "pairs",
+    "hinted",
+    "pairs",
+    "stateful",
+    "pairs",
+    "large",
+    "pairs",
+    "idioms",
+    "pairs",
+    "general",
+)
+_OPENING = 2 * len(_LIKELY)
+_GRAPHS = {"idioms": 48, "large": 32, "common": 48, "repeated": 48, "pairs": 128, "chains": 24, "hinted": 40}
+_TYPES = ((3, leaf_edits.enlarge), (1, leaf_edits.enlarge_several), (2, leaf_edits.make_symbolic))
+_LONGEST_CHAIN = 6
+
+
+def _schedule(number: int, pairs: int) -> tuple[str, int]:
+    """The kind of a scout, and how many of that kind came before it."""
+    sweep = len(_SWEEP) * math.ceil(pairs / _GRAPHS["pairs"] / _SWEEP.count("pairs"))
+    in_sweep = min(max(number - _OPENING, 0), sweep)
+    phases = ((_LIKELY, number - in_sweep), (_SWEEP, in_sweep))
+    kinds, count = phases[_OPENING <= number < _OPENING + sweep]
+    kind = kinds[count % len(kinds)]
+    return kind, sum(
+        done // len(each) * each.count(kind) + each[: done % len(each)].count(kind) for each, done in phases
+    )
 
 
 @tree_work()
 def scout_at(seed: int, number: int, profile: Profile, hints: Hints = NO_HINTS) -> Module:
     """Scout `number` of the campaign `seed`. It is the same in every process."""
     choose, vocabulary = SeededChoices(f"{seed} scout {number}"), vocabulary_of(profile)
-    rounds, place_in_round = divmod(number, len(_ROUND))
-    kind = _ROUND[place_in_round]
-    # How many scouts of this kind came before.
-    turn = rounds * _ROUND.count(kind) + _ROUND[:place_in_round].count(kind)
-    if not hints.chain and (kind in ("stateful", "general") or not vocabulary.names):
+    kind, turn = _schedule(number, len(vocabulary.names) ** 2)
+    if not vocabulary.names or (kind not in _GRAPHS and not hints.chain):
         return (kind == "stateful" and stateful_module(choose, vocabulary)) or generate_module(
             choose, profile
         )
@@ -61,13 +101,13 @@ def scout_at(seed: int, number: int, profile: Profile, hints: Hints = NO_HINTS) 
     # Without tuples a program has one result.
     count = _GRAPHS[kind] if "tuple" in vocabulary.features else 1
     scout = _Scout(builder, seed, range(turn * count, (turn + 1) * count), hints)
-    graphs = list(filter(None, itertools.chain(scout.asked_for(), getattr(scout, kind)())))[:count]
-    graph = joined(graphs) if graphs else growth.start(builder, vocabulary.names)
+    graphs = list(filter(None, itertools.chain(scout.asked_for(), getattr(scout, kind)())))
+    graphs = graphs[: 1 if count == 1 else None] or [growth.start(builder, vocabulary.names)]
     style = draw_style(choose, vocabulary)
     if kind == "chains" and turn % 2:
         # A pass on loops or branches needs no particular operator, and a few graphs will do.
-        return place(builder, Speller(joined(graphs[:3]) if graphs else graph, style))
-    return spell(graph, style)
+        return place(builder, Speller(joined(graphs[:3]), style))
+    return spell(joined(graphs), style)
 
 
 def halves(scout: Module) -> list[Module]:
@@ -105,26 +145,38 @@ class _Scout:
             yield growth.chain(self.builder, self.chain, tries=40)
 
     def idioms(self) -> Iterator[Graph | None]:
-        """The first time round they are exact."""
-        idioms = _shuffled(self.seed, idioms_in(self.vocabulary))
-        for idiom in self.share(idioms):
-            yield self.varied(
-                expand(self.builder, idiom, self.favourites), 0.2 * (self.places[0] >= len(idioms))
-            )
+        for idiom in self.share(_idioms(self.seed, self.vocabulary)):
+            yield self.varied(expand(self.builder, idiom, self.favourites), 0.12)
 
-    def lone(self) -> Iterator[Graph | None]:
-        """An operator after itself, or alone on tensors that are large or of unknown size."""
+    def large(self) -> Iterator[Graph | None]:
+        """One call, on tensors that are large or of unknown size."""
         for name in self.share(_by_likelihood(self.seed, self.vocabulary)):
-            if self.choose.chance(0.4):
-                yield growth.chain(self.builder, [name, name], tries=2)
-            elif made := growth.chain(self.builder, [name], tries=2):
-                for _ in range(self.choose.between(1, 2)):
-                    made = edited(self.builder, made, _TYPES)
-                yield made
+            name = (
+                self.choose.one_of(self.favourites) if self.favourites and self.choose.chance(0.4) else name
+            )
+            if made := growth.chain(self.builder, [name], tries=2):
+                yield edited(self.builder, made, _TYPES)
+
+    def repeated(self) -> Iterator[Graph | None]:
+        for name in self.share(_by_likelihood(self.seed, self.vocabulary)):
+            yield growth.chain(self.builder, [name, name], tries=2)
+
+    def common(self) -> Iterator[Graph | None]:
+        names = _common(self.vocabulary)
+        for _ in self.places:
+            yield growth.chain(self.builder, [self.choose.one_of(names) for _ in range(2)], tries=3)
 
     def pairs(self) -> Iterator[Graph | None]:
-        for pair in self.share(_pairs(self.seed, self.vocabulary)):
-            yield growth.chain(self.builder, pair)
+        """A pair that starts where the last one ended goes on with its chain, which saves a call."""
+        graph, last = None, ""
+        for producer, consumer in self.share(_pairs(self.seed, self.vocabulary)):
+            longer = None
+            if graph and last == producer and len(graph.calls) < _LONGEST_CHAIN:
+                longer = growth.extend(self.builder, graph, consumer)
+            if longer is None:
+                yield graph
+            graph, last = longer or growth.chain(self.builder, (producer, consumer)), consumer
+        yield graph
 
     def chains(self) -> Iterator[Graph | None]:
         common = _common(self.vocabulary)
@@ -179,15 +231,20 @@ def _by_likelihood(seed: int, vocabulary: Vocabulary) -> list[str]:
 
 @functools.lru_cache(maxsize=4)
 def _pairs(seed: int, vocabulary: Vocabulary) -> list[tuple[str, str]]:
-    """Those of common operators, or of one family, come first."""
-    names, common = _shuffled(seed, vocabulary.names), set(_common(vocabulary))
-    consumers = [name for name in names if OPERATORS[name].arguments]
-    tiers: list[list[tuple[str, str]]] = [[], [], []]
-    # Along diagonals, so that the pairs of one scout have few operators in common.
-    for step, (at, producer) in itertools.product(range(len(consumers)), enumerate(names)):
-        consumer = consumers[(at + step) % len(consumers)]
-        tiers[(producer not in common) + (consumer not in common)].append((producer, consumer))
-    return [pair for tier in tiers for pair in tier]
+    """Every ordered pair once, as walks through the operators with each length of step."""
+    names, pairs = _shuffled(seed, vocabulary.names), []
+    count = len(names)
+    for step in range(count):
+        walks = math.gcd(step, count)
+        for first, at in itertools.product(range(walks), range(count // walks)):
+            pairs.append((names[(first + at * step) % count], names[(first + (at + 1) * step) % count]))
+    return pairs
+
+
+@functools.lru_cache(maxsize=4)
+def _idioms(seed: int, vocabulary: Vocabulary) -> list[Idiom]:
+    """Each as often as its weight says."""
+    return _shuffled(seed, tuple([each for each in idioms_in(vocabulary) for _ in range(each.weight)]))
 
 
 @functools.lru_cache(maxsize=16)

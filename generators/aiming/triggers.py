@@ -27,6 +27,10 @@ _FEW_CALLS = 3
 _RECHECK_EVERY = 4
 
 
+# A campaign gives the same triggers again and again.
+read_trigger = functools.lru_cache(maxsize=1 << 10)(read)
+
+
 @tree_work()
 def find_triggers(
     module: n.Module, fires: Callable[[n.Module], bool], known: Sequence[n.Module] = ()
@@ -34,18 +38,15 @@ def find_triggers(
     """The pass fires on `module`, and on each module given back. There are none if the `known` explain it."""
     search = _Search(fires)
     reading = read(module)
-    readings = [each for each in map(_read_known, known) if each.whole]
-    if reading.whole and reading.graph.calls:
+    readings = [each for each in map(read_trigger, known) if each.whole]
+    # The operator calls of any program are tried as a graph first, since graphs are varied best.
+    if reading.graph.calls:
         found = search.in_graph(reading, [each.graph for each in readings if each.graph.calls])
         if found is not None:
             return found
     if len(known) - len(readings) >= _ENOUGH_PROGRAMS:
         search.calls_left = _FEW_CALLS
     return [search.in_program(module)]
-
-
-# A campaign gives the same modules each time.
-_read_known = functools.lru_cache(maxsize=1 << 12)(read)
 
 
 class _Search:
@@ -65,10 +66,12 @@ class _Search:
 
         parts = reading.graph.parts()
         unexplained = _without(parts, known)
+        if not unexplained and not reading.whole:
+            return None
         found: list[n.Module] = []
         while unexplained and len(found) < _MOST_TRIGGERS and self.calls_left > _MOST_CALLS // 3:
             if not fires(joined(unexplained)):
-                if len(unexplained) == len(parts):
+                if len(unexplained) == len(parts) or not (found or reading.whole):
                     return None
                 break
             part, unexplained = _first_firing(unexplained, fires)

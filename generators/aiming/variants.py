@@ -1,14 +1,14 @@
 """Programs near a trigger. The bug is nearly always one on which the pass should not have fired."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ircheck.choices import Choices
+from ircheck.generators.aiming.triggers import read_trigger
 from ircheck.generators.graphs.builder import Builder
 from ircheck.generators.graphs.edits import edited, is_allowed
 from ircheck.generators.graphs.graph import Graph
 from ircheck.generators.graphs.program import program_of
-from ircheck.generators.graphs.reading import read
-from ircheck.generators.graphs.spelling import draw_style
+from ircheck.generators.graphs.spelling import draw_style, spell
 from ircheck.generators.graphs.stateful import VALUE_TYPES, Scribe, stateful_module, value_type
 from ircheck.generators.graphs.vocabulary import Vocabulary, vocabulary_of
 from ircheck.generators.graphs.wiring_edits import fed
@@ -24,26 +24,39 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import RefType, TensorType, walk_type
 
 _EDIT_COUNTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5)
+_STEP_COUNTS = (1, 2, 2, 3, 4, 6)
+_EDITS_IN_A_STEP = (1, 1, 2, 3)
 
 
 @tree_work()
-def vary(choose: Choices, trigger: n.Module, profile: Profile, donors: Sequence[n.Module] = ()) -> Program:
-    """A few things change at a time, so that the pass mostly still fires. A donor may feed the trigger."""
-    vocabulary, reading = vocabulary_of(profile), read(trigger)
+def vary(
+    choose: Choices,
+    trigger: n.Module,
+    profile: Profile,
+    donors: Sequence[n.Module] = (),
+    fires: Callable[[n.Module], bool] | None = None,
+) -> Program:
+    """A few things change at a time, so that the pass mostly still fires. A donor may feed the trigger.
+
+    With `fires` it goes further, in steps, and takes back each step after which the pass no longer fires.
+    """
+    vocabulary, reading = vocabulary_of(profile), read_trigger(trigger)
     if not reading.whole or not reading.graph.calls:
         return _vary_program(choose, trigger, profile, vocabulary)
     builder, graph = Builder(choose, vocabulary), reading.graph
-    if donors and choose.chance(0.1):
-        graph = _with_donor(builder, graph, choose.one_of(donors)) or graph
-    for _ in range(choose.one_of(_EDIT_COUNTS)):
-        graph = edited(builder, graph)
-    style = draw_style(choose, vocabulary) if choose.chance(0.1) else reading.style
-    return program_of(builder, graph, style, profile, placed=0.1)
+    for _ in range(choose.one_of(_STEP_COUNTS) if fires else 1):
+        made = _with_donor(builder, graph, choose.one_of(donors)) if donors and choose.chance(0.04) else None
+        for _ in range(choose.one_of(_EDITS_IN_A_STEP if fires else _EDIT_COUNTS)):
+            made = edited(builder, made or graph)
+        if made and (not fires or fires(spell(made, reading.style))):
+            graph = made
+    style = draw_style(choose, vocabulary) if choose.chance(0.05) else reading.style
+    return program_of(builder, graph, style, profile, placed=0.08)
 
 
 def _with_donor(builder: Builder, graph: Graph, donor: n.Module) -> Graph | None:
     """One rewrite may undo what another has checked."""
-    reading = read(donor)
+    reading = read_trigger(donor)
     made = fed(builder, *builder.choose.shuffled([graph, reading.graph])) if reading.whole else None
     return made if made and is_allowed(builder.vocabulary, made) else None
 

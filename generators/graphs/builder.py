@@ -24,6 +24,7 @@ from ircheck.generators.graphs.vocabulary import (
     dtypes_beside,
     elements,
     ranks_of,
+    values_wanted,
 )
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import NO_ATTRS, Attrs
@@ -50,8 +51,6 @@ class Free:
     number: float | None = None
     # A constant with a number for each place along this axis.
     along: int | None = None
-    # It has the very shape that the pick asks for.
-    exact: bool = False
 
 
 ANYTHING = Free()
@@ -60,19 +59,34 @@ CONSTANT = Free(constant=True)
 Operand: TypeAlias = n.Expr | Free
 
 
+class _Plain(Choices):
+    """Takes rare options more rarely still. Many rewrites fire only where most attributes have their defaults."""
+
+    def __init__(self, choose: Choices) -> None:
+        self._choose = choose
+
+    def below(self, count: int) -> int:
+        return self._choose.below(count)
+
+    def chance(self, probability: float) -> bool:
+        return self._choose.chance(probability if probability > 0.5 else probability / 4)
+
+
 class Builder:
     """`seed` is the type that a call starts from when none of its operands is given."""
 
     def __init__(self, choose: Choices, vocabulary: Vocabulary) -> None:
         self.choose = choose
         self.vocabulary = vocabulary
+        self._picking = choose
         self.seed = TensorType((2,), vocabulary.dtypes[0])
 
     def draw_seed(self, dtypes: tuple[str, ...], ranks: Sequence[int] = RANKS) -> None:
         choose, features = self.choose, self.vocabulary.features
+        self._picking = _Plain(choose) if choose.chance(0.35) else choose
         rank = choose.one_of([each for each in RANKS if each in ranks] or ranks)
         shape = list(draw_shape(choose, 0 if 0 in ranks and choose.chance(0.03) else rank))
-        if shape and choose.chance(0.2):
+        if shape and choose.chance(0.15):
             axis = choose.below(len(shape))
             if "dynamic_shape" in features and choose.chance(0.5):
                 shape[axis] = SIZE_NAMES[0] if "named_dim" in features and choose.chance(0.6) else ANY
@@ -121,7 +135,7 @@ class Builder:
         if not all(type(dim) is int for dim in seed.shape):
             shape = [d if isinstance(d, int | DimVar) else _STAND_INS[at] for at, d in enumerate(seed.shape)]
             seed = TensorType(tuple(shape), seed.dtype)
-        return operator.pick(self.choose, seed)
+        return operator.pick(self._picking, seed)
 
     def _seed_for(self, operator: Operator, operands: Sequence[Operand]) -> TensorType | None:
         accepted = self.vocabulary.accepts.get(operator.name)
@@ -188,12 +202,14 @@ class Builder:
                 0.05 if at == operator.lead and shape else 0.5 if wanted.values == "any" and shape else 0.75
             )
             constant = elements(wanted.type) <= _LARGE_CONSTANT and choose.chance(share)
-        if constant and operator.scalar and len(operator.arguments) > 1 and not free.exact:
+        if constant and operator.scalar and len(operator.arguments) > 1:
             if free.number is not None:
                 shape = shape if choose.chance(0.1) else ()
             elif free.along is not None or choose.chance(0.7):
                 shape = broadcast_partner(choose, seed.shape, free.along)
             shape = tuple([dim if isinstance(dim, int) else 1 for dim in shape])
+        elif free.number is not None and operator.family == "index" and choose.chance(0.7):
+            shape = ()
         sizes = tuple([dim for dim in shape if isinstance(dim, int)])
         if not constant or len(sizes) < len(shape) or elements(TensorType(sizes, dtype)) > MOST_ELEMENTS:
             return n.Var("x", wanted.type)
@@ -221,10 +237,20 @@ class Builder:
         echo = shared_attributes(operator, producer.attrs) if producer and choose.chance(0.35) else None
         return self.fit(name, [*[ANYTHING] * position, value], preferred=echo, tries=3)
 
-    def repeat(self, call: n.OpCall, operands: Sequence[Operand]) -> n.OpCall | None:
-        """The operator of `call` on other operands, with the same attributes if they suit."""
-        missing = [ANYTHING] * (len(operands_of(call)) - len(operands))
-        return self.fit(call.op, [*operands, *missing], preferred=call.attrs)
+    def repeat(
+        self, call: n.OpCall, operands: Sequence[Operand], pinned: Mapping[str, Any] | None = None
+    ) -> n.OpCall | None:
+        """The operator of `call` on other operands, with the same attributes and types if they suit."""
+        operator, old = OPERATORS[call.op], operands_of(call)
+        slots = [*operands, *[ANYTHING] * (len(old) - len(operands))]
+        if old and len(old) == len(slots) and not operator.variadic and self.choose.chance(0.7):
+            lead, new = tensor_type(old[operator.lead]), []
+            for at, (slot, model) in enumerate(zip(slots, old, strict=True)):
+                wanted = Wanted(tensor_type(model), values_wanted(call.op, lead.dtype, at))
+                new.append(self._leaf(operator, at, slot, wanted, lead) if isinstance(slot, Free) else slot)
+            if made := self.call(call.op, new, {**call.attrs, **(pinned or {})}):
+                return made
+        return self.fit(call.op, slots, pinned, call.attrs)
 
 
 def spelled(operator: Operator, name: str, value: Any) -> Any:

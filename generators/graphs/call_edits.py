@@ -8,7 +8,7 @@ from ircheck.choices import Choices
 from ircheck.generators.graphs.builder import Builder, Free, Operand, spelled
 from ircheck.generators.graphs.graph import LEAVES, Graph, operands_of, tensor_type
 from ircheck.generators.graphs.idioms import operator_classes
-from ircheck.generators.graphs.leaves import RANKS
+from ircheck.generators.graphs.leaves import RANKS, large_size
 from ircheck.generators.graphs.rebuilding import Change, freed, like, rebuilt
 from ircheck.generators.graphs.vocabulary import ranks_of
 from ircheck.ir import nodes as n
@@ -102,6 +102,8 @@ def _nudged(choose: Choices, value: Any, rank: int) -> Any:
     if isinstance(value, float):
         return choose.one_of((value + 1, value - 1, -value, value * 2, value / 2, 0.0))
     if isinstance(value, int):
+        if choose.chance(0.1):
+            return large_size(choose, 32)
         return choose.one_of((value + 1, value - 1, value - rank if value >= 0 else value + rank, -value, 0))
     if not isinstance(value, tuple) or not value:
         return value

@@ -52,6 +52,8 @@ def chain(builder: Builder, names: Sequence[str], tries: int = 8) -> Graph | Non
             beside = dtypes_beside(name, positions[at]) if at else None
             wanted.insert(0, beside or _leading_to(name, vocabulary.accepts[name], wanted[0]))
         if not wanted[0]:
+            if max(counts[1:], default=1) == 1:
+                return None
             continue
         ranks = [set(ranks_of(name)) for name in names]
         # Where an operator changes the rank, only trying finds one that suits the next.

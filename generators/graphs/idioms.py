@@ -3,6 +3,7 @@
 import ast
 import functools
 import itertools
+import math
 import operator as arithmetic
 import tomllib
 from collections.abc import Collection, Sequence
@@ -26,7 +27,7 @@ from ircheck.generators.graphs.graph import Graph, call_behind, operands_of, ten
 from ircheck.generators.graphs.inverses import undo
 from ircheck.generators.graphs.vocabulary import MOST_AXES, Vocabulary, draw_dtype, ranks_of
 from ircheck.ir import nodes as n
-from ircheck.ir.dtypes import DTYPES, FLOATS, INTEGERS, array
+from ircheck.ir.dtypes import DTYPES, FLOATS, INTEGERS, ITEM_BYTES, array
 from ircheck.ir.types import TensorType, TupleType
 from ircheck.ops import OPERATORS
 from ircheck.ops.attributes import REQUIRED
@@ -64,6 +65,12 @@ class Idiom:
     callees: dict[str, tuple[str, ...]]
     needs_floats: bool
 
+    @property
+    def weight(self) -> int:
+        """It grows with the number of graphs that the idiom stands for."""
+        count = math.prod([len(set(members)) for members in self.callees.values()])
+        return min(round(count**0.5 / 2) + 1, 8)
+
 
 @functools.cache
 def _table() -> dict[str, Any]:
@@ -92,8 +99,8 @@ def _parse(text: str) -> Idiom:
     tree, callees, needs_floats = ast.parse(text), {}, False
     for node in ast.walk(tree):
         if isinstance(node, ast.Call):
-            names = [ast.unparse(node.func)]
-            names += [ast.unparse(node.args[0])] if names == ["each"] else []
+            names = [_text(node.func)]
+            names += [_text(node.args[0])] if names == ["each"] else []
         else:
             sign = getattr(node, "op", None)
             names = [_SIGNS[type(sign)]] if sign and not _is_number(node) else []
@@ -104,10 +111,16 @@ def _parse(text: str) -> Idiom:
     return Idiom(text, tree.body, callees, needs_floats)
 
 
+def _text(name: ast.expr) -> str:
+    return f"{_text(name.value)}.{name.attr}" if isinstance(name, ast.Attribute) else getattr(name, "id", "")
+
+
+@functools.cache
 def _is_number(node: ast.AST) -> bool:
     """Arithmetic on literals and sizes is done here, and is no call."""
-    names = [each.id for each in ast.walk(node) if isinstance(each, ast.Name)]
-    return all(name.isupper() for name in names)
+    if isinstance(node, ast.Name):
+        return node.id.isupper()
+    return all(map(_is_number, ast.iter_child_nodes(node)))
 
 
 @functools.lru_cache(maxsize=16)
@@ -161,7 +174,7 @@ class _Expansion:
                 self.narrow(step.annotation)
             else:
                 assert isinstance(step, ast.Assign)
-                self.names[ast.unparse(step.targets[0])] = self.value(step.value)
+                self.names[_text(step.targets[0])] = self.value(step.value)
         assert isinstance(last, ast.Expr)
         result = self.value(last.value)
         outputs = tuple(map(self.tensor, result if isinstance(result, tuple) else [result]))
@@ -267,12 +280,12 @@ class _Expansion:
         return made
 
     def called(self, node: ast.Call) -> Any:
-        name = node.func.id if isinstance(node.func, ast.Name) else ast.unparse(node.func)
+        name = _text(node.func)
         if name in self.chosen:
             return self.call(name, node.args, {str(each.arg): each.value for each in node.keywords})
         if name == "each":
             parts = self.fields(self.value(node.args[1]))
-            return tuple([self.fitted(ast.unparse(node.args[0]), [part], {}) for part in parts])
+            return tuple([self.fitted(_text(node.args[0]), [part], {}) for part in parts])
         made: Any = getattr(self, f"_{name}")(*map(self.settled, node.args))
         if not made:
             raise _Unfit
@@ -304,12 +317,13 @@ class _Expansion:
         """A second call of one name mostly has the first one's attributes, unless it follows that one."""
         operator, choose = OPERATORS[self.chosen[name]], self.choose
         producers = [call_behind(each) for each in operands if not isinstance(each, Free)]
-        earlier, preferred = self.earlier.get(name), None
+        earlier = self.earlier.get(name)
         if earlier and choose.chance(0.2 if earlier in producers else 0.85):
-            preferred = dict(earlier.attrs)
-        elif operator.attributes and producers and producers[0] and choose.chance(0.35):
-            preferred = shared_attributes(operator, producers[0].attrs)
-        made = self.builder.fit(operator.name, operands, pinned, preferred, tries=5)
+            made = self.builder.repeat(earlier, operands, pinned)
+        else:
+            producer = producers[0] if operator.attributes and producers and choose.chance(0.35) else None
+            preferred = shared_attributes(operator, producer.attrs) if producer else None
+            made = self.builder.fit(operator.name, operands, pinned, preferred, tries=5)
         if made is None:
             raise _Unfit
         self.earlier[name] = made
@@ -343,6 +357,12 @@ class _Expansion:
         return n.Constant(
             array(places[:: self.choose.one_of((1, 1, 1, -1, 2))], self.choose.one_of(("int32", "int64")))
         )
+
+    def _wider(self, value: n.Expr) -> str | None:
+        dtype = tensor_type(value).dtype
+        kind = [each for each in self.builder.vocabulary.dtypes if (each in FLOATS) == (dtype in FLOATS)]
+        wider = [each for each in kind if ITEM_BYTES[each] > ITEM_BYTES[dtype]]
+        return self.choose.one_of(wider) if wider else None
 
     def _eye(self, value: n.Expr) -> n.Expr | None:
         type_ = tensor_type(value)

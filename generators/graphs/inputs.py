@@ -118,7 +118,7 @@ def _draw(
     count = math.prod(shape)
     if dtype == "bool":
         # All but one are alike at times, or `all` and `any` of many would never vary.
-        share = source.choice((0.5, 0.5, 1 / (count + 1), count / (count + 1)))
+        share = source.choice((0.5, 0.5, 0.5, 1 / (count + 1), count / (count + 1), 1, 0))
         return np.asarray(source.random(shape) < share)
     low, high = INTEGER_RANGE.get(dtype, (-math.inf, math.inf))
     if isinstance(need, tuple) or need == "fixed":

@@ -132,11 +132,33 @@ def enlarge(builder: Builder, graph: Graph) -> Graph | None:
     return _one_size(builder, graph, lambda _: size)
 
 
+def enlarge_several(builder: Builder, graph: Graph) -> Graph | None:
+    """What counts may be a product of sizes, or two of them."""
+    choose = builder.choose
+    small = choose.shuffled(
+        list(dict.fromkeys(dim for dim in graph.sizes() if isinstance(dim, int) and dim > 1))
+    )
+    sizes: dict[Dim, Dim] = dict.fromkeys(small[2:], 2)
+    for attempt in range(3 if small else 0):
+        sizes |= {
+            dim: large_size(choose, (256, 64, 32, 16)[attempt + at]) for at, dim in enumerate(small[:2])
+        }
+        if made := resized(builder, graph, sizes):
+            return made
+    return None
+
+
 def make_symbolic(builder: Builder, graph: Graph) -> Graph | None:
     choose, features = builder.choose, builder.vocabulary.features
     if "dynamic_shape" not in features:
         return None
     options: Shape = (ANY, ANY, *SIZE_NAMES[:2]) if "named_dim" in features else (ANY,)
+    if choose.chance(0.15):
+        names: Shape = (
+            SIZE_NAMES if "named_dim" in features and choose.chance(0.5) else (ANY,) * len(SIZE_NAMES)
+        )
+        sizes = dict.fromkeys(dim for dim in graph.sizes() if dim != 1)
+        return resized(builder, graph, dict(zip(sizes, names, strict=False)))
     made = _one_size(builder, graph, lambda _: choose.one_of(options))
     # Two unknown sizes are easily taken for one.
     return (

@@ -14,7 +14,7 @@ from ircheck.ops.declaration import Wanted
 RANKS = (2, 3, 2, 3, 4, 1, 2, 3, 4, 4, 1, 5)
 _SIZES = (2, 3, 4, 2, 3, 4, 2, 3, 4, 1, 1, 5, 6, 6, 8, 7)
 _MOST_ELEMENTS = 300
-_POWERS = (8, 16, 16, 32, 32, 64, 64, 128, 256, 256, 512, 1024)
+_POWERS = (8, 16, 16, 32, 64, 64, 128, 256, 256, 256, 512, 1024)
 # What simplifiers look for, and a few numbers that they must tell from those.
 _NUMBERS = (1, 0, 2, -1, 0, 1, 2, 4, 3, 8, -2, 16, 5, -4, 6, 7, 255, -3, 127, 256)
 _FRACTIONS = (0.5, 0.5, 0.25, -0.5, 1.5, 0.1, 1e-5, 2.5)
@@ -32,9 +32,9 @@ def draw_shape(choose: Choices, rank: int) -> Shape:
     return tuple(shape)
 
 
-def large_size(choose: Choices) -> int:
+def large_size(choose: Choices, most_power: int = 1024) -> int:
     """Around a power of two, where tiles and vectors end."""
-    power = choose.one_of(_POWERS)
+    power = min(choose.one_of(_POWERS), most_power)
     return power + choose.one_of((1, 0, 0, -1, 1, 2, 3, 4, power // 2, power // 4 + 1))
 
 

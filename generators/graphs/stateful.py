@@ -19,6 +19,7 @@ from ircheck.ops import call
 
 _Make: TypeAlias = Callable[[], n.Expr | None]
 _ARITHMETIC = ("add", "subtract", "multiply")
+_DIVISIONS = ("divide", "floor_divide", "mod", "floor_mod")
 _MOST_DEPTH = 2
 _DTYPES = ("int32", "int32", "int32", "int64", "float32")
 VALUE_TYPES = frozenset(TensorType(shape, dtype) for shape in ((), (2,)) for dtype in _DTYPES)
@@ -67,6 +68,7 @@ class Scribe:
             (2, self.call_of_global, {"global"}),
             (10, self.call, {"closure"}),
             (5, self.branch, set()),
+            (2, self.guarded, set()),
             (2, self.loop, {"global", "recursion"}),
             (2, self.shown, {"debug"}),
             (2, self.pair, set()),
@@ -110,13 +112,9 @@ class Scribe:
                 self.statement()
             value = self.of(result)
             if result == self.value and self.choose.chance(0.6):
-                # What the body has computed should show.
-                fresh = [each.var for each in self.bindings if each.var.type == result]
-                value = call(
-                    "add",
-                    self.choose.one_of([*fresh, *[p for p in params if p.type == result], value]),
-                    value,
-                )
+                # What the body was given or has computed should show.
+                own = [each for each in (*params, *[b.var for b in self.bindings]) if each.type == result]
+                value = call("add", self.choose.one_of(own), value) if own else value
             return n.block(self.bindings, value)
 
     def variable(self, wanted: Callable[[Type], bool]) -> n.Var | None:
@@ -173,13 +171,32 @@ class Scribe:
         )
 
     def arithmetic(self) -> n.Expr:
-        names: Sequence[str] = _ARITHMETIC
-        if "trap" in self.vocabulary.features and self.value.dtype in self.vocabulary.accepts.get(
-            "divide", ()
-        ):
-            # A division that is moved out of its branch may trap.
-            names = (*names, *names, "divide") if self.depth else names
-        return call(self.choose.one_of(names), self.operand(), self.operand())
+        return call(self.choose.one_of(_ARITHMETIC), self.operand(), self.operand())
+
+    def _division(self, divisor: n.Expr) -> n.Expr | None:
+        accepts = self.vocabulary.accepts
+        names = [name for name in _DIVISIONS if self.value.dtype in accepts.get(name, ())]
+        return call(self.choose.one_of(names), self.atom(), divisor) if names else None
+
+    def guarded(self) -> n.Expr | None:
+        """A division that would trap if it were moved out of its branch, or of a loop with no rounds."""
+        choose, divisor = self.choose, self.variable(lambda each: each == self.value)
+        risky = divisor and self._division(divisor)
+        if divisor is None or risky is None or self.value.shape:
+            return None
+        # An input is often 1 or 2.
+        if choose.chance(0.5):
+            divisor = self.bind(call("subtract", divisor, self._number(choose.between(1, 2))))
+            risky = self._division(divisor) or risky
+        test, way = call("greater", divisor, self._number(0)), choose.below(4)
+        if way == 1 and "closure" in self.vocabulary.features:
+            risky = n.Call(self.bind(n.Function((), risky, self.value)), ())
+        elif way == 2 and (looped := self.loop(risky, n.If(test, self._number(2), self._number(0)))):
+            return looped
+        elif choose.chance(0.4):
+            named = self.new_var(self.value)
+            risky = n.Block((n.Binding(named, risky),), call("add", named, self.atom()))
+        return n.If(test, risky, self.atom())
 
     def again(self) -> n.Expr | None:
         """An earlier statement, at times with one variable changed."""
@@ -220,14 +237,26 @@ class Scribe:
         )
         if var is None or not self.vocabulary.dialect.allows_type(var.type):
             return var
-        other, way = self.variable(lambda each: each == var.type) or var, self.choose.below(4)
+        other, way = self.variable(lambda each: each == var.type) or var, self.choose.below(5)
         if way == 1:
             return n.If(self.condition(), var, other)
         if way == 2:
-            return n.Projection(n.Tuple((other, var)), self.choose.below(2))
+            both = n.Tuple((other, var))
+            return n.Projection(self.bind(both) if self.choose.chance(0.6) else both, self.choose.below(2))
+        if way == 4 and isinstance(var.type, RefType) and "match" in self.vocabulary.features:
+            return self._through_data(var)
         if way == 3 and "closure" in self.vocabulary.features:
             return n.Call(self.bind(n.Function((), var, var.type)), ())
         return var
+
+    def _through_data(self, var: n.Var) -> n.Expr | None:
+        if var.type != self.ref:
+            return None
+        name = f"Box{self._suffix}"
+        box = self.types.setdefault(name, n.TypeDef(name, (), (n.Constructor(name, name, (self.ref,)),)))
+        held, (boxed,) = self.new_var(self.ref, "r"), box.constructors
+        clause = n.Clause(n.ConstructorPattern(boxed, (held,)), held)
+        return n.Match(self.bind(n.Construct(boxed, (var,))), (clause,))
 
     def _signature(self) -> FuncType:
         choose, features, value = self.choose, self.vocabulary.features, self.value
@@ -297,12 +326,12 @@ class Scribe:
             otherwise = self._body(self.value)
         return n.If(condition, then, otherwise)
 
-    def loop(self) -> n.Expr | None:
+    def loop(self, invariant: n.Expr | None = None, rounds: n.Expr | None = None) -> n.Expr | None:
         """It counts down, from 0 at times, and its body may hold what is the same in every round."""
-        if self.depth >= _MOST_DEPTH - 1:
+        choose, dialect, features = self.choose, self.vocabulary.dialect, self.vocabulary.features
+        local = "closure" in features and not dialect.loops_only and (bool(invariant) or choose.chance(0.6))
+        if self.depth >= _MOST_DEPTH - 1 or "recursion" not in features or (invariant and not local):
             return None
-        choose, dialect = self.choose, self.vocabulary.dialect
-        local = "closure" in self.vocabulary.features and not dialect.loops_only and choose.chance(0.6)
         counter = TensorType((), self.value.dtype)
         shares = not local and "ref" in self.vocabulary.features and dialect.allows_type(self.ref)
         signature = FuncType((counter, self.value, self.ref if shares else self.value), self.value)
@@ -310,7 +339,7 @@ class Scribe:
         def function(itself: n.Expr) -> n.Function:
             count, total, extra = params = tuple([self.new_var(each, "a") for each in signature.params])
             zero, one = [n.Constant(splat(each, (), counter.dtype)) for each in (0, 1)]
-            step = self._body(self.value, params, local)
+            step = invariant or self._body(self.value, params, local)
             before, value = (step.bindings, step.result) if isinstance(step, n.Block) else ((), step)
             carried: list[n.Expr] = [call("add", total, value), extra]
             if not shares and choose.chance(0.3):
@@ -329,7 +358,7 @@ class Scribe:
             self.bindings.append(n.Binding(callee, function(callee)))
         else:
             callee = self._define("loop", signature, function)
-        rounds = n.Constant(splat(choose.one_of((2, 3, 0, 1, 5, 9)), (), counter.dtype))
+        rounds = rounds or n.Constant(splat(choose.one_of((2, 3, 0, 1, 5, 9)), (), counter.dtype))
         return n.Call(callee, (rounds, *map(self.of, signature.params[1:])))
 
     def shown(self) -> n.Expr | None:
@@ -385,7 +414,8 @@ class Scribe:
         plain = [
             each
             for each in names
-            if each.type == self.value or (isinstance(each.type, TupleType) and each.type.fields)
+            if each.type == self.value
+            or (isinstance(each.type, TupleType) and each.type.fields[:1] == (self.value,))
         ]
         reads = [n.RefRead(each) for each in self.scope if each.type == self.ref]
         both: list[n.Expr] = [*plain, *reads]

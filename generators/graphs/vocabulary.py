@@ -1,7 +1,6 @@
 """What a profile lets a graph be made of, and what each operator takes and gives."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -39,26 +38,16 @@ class Vocabulary:
             if dtypes and ("tuple" in self.features or not OPERATORS[name].variadic)
         }
         self.names = tuple(self.accepts)
-        self._allowed: dict[Type, bool] = {}
 
     def allows_type(self, type_: Type) -> bool:
-        found = self._allowed.get(type_)
-        if found is None:
-            if len(self._allowed) > 1 << 14:
-                self._allowed.clear()
-            found = self._allowed[type_] = self._judge(type_)
-        return found
-
-    def _judge(self, type_: Type) -> bool:
         if isinstance(type_, TupleType):
             return "tuple" in self.features and all(map(self.allows_type, type_.fields))
         if not isinstance(type_, TensorType) or type_.dtype not in self.dtypes:
             return False
-        needs = {
-            "dynamic_shape" if dim == ANY else "named_dim" for dim in type_.shape if type(dim) is not int
-        }
-        fits = len(type_.shape) <= MOST_AXES and elements(type_) <= MOST_ELEMENTS
-        return fits and needs <= self.features and self.dialect.allows_type(type_)
+        for dim in type_.shape:
+            if type(dim) is not int and ("dynamic_shape" if dim == ANY else "named_dim") not in self.features:
+                return False
+        return len(type_.shape) <= MOST_AXES and elements(type_) <= MOST_ELEMENTS
 
     def allows_call(self, call: n.OpCall, operands: Sequence[Type] | None = None) -> bool:
         operator = OPERATORS[call.op]
@@ -84,7 +73,10 @@ def vocabulary_of(profile: Profile) -> Vocabulary:
 
 
 def elements(type_: TensorType) -> int:
-    return math.prod([max(dim, 1) if isinstance(dim, int) else _USUAL_SIZE for dim in type_.shape])
+    count = 1
+    for dim in type_.shape:
+        count *= (dim or 1) if type(dim) is int else _USUAL_SIZE
+    return count
 
 
 def draw_dtype(choose: Choices, dtypes: tuple[str, ...]) -> str:

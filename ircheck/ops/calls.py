@@ -2,10 +2,10 @@
 
 import difflib
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ircheck.ir.attrs import Attrs
+from ircheck.ir.attrs import NO_ATTRS, Attrs
 from ircheck.ir.dims import ANY, AnyDim, Dim, DimVar, terms_of
 from ircheck.ir.errors import CheckError
 from ircheck.ir.nodes import Expr, OpCall
@@ -81,6 +81,8 @@ def lead_dtype(operator: Operator, operands: Sequence[TensorType], attrs: Attrs)
 
 
 def _full_attributes(operator: Operator, given: Mapping[str, Any]) -> Attrs:
+    if not operator.attributes and not given:
+        return NO_ATTRS
     known = {attribute.name: attribute for attribute in operator.attributes}
     for name in given:
         if name not in known:
@@ -114,9 +116,14 @@ def _static_result(operator: Operator, operands: Sequence[TensorType], attrs: At
             return ANY
         return dim if all(isinstance(each, DimVar) and each not in stand_ins for each in factors) else ANY
 
-    seen = [TensorType(tuple(map(named, operand.shape)), operand.dtype) for operand in operands]
-    result = operator.rule(ShapeChecks(), seen, attrs)
-    tensors = [TensorType(tuple(map(spellable, each.shape)), each.dtype) for each in exposed_tensors(result)]
+    def mapped(change: Callable[[Dim], Dim], tensor: TensorType) -> TensorType:
+        for dim in tensor.shape:
+            if type(dim) is not int:
+                return TensorType(tuple(map(change, tensor.shape)), tensor.dtype)
+        return tensor
+
+    result = operator.rule(ShapeChecks(), [mapped(named, operand) for operand in operands], attrs)
+    tensors = [mapped(spellable, each) for each in exposed_tensors(result)]
     for tensor in tensors:
         if len(tensor.shape) > MAX_RANK:
             raise OperatorError(f"gives a tensor of rank {len(tensor.shape)}, above the limit of {MAX_RANK}")
