@@ -22,7 +22,6 @@ from ircheck.generators.profile import Profile
 from ircheck.generators.program import generate_module
 from ircheck.ir.nodes import Module
 from ircheck.ir.stack import tree_work
-from ircheck.ops import OPERATORS
 
 T = TypeVar("T")
 

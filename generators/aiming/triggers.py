@@ -4,15 +4,14 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from ircheck.generators.aiming.effects import is_checked
 from ircheck.generators.aiming.naming import special_number
 from ircheck.generators.graphs.graph import Graph, joined, operands_of, rewired, tensor_type
 from ircheck.generators.graphs.needs import need_of
 from ircheck.generators.graphs.reading import Reading, read
 from ircheck.generators.graphs.spelling import spell
 from ircheck.generators.mutation.sites import list_sites, replaced
-from ircheck.inference import check
 from ircheck.ir import nodes as n
-from ircheck.ir.errors import CheckError
 from ircheck.ir.stack import tree_work
 from ircheck.ir.traverse import count_nodes, free_vars, reachable_globals
 from ircheck.ir.typeof import type_of
@@ -111,11 +110,7 @@ class _Search:
                 if smaller is None:
                     break
                 smaller = _pruned(smaller)
-                if (
-                    count_nodes(smaller) < count_nodes(module)
-                    and _is_checked(smaller)
-                    and self.fires(smaller)
-                ):
+                if count_nodes(smaller) < count_nodes(module) and is_checked(smaller) and self.fires(smaller):
                     module = smaller
                 else:
                     skipped += 1
@@ -257,11 +252,3 @@ def _pruned(module: n.Module) -> n.Module:
     params = [each for each in main.params if each in used or free_names(each.type) or main.attrs]
     functions = {name: module.functions[name] for name in reachable_globals(module, ["main"])}
     return replace(module, functions={**functions, "main": replace(main, params=tuple(params))})
-
-
-def _is_checked(module: n.Module) -> bool:
-    try:
-        check(module)
-    except CheckError:
-        return False
-    return True

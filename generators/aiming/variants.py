@@ -3,25 +3,22 @@
 from collections.abc import Callable, Sequence
 
 from ircheck.choices import Choices
+from ircheck.generators.aiming.effects import with_effects
 from ircheck.generators.aiming.triggers import read_trigger
 from ircheck.generators.graphs.builder import Builder
 from ircheck.generators.graphs.edits import edited, is_allowed
 from ircheck.generators.graphs.graph import Graph
 from ircheck.generators.graphs.program import program_of
 from ircheck.generators.graphs.spelling import draw_style, spell
-from ircheck.generators.graphs.stateful import VALUE_TYPES, Scribe, stateful_module, value_type
-from ircheck.generators.graphs.vocabulary import Vocabulary, vocabulary_of
+from ircheck.generators.graphs.stateful import stateful_module
+from ircheck.generators.graphs.vocabulary import vocabulary_of
 from ircheck.generators.graphs.wiring_edits import fed
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.mutation import mutated_at
 from ircheck.generators.profile import Profile
 from ircheck.generators.program import Program
 from ircheck.ir import nodes as n
-from ircheck.ir.copying import fresh_function
 from ircheck.ir.stack import tree_work
-from ircheck.ir.traverse import walk
-from ircheck.ir.typeof import type_of
-from ircheck.ir.types import RefType, TensorType, walk_type
 
 _EDIT_COUNTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5)
 _STEP_COUNTS = (1, 2, 2, 3, 4, 6)
@@ -42,7 +39,7 @@ def vary(
     """
     vocabulary, reading = vocabulary_of(profile), read_trigger(trigger)
     if not reading.whole or not reading.graph.calls:
-        return _vary_program(choose, trigger, profile, vocabulary)
+        return _vary_program(choose, trigger, profile, fires)
     builder, graph = Builder(choose, vocabulary), reading.graph
     for _ in range(choose.one_of(_STEP_COUNTS) if fires else 1):
         made = _with_donor(builder, graph, choose.one_of(donors)) if donors and choose.chance(0.04) else None
@@ -61,50 +58,16 @@ def _with_donor(builder: Builder, graph: Graph, donor: n.Module) -> Graph | None
     return made if made and is_allowed(builder.vocabulary, made) else None
 
 
-def _vary_program(choose: Choices, trigger: n.Module, profile: Profile, vocabulary: Vocabulary) -> Program:
-    way = choose.below(10)
-    module = None
-    if way < 5:
-        module = _with_effects(choose, trigger, vocabulary)
-    elif way < 8:
-        # These are so dense that a new one is as near to the trigger as an edit is.
-        module = stateful_module(choose, vocabulary)
-    if module is None:
+def _vary_program(
+    choose: Choices, trigger: n.Module, profile: Profile, fires: Callable[[n.Module], bool] | None
+) -> Program:
+    vocabulary, way = vocabulary_of(profile), choose.below(10)
+    # These are so dense that a new one is about as near to the trigger as an edit is.
+    module = (way < 3 and stateful_module(choose, vocabulary)) or trigger
+    for _ in range(choose.one_of(_STEP_COUNTS) if way < 9 else 0):
+        made = with_effects(choose, module, vocabulary)
+        if made and (not fires or fires(made)):
+            module = made
+    if module is trigger:
         return mutated_at(choose.below(1 << 30), 0, [Program(trigger, ())], profile)
     return Program(module, generate_inputs(choose, module, profile.inputs))
-
-
-def _with_effects(choose: Choices, module: n.Module, vocabulary: Vocabulary) -> n.Module | None:
-    """New statements go between those of `@main`, and what they give joins its result."""
-    main, value = module.main, value_type(choose, vocabulary)
-    body = main.body
-    if value is None or main.pure or not isinstance(body, n.Block):
-        return None
-    refs = [
-        each.content for b in body.bindings for each in walk_type(b.var.type) if isinstance(each, RefType)
-    ]
-    own = [*refs, *[each.var.type for each in body.bindings], *[each.type for each in main.params]]
-    suited = [each for each in own if isinstance(each, TensorType) and each in VALUE_TYPES]
-    chosen = suited[0] if suited else value
-    scribe = Scribe(
-        choose, vocabulary, chosen if chosen.dtype in vocabulary.accepts["add"] else value, main.params
-    )
-    if not refs and "ref" in vocabulary.features:
-        scribe.bind(n.RefNew(scribe.atom()))
-    share = min(3 / len(body.bindings), 0.6)
-    for binding in body.bindings:
-        scribe.bindings.append(binding)
-        if binding.flow is not n.Flow.PLAIN:
-            continue
-        # A recursive function may not end on arguments that we make up.
-        if binding.var not in walk(binding.value) and not isinstance(binding.value, n.Cast):
-            scribe.scope.append(binding.var)
-            scribe.history.append(binding.value)
-        while choose.chance(share):
-            scribe.statement()
-    local = {each.var for each in body.bindings if each.flow is n.Flow.LOCAL}
-    shown = [each for each in scribe.observed() if each not in local]
-    new = n.block(scribe.bindings, n.Tuple((body.result, *shown)))
-    main = n.Function(main.params, new, type_of(new), dim_params=main.dim_params, attrs=main.attrs)
-    functions = {**module.functions, **scribe.functions, "main": fresh_function(main)}
-    return n.Module(functions, {**module.types, **scribe.types}, module.devices)

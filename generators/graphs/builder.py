@@ -60,7 +60,7 @@ Operand: TypeAlias = n.Expr | Free
 
 
 class _Plain(Choices):
-    """Takes rare options more rarely still. Many rewrites fire only where most attributes have their defaults."""
+    """Takes rare options more rarely still. Many rewrites fire only on default attributes."""
 
     def __init__(self, choose: Choices) -> None:
         self._choose = choose

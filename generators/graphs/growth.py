@@ -83,18 +83,22 @@ def _forward(
     return value
 
 
-def _with_output(graph: Graph, made: n.Expr | None) -> Graph | None:
-    """Outputs that it uses stop being outputs."""
-    if made is None:
+def _with_output(builder: Builder, graph: Graph, call: n.OpCall | None) -> Graph | None:
+    """Outputs that the call uses stop being outputs, unless it would hide what was wrong with them."""
+    if call is None:
         return None
-    used = Graph((made,)).users
-    return Graph((*[each for each in graph.outputs if each not in used], made))
+    made, operands = builder.field(call), operands_of(call)
+    result, operator = tensor_type(made), OPERATORS[call.op]
+    hides = operator.family == "create" or result.dtype != tensor_type(operands[operator.lead]).dtype
+    if "tuple" in builder.vocabulary.features and builder.choose.chance(0.5 if hides else 0):
+        return Graph((*graph.outputs, made))
+    return Graph((*[each for each in graph.outputs if each not in operands], made))
 
 
 def extend(builder: Builder, graph: Graph, name: str) -> Graph | None:
     """One more call, on an output."""
     made = builder.apply(name, builder.choose.one_of(graph.outputs))
-    return _with_output(graph, made and builder.field(made))
+    return _with_output(builder, graph, made)
 
 
 def branch(builder: Builder, graph: Graph, name: str) -> Graph | None:
@@ -115,7 +119,7 @@ def join(builder: Builder, graph: Graph, name: str) -> Graph | None:
     second = first if choose.chance(0.1) else choose.one_of(outputs or others)
     operands: list[Operand] = [*[ANYTHING] * operator.lead, *choose.shuffled([first, second])]
     made = builder.fit(name, operands, tries=2)
-    return _with_output(graph, made and builder.field(made))
+    return _with_output(builder, graph, made)
 
 
 def twin(builder: Builder, graph: Graph, name: str) -> Graph | None:

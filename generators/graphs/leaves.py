@@ -49,14 +49,13 @@ def broadcast_partner(choose: Choices, shape: Shape, axis: int | None = None) ->
 
 
 def splat(number: float, shape: Sequence[int], dtype: str) -> Array:
-    """A number that the dtype lacks gives the nearest one that it has."""
-    if dtype in INTEGER_RANGE:
-        low, high = INTEGER_RANGE[dtype]
-        number = (
-            high if number == -1 and not low else int(max(low, min(number, high)) if number == number else 0)
-        )
-    with np.errstate(over="ignore"):
-        return np.full(shape, number, NUMPY_DTYPE[dtype])
+    """A number that the dtype lacks gives the nearest one that it has, but -1 sets all the bits."""
+    if dtype not in INTEGER_RANGE:
+        with np.errstate(over="ignore"):
+            return np.full(shape, float(number), NUMPY_DTYPE[dtype])
+    low, high = INTEGER_RANGE[dtype]
+    nearest = int(max(low, min(number, high))) if number == number else 0
+    return np.full(shape, high if number == -1 and not low else nearest, NUMPY_DTYPE[dtype])
 
 
 def splat_number(data: Array) -> float | None:

@@ -5,11 +5,14 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ircheck.generators.graphs.graph import Graph, operands_of, tensor_type
+from ircheck.generators.graphs.graph import LEAVES, Graph, operands_of, tensor_type
 from ircheck.generators.graphs.vocabulary import values_wanted
 from ircheck.ir import nodes as n
+from ircheck.ir.dims import ANY, DimVar
 from ircheck.ir.dtypes import FLOATS
+from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS
+from ircheck.ops.shapes import ShapeChecks
 
 Need: TypeAlias = Literal["any", "nonzero", "positive", "fixed"] | tuple[int, int]
 
@@ -47,3 +50,21 @@ def _need_at(call: n.OpCall, position: int) -> Need:
     if isinstance(values, np.ndarray):
         return "fixed"
     return "any" if isinstance(values, tuple) and operator.scalar and lead.dtype in FLOATS else values
+
+
+def may_trap(call: n.OpCall) -> bool:
+    """Whether a computed operand must have certain numbers, or unknown sizes must agree."""
+    operator, operands = OPERATORS[call.op], operands_of(call)
+    types = [tensor_type(each) for each in operands]
+    for at, each in enumerate(operands):
+        if not isinstance(each, LEAVES) and types[at].dtype not in FLOATS and _need_at(call, at) != "any":
+            return True
+    if all(type(dim) is int for each in types for dim in each.shape):
+        return False
+    named = [
+        TensorType(tuple([DimVar("?") if dim == ANY else dim for dim in each.shape]), each.dtype)
+        for each in types
+    ]
+    checks = ShapeChecks()
+    operator.rule(checks, named, call.attrs)
+    return any(each.relation != "at_least" for each in checks.conditions)

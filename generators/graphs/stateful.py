@@ -277,7 +277,7 @@ class Scribe:
         if self.depth >= _MOST_DEPTH:
             return None
         function = self._function(self._signature())
-        if self.choose.chance(0.15):
+        if self.choose.chance(0.25):
             return self._call(function, function.type)
         return self._call(self.bind(function), function.type) if self.choose.chance(0.6) else function
 

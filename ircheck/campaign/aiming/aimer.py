@@ -92,7 +92,8 @@ class Aimer:
         donors = [_parsed(each.text) for each in self._triggers]
         if self._choose.chance(0.5):
             self.route = replace(self.route, spelling=trigger.spelling)
-        return self.first_rewritten(lambda _: vary(self._choose, _parsed(trigger.text), profile, donors))
+        module = _parsed(trigger.text)
+        return self.first_rewritten(lambda _: vary(self._choose, module, profile, donors, self._fires))
 
     def first_rewritten(self, draw: Callable[[int], Program]) -> Program:
         """Or else the last of a few."""
