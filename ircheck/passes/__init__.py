@@ -22,7 +22,7 @@ from ircheck.passes.interface import Pass
 from ircheck.passes.lambda_lift import lift_lambdas
 from ircheck.passes.lowering import legalize_qnn, simplify_inference
 from ircheck.passes.partial_eval import Trace, partial_evaluate
-from ircheck.passes.rules import Rule
+from ircheck.passes.rule import Rule
 from ircheck.passes.simplify import simplify_algebra
 
 PASSES: dict[str, Pass] = {

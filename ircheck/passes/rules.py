@@ -1,42 +1,10 @@
-"""Rewrite rules, and the simplifier's table of them. `ircheck rules` proves each for each of its dtypes."""
+"""The simplifier's table of rewrite rules. `ircheck rules` proves each for each of its dtypes."""
 
-import inspect
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
-from ircheck import builder as b
 from ircheck.builder import op
-from ircheck.ir.dtypes import BOOL, DTYPES, FLOATS, INTEGERS, NUMERIC, SIGNED, UNSIGNED
-from ircheck.ir.nodes import Module
-from ircheck.ir.types import Type
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Rule:
-    """`before` may be replaced by `after`. Each is a function of the same terms of `ircheck.builder`.
-
-    Every parameter is a tensor of `shape`, and of one of `dtypes`.
-    """
-
-    name: str
-    before: Callable[..., Any]
-    after: Callable[..., Any]
-    dtypes: tuple[str, ...] = NUMERIC
-    shape: tuple[int | str, ...] = ()
-
-    def sides(self, dtype: str) -> tuple[Module, Module]:
-        """Each function as the `@main` of a module."""
-        params = dict.fromkeys(inspect.signature(self.before).parameters, b.tensor(dtype, *self.shape))
-        before = _module(self.before, params, None)
-        return before, _module(self.after, params, before.main.result_type)
-
-
-def _module(body: Callable[..., Any], params: dict[str, Any], returns: Type | None) -> Module:
-    with b.module(max_nesting=16) as built, b.function("main", params, returns) as main:
-        b.ret(body(*main.params))
-    return built.module
+from ircheck.ir.dtypes import BOOL, DTYPES, FLOATS, INTEGERS, SIGNED, UNSIGNED
+from ircheck.passes.rule import Rule
 
 
 def algebraic_rules() -> list[Rule]:

@@ -10,7 +10,8 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
 from ircheck.ops import OPERATORS, call
 from ircheck.passes.editing import descend, map_bodies
-from ircheck.passes.rules import Rule, algebraic_rules
+from ircheck.passes.rule import Rule
+from ircheck.passes.rules import algebraic_rules
 
 
 @tree_work()

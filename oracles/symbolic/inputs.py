@@ -24,12 +24,18 @@ class Inputs:
     def __init__(self, module: Module, bounds: Bounds, guards: Guards) -> None:
         self._module, self._bounds, self._guards = module, bounds, guards
         self.cut: set[str] = set()
+        # That no dynamic size is 0, and that some tensor with one has several elements.
+        self._filled, self._several = guards.true, guards.false
         self._known: dict[str, dict[tuple[Type, int], tuple[Term, Any]]] = {}
         main = module.main
         self._named: dict[DimVar, Cases] = {
             name: self._any_size(f"size{at}") for at, name in enumerate(main.dim_params)
         }
         self.valid, self.args = self._fields(main.type.params, "arg", ())
+
+    def substantial(self) -> Term:
+        """Leaves out the inputs whose dynamic sizes are too small to show anything."""
+        return self._guards.both(self._filled, self._several) if "size" in self.cut else self._guards.true
 
     def _one_of(self, place: str, options: Sequence[Any]) -> Cases:
         tests = [self._guards.terms.variable(f"{place}?{at}", "bool") for at in range(len(options) - 1)]
@@ -38,7 +44,9 @@ class Inputs:
     def _any_size(self, place: str) -> Cases:
         self.cut.add("size")
         self._guards.terms.work.spend(self._bounds.size)
-        return self._one_of(place, [*range(1, self._bounds.size + 1), 0])
+        sizes = self._one_of(place, [*range(1, self._bounds.size + 1), 0])
+        self._filled = self._guards.without(self._filled, sizes[-1][0])
+        return sizes
 
     def _fields(
         self, types: Sequence[Type], place: str, inside: tuple[str, ...]
@@ -83,6 +91,8 @@ class Inputs:
             guards.terms.work.spend(math.prod(shape))
             elements = [guards.terms.variable(f"{place}[{at}]", dtype) for at in range(math.prod(shape))]
             cases.append((guard, Dense(shape, dtype, tuple(elements))))
+            if shape != type_.shape and max(shape) > 1:
+                self._several = guards.either(self._several, guard)
         return cases
 
     def _data(self, type_: DataType, place: str, inside: tuple[str, ...]) -> Cases:

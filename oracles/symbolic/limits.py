@@ -32,6 +32,17 @@ class Bounds:
 DEFAULT_BOUNDS = Bounds()
 
 
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """The two budgets: z3's, and the evaluator's."""
+
+    solver: int = SOLVER_STEPS
+    symbolic: int = SYMBOLIC_STEPS
+
+    def share(self, parts: int) -> "Steps":
+        return Steps(self.solver // parts, self.symbolic // parts)
+
+
 class Undecided(Exception):
     """The message says why the question has no answer."""
 

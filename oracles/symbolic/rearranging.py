@@ -13,8 +13,6 @@ from ircheck.ir.values import Value
 from ircheck.oracles.compare import difference
 from ircheck.oracles.symbolic.limits import Undecided
 from ircheck.oracles.symbolic.refinement import Rearrange
-from ircheck.oracles.symbolic.terms import Terms
-from ircheck.oracles.symbolic.values import lift
 
 _LOOKS_INSIDE = "map_args looks inside the arguments, so it cannot be followed for all of them"
 
@@ -36,9 +34,9 @@ def rearrangement(
     mapped: Callable[[Sequence[Value]], tuple[Value, ...]],
     params: Sequence[Type],
     samples: Sequence[tuple[Value, ...]],
-    terms: Terms,
+    constant: Callable[[Value], Any],
 ) -> Rearrange:
-    """Raises Undecided."""
+    """`constant` makes a symbolic value of one that `mapped` adds. Raises Undecided."""
     try:
         layout = mapped(_seal(TupleType(tuple(params)), ()))
     except Exception:
@@ -46,7 +44,7 @@ def rearrangement(
     # It may have told a sealed argument from an array, and left it alone.
     if not samples or any(difference(mapped(args), _fill(layout, args, as_value)) for args in samples):
         raise Undecided(_LOOKS_INSIDE)
-    return lambda args: _fill(layout, args, lambda constant: lift(constant, terms))
+    return lambda args: _fill(layout, args, constant)
 
 
 def _seal(type_: Type, place: tuple[int, ...]) -> Any:

@@ -39,7 +39,7 @@ class Suspicious:
 
 @dataclass(frozen=True, slots=True)
 class Vacuous:
-    """The source returns on no input."""
+    """The source returns on no input, or only on those with next to no elements."""
 
     cut: frozenset[str]
 
@@ -79,7 +79,7 @@ def decide(
         return suspicious(model, unfinished=True)
     if differences.incomparable:
         raise Undecided("@main returns a function or a ref, and those cannot be compared")
-    if not search.find(source.returns, likely=True):
+    if not search.find(guards.both(source.returns, inputs.substantial()), likely=True):
         return Vacuous(frozenset(inputs.cut | {bound for bound, _ in cuts}))
     reached = {bound for bound, guard in cuts if inputs.cut or _may_hold(guard, search)}
     return Refines(frozenset(inputs.cut | reached))

@@ -11,7 +11,7 @@ from ircheck.ir.dtypes import FLOATS
 from ircheck.oracles.symbolic.arithmetic import RANGES, Number, Range, calculate, number, result_range
 from ircheck.oracles.symbolic.limits import Work
 
-_COMMUTATIVE = frozenset({"add", "mul", "min", "max", "and", "or", "xor", "eq", "same"})
+COMMUTATIVE = frozenset({"add", "mul", "min", "max", "and", "or", "xor", "eq", "same"})
 _NO_RANGE = (0, -1)
 
 
@@ -127,7 +127,7 @@ class Terms:
         first, last = args[0], args[-1]
         if first.op == last.op == "constant":
             return self.constant(calculate(op, [arg.value for arg in args], first.dtype, dtype), dtype)
-        if op in _COMMUTATIVE and first.serial > last.serial:
+        if op in COMMUTATIVE and first.serial > last.serial:
             args = (last, first)
         if dtype == "bool" or dtype in FLOATS or first.dtype in FLOATS:
             return self.make(op, dtype, args)

@@ -1,0 +1,79 @@
+"""A source and its result, and what the interpreter says of them on one input."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from ircheck.interpreter import interpret
+from ircheck.ir.fit import as_value, require_fit
+from ircheck.ir.nodes import Module
+from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Exhausted, Returned
+from ircheck.ir.values import Value
+from ircheck.llvm import compile_module
+from ircheck.oracles.agreement import Reference, check_refinement
+from ircheck.oracles.invariants import redefined_type
+from ircheck.oracles.probes import Args
+from ircheck.oracles.regrouping import regrouping_may_explain
+from ircheck.oracles.symbolic.limits import Undecided
+from ircheck.oracles.symbolic.rearranging import rearrangement
+from ircheck.oracles.verdict import Disagree
+from ircheck.oracles.verify.verification import Verification
+
+MapArgs: TypeAlias = Callable[[Module, Sequence[Value]], Sequence[Value]]
+
+SAMPLE_BUDGET = Budget(steps=2_000, memory=1 << 24)
+# For an input that was chosen to be large.
+PROBE_BUDGET = Budget(steps=20_000, memory=1 << 29)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pair:
+    """With `reals`, no difference counts that some way of rounding either program can explain."""
+
+    before: Module
+    after: Module
+    map_args: MapArgs | None
+    reorders_floats: bool
+    reals: bool
+    samples: Sequence[Args]
+
+    def rearrange(self, constant: Callable[[Value], Any]) -> Callable[[Sequence[Any]], Sequence[Any]]:
+        """What `map_args` does, for values of another kind, which `constant` makes. Raises Undecided."""
+        if not self.map_args:
+            return tuple
+        if message := redefined_type(self.before, self.after):
+            raise Undecided(message)
+        return rearrangement(self._mapped, self.before.main.type.params, self.samples, constant)
+
+    def returns(self, args: Args) -> bool:
+        return isinstance(interpret(self.before, args, PROBE_BUDGET).outcome, Returned)
+
+    def refuted(self, inputs: Iterable[Args], budget: Budget) -> Verification | None:
+        for args in inputs:
+            if found := self._replay(args, budget):
+                return Verification("counterexample", found.message, args)
+        return None
+
+    def _mapped(self, args: Sequence[Value]) -> Args:
+        return tuple(map(as_value, self.map_args(self.before, args) if self.map_args else args))
+
+    def _replay(self, args: Args, budget: Budget) -> Disagree | None:
+        mapped = self._mapped(args)
+        require_fit(mapped, self.after.main.type.params, self.after, "the result's @main")
+        source = Reference(self.before, args, budget, interpret(self.before, args, budget))
+        if not isinstance(source.run.outcome, Returned):
+            return None
+        # A result that needs more steps gets them from `check_refinement`, which tries native code first.
+        brief = Budget(SAMPLE_BUDGET.steps, budget.memory)
+        result = Reference(self.after, mapped, brief, interpret(self.after, mapped, brief))
+        verdict = check_refinement(source, result, self.reorders_floats or self.reals)
+        if not isinstance(verdict, Disagree):
+            return None
+        # The saved case replays with the default budget, so the result must outlast that too.
+        if verdict.kind == "diverges":
+            outcome = compile_module(self.after)(mapped, DEFAULT_BUDGET).outcome
+            return verdict if outcome == Exhausted("steps") else None
+        regrouped = self.reals and not self.map_args and isinstance(verdict.actual.outcome, Returned)
+        return (
+            None if regrouped and regrouping_may_explain(self.before, self.after, args, budget) else verdict
+        )
