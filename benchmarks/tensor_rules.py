@@ -1,4 +1,4 @@
-"""The verdict and the CPU time of each rule in examples/tensor_rules.py, over all its ranks and attributes."""
+"""The verdict and CPU time of each rule in examples/tensor_rules.py, over all its ranks and attributes."""
 
 import argparse
 import runpy

@@ -1,4 +1,4 @@
-"""Rewrites of the kinds that the simplifiers of XLA, TVM and the ONNX tools hold, and wrong neighbours of them.
+"""Rewrites of the kinds that the simplifiers of XLA, TVM and ONNX tools hold, and wrong neighbours.
 
 Try `ircheck rules examples/tensor_rules.py:LAYOUT`, and `--reals` for REGROUPED. A model wrote them.
 """
@@ -434,7 +434,8 @@ REDUCTIONS = [
         "transpose-matmul",
         lambda x, y: turn(op.nn.matmul(x, y)),
         lambda x, y: op.nn.matmul(turn(y), turn(x)),
-        shape=PRODUCT,
+        INT,
+        PRODUCT,
     ),
     rule(
         "matmul-over-add",
@@ -454,7 +455,8 @@ REDUCTIONS = [
         "parallel-matmuls",
         lambda x, y, z: join(op.nn.matmul(x, y), op.nn.matmul(x, z)),
         lambda x, y, z: op.nn.matmul(x, join(y, z)),
-        shape=PRODUCTS,
+        INT,
+        PRODUCTS,
     ),
     rule(
         "matmul-of-joins",
@@ -467,7 +469,8 @@ REDUCTIONS = [
         "slice-matmul",
         lambda x, y: cut(op.nn.matmul(x, y), 2, 6),
         lambda x, y: op.nn.matmul(x, cut(y, 2, 6)),
-        shape=PRODUCT,
+        INT,
+        PRODUCT,
     ),
     rule(
         "matmul-as-sum",
@@ -509,7 +512,8 @@ REDUCTIONS = [
         "strided-convolution",
         lambda x, w: cut(op.nn.conv2d(x, w), 0, stride=2),
         lambda x, w: op.nn.conv2d(x, w, strides=[1, 2]),
-        shape=CONVOLUTION,
+        INT,
+        CONVOLUTION,
     ),
     rule("pool-of-one", lambda x: op.nn.max_pool2d(x, pool_size=[1, 1]), lambda x: x, shape=IMAGE),
     rule(
@@ -575,8 +579,14 @@ ELEMENTWISE = [
 
 RIGHT = [*LAYOUT, *REDUCTIONS, *ELEMENTWISE]
 
-# These round differently, so they hold only over the real numbers.
+# These may round differently, so they hold only over the real numbers.
 REGROUPED = [
+    rule(
+        "float-slice-matmul",
+        lambda x, y: cut(op.nn.matmul(x, y), 2, 6),
+        lambda x, y: op.nn.matmul(x, cut(y, 2, 6)),
+        shape=PRODUCT,
+    ),
     rule("float-sum-sum", lambda x: op.sum(op.sum(x, axis=[0])), lambda x: op.sum(x), shape=LAST),
     rule("mean-mean", lambda x: op.mean(op.mean(x, axis=[0])), lambda x: op.mean(x), shape=LAST),
     rule(

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -18,14 +18,16 @@ from ircheck.ir.traverse import reachable_globals, walk, written_types
 from ircheck.ir.types import DataType, TensorType, TupleType, Type, exposed_tensors, substitute
 from ircheck.ir.values import Data, Value
 
-# Elements that are nearly all different; that are valid as indices; that are valid as divisors.
-Flavour: TypeAlias = Literal["varied", "bits", "positive"]
-FLAVOURS: tuple[Flavour, ...] = ("varied", "bits", "positive")
+# Elements that are nearly all different; that are valid as indices; as divisors; that peak at either end.
+Flavour: TypeAlias = Literal["varied", "bits", "positive", "rising", "falling"]
+FLAVOURS: tuple[Flavour, ...] = get_args(Flavour)
 Args: TypeAlias = tuple[Value, ...]
 
 # Dynamic sizes never take an input past this many elements, nor a list past this many cells.
 MOST_ELEMENTS, _LONGEST_LIST = 1 << 22, 1 << 12
 _MOST_CONSTANTS, _SHORT_VECTOR = 12, 8
+# A list grows from an input in which it has a cell, which one of so many has.
+_STARTS = 8
 _BEYOND_THE_BOUNDS = (5, 9, 17, 33, 130)
 
 
@@ -69,31 +71,36 @@ class Probes:
                 return np.full(x.shape, lead.fills[number], x.dtype)
             return _flavoured(x, flavour, source) if flavour else x
 
-        return _map_tensors(args, redrawn)
+        return tuple([_map_tensors(arg, redrawn) for arg in args])
 
     def following(self, leads: Sequence[Lead]) -> Iterator[Args]:
-        tried: list[Lead] = []
-        for lead in (each for given in leads for each in (Lead(given.sizes), given)):
-            if lead not in tried:
-                tried.append(lead)
-                for flavour in FLAVOURS[:1] if lead.fills else (*FLAVOURS, None):
-                    if (args := self.draw(lead, flavour, len(tried))) is not None:
-                        yield args
+        """Each lead gets one input before any gets a second."""
+        every = [each for given in leads for each in (given, Lead(given.sizes))]
+        distinct = [each for at, each in enumerate(every) if each not in every[:at]]
+        for flavour in (*FLAVOURS, None):
+            for seed, lead in enumerate(distinct):
+                wanted = flavour == FLAVOURS[0] or not lead.fills
+                if wanted and (args := self.draw(lead, flavour, seed)) is not None:
+                    yield args
 
     def beyond(self, constants: Sequence[int]) -> Iterator[Args]:
         """Sizes, integers and lists at each constant and just past it, and at a few other large values."""
-        values = sorted({*_BEYOND_THE_BOUNDS, *[each + step for each in constants for step in (0, 1)]})
+        values = dict.fromkeys([*[each + step for step in (1, 0) for each in constants], *_BEYOND_THE_BOUNDS])
         usual = dict.fromkeys(self.names, 2)
-        for seed, value in enumerate(values):
-            each_size = [usual | {name: value} for name in self.names]
-            sizes = [*each_size, dict.fromkeys(self.names, value)] if len(self.names) > 1 else each_size
-            for flavour in FLAVOURS[::2]:
-                drawn = [self.draw(Lead(each), flavour, seed) for each in sizes]
+        starts = [args for seed in range(_STARTS) if (args := self.draw(Lead(usual), "positive", seed))]
+        for flavour in ("varied", "positive"):
+            for seed, value in enumerate(values):
+                sizes = [usual | {name: value} for name in self.names]
+                sizes += [dict.fromkeys(self.names, value)] if len(self.names) > 1 else []
+                drawn = (self.draw(Lead(each), flavour, seed) for each in sizes)
                 yield from (args for args in drawn if args is not None)
-            args = self.draw(Lead(usual), "positive", seed) or ()
-            for at, arg in enumerate(args):
-                if (grown := self._grown(arg, value)) is not None:
-                    yield (*args[:at], grown, *args[at + 1 :])
+                for at in range(len(self.types) if flavour == "varied" else 0):
+                    yield from itertools.islice(self._each_grown(starts, at, value), 1)
+
+    def _each_grown(self, starts: Sequence[Args], at: int, to: int) -> Iterator[Args]:
+        for args in starts:
+            if (grown := self._grown(args[at], to)) is not None:
+                yield (*args[:at], grown, *args[at + 1 :])
 
     def _grown(self, value: Value, to: int) -> Value | None:
         """With its first integer set to that, or with that many cells in its first list."""
@@ -180,7 +187,11 @@ def _map_tensors(value: Any, change: Callable[[Array], Array]) -> Any:
 
 
 def _flavoured(x: Array, flavour: Flavour, source: np.random.Generator) -> Array:
-    if dtype_of(x) in FLOATS:
+    numbers: Array
+    if flavour in ("rising", "falling"):
+        ramp = np.linspace(0, 100, x.size).reshape(x.shape)
+        numbers = ramp if flavour == "rising" else 100 - ramp
+    elif dtype_of(x) in FLOATS:
         numbers = source.uniform(0.5 if flavour == "positive" else -2, 2, x.shape)
     elif flavour == "bits" or x.dtype == bool:
         numbers = source.integers(flavour == "positive", 2, x.shape)

@@ -25,9 +25,9 @@ Choice: TypeAlias = Mapping[str, Any]
 class Rule:
     """`before` may be replaced by `after`, wherever `requires` holds.
 
-    Each is a function of terms of `ircheck.builder`. Beside the tensors it may take, by name, `rank`, `dtype`,
-    an attribute, or a named size as an int64 term. `shape` and an attribute's values may be functions of
-    `rank` and of attributes too.
+    Each is a function of terms of `ircheck.builder`. It may also take, by name, `rank`, `dtype`, an
+    attribute, or a named size as an int64 term. `shape` and an attribute's values may be functions of `rank`
+    and of attributes too.
     """
 
     name: str

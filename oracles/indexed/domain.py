@@ -98,9 +98,9 @@ class IndexDomain(Domain):
         return self._primitive(name, x.dtype, x)
 
     def binary(self, name: Binary, x: Scalar, y: Scalar) -> Scalar:
-        if isinstance(x.raw, Poly) and isinstance(y.raw, Poly):
-            if (result := elements.arithmetic(self.facts, name, x.raw, y.raw)) is not None:
-                return Scalar(self, x.dtype, result)
+        exact = isinstance(x.raw, Poly) and isinstance(y.raw, Poly)
+        if exact and (result := elements.arithmetic(self.facts, name, x.raw, y.raw)) is not None:
+            return Scalar(self, x.dtype, result)
         return self._primitive(name, x.dtype, x, y)
 
     def compare(self, name: Relation, x: Scalar, y: Scalar) -> Scalar:

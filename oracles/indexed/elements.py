@@ -97,10 +97,9 @@ def _binary(facts: Facts, name: str, x: Term, y: Term) -> Term:
         left, right = _wrapped(x), _wrapped(y)
         if left is not None and right is not None:
             return from_index(facts, RING[name](left, right), x.dtype)
-    elif (pair := _both_exact(facts, x, y)) and (
-        name not in ("div", "rem") or facts.implies(facts.natural(pair[1] - 1))
-    ):
-        if (result := arithmetic(facts, name, *pair)) is not None:
+    elif pair := _both_exact(facts, x, y):
+        defined = name not in ("div", "rem") or facts.implies(facts.natural(pair[1] - 1))
+        if defined and (result := arithmetic(facts, name, *pair)) is not None:
             return from_index(facts, result, x.dtype)
     return facts.terms.binary(name, x, y)
 

@@ -90,7 +90,7 @@ class Comparison:
     def _congruent(self, a: Term, b: Term, facts: Facts) -> bool:
         if not a.args or (a.op, a.value, len(a.args)) != (b.op, b.value, len(b.args)):
             return False
-        swaps = a.op in COMMUTATIVE or (a.op == "inexact" and a.value == ("product", "mul"))
+        swaps = a.op in COMMUTATIVE
         return any(
             all(self.same(x, y, facts) for x, y in zip(a.args, args, strict=True))
             for args in (b.args, b.args[::-1])[: 1 + swaps]

@@ -21,18 +21,13 @@ from ircheck.ops.shapes import Condition, OperatorError, ShapeChecks
 from ircheck.oracles.indexed import indices
 from ircheck.oracles.indexed.domain import IndexDomain, Opaque, Requirement
 from ircheck.oracles.indexed.facts import Facts
+from ircheck.oracles.indexed.inexact import family_of, rounded
 from ircheck.oracles.indexed.polynomials import Poly, Shape
 from ircheck.oracles.indexed.rewriting import Rewriter
 from ircheck.oracles.indexed.structure import Node
 from ircheck.oracles.symbolic.operators import ROUND_AS_COMPUTED
 from ircheck.oracles.symbolic.terms import Term
 
-# Inexact operators whose reference gives an element that depends only on the terms of its `compute`, in their
-# order. Those of one family round alike. Of the others, only calls on equal operands are known to agree.
-ROUND_BY_ELEMENT = {
-    **dict.fromkeys(("nn.dense", "nn.matmul", "nn.batch_matmul"), "product"),
-    **{name: name for name in ("nn.conv1d", "nn.conv2d", "nn.softmax", "nn.log_softmax", "nn.layer_norm")},
-}
 # A call on constants is made if its result has no more bytes than this, or than its operands have.
 _FOLDED_BYTES = 1 << 16
 _MOST_PERMUTED_AXES = 4
@@ -111,8 +106,7 @@ class Graph:
             raise Trap("shape-mismatch") from None
         inexact = operator.is_inexact(result) and operator.name not in ROUND_AS_COMPUTED
         inexact = inexact and not self.facts.session.reals
-        family = (operator, attrs) if operator.scalar else ROUND_BY_ELEMENT.get(operator.name)
-        domain = IndexDomain(self.facts, family if inexact else None)
+        domain = IndexDomain(self.facts, family_of(operator, attrs) if inexact else None)
         for condition in checks.conditions:
             domain.need(_holds(domain.facts, condition, named))
         self.facts, requirements = domain.facts, list(domain.requirements)
@@ -128,7 +122,7 @@ class Graph:
             self.facts, requirements = domain.facts, domain.requirements
             nodes = [each.raw for each in (made if isinstance(made, tuple) else (made,))]
             if inexact:
-                nodes = [node if node in operands else self._rounded(node, family) for node in nodes]
+                nodes = [x if x in operands else rounded(self.facts, operator, attrs, x) for x in nodes]
         gives_tuple = isinstance(result, TupleType)
         return Call(operator, attrs, operands, tuple(nodes), gives_tuple, requirements, understood)
 
@@ -138,14 +132,6 @@ class Graph:
                 Poly.of(self.new_size()) if dim == ANY else indices.size_of(self.facts, dim, named)
                 for dim in tensor.shape
             ]
-        )
-
-    def _rounded(self, node: Node, family: Hashable) -> Node:
-        if family is None or node.body is None:
-            return Node(node.dtype, node.shape)
-        # This keeps an element apart from the wider number that was rounded to it.
-        return replace(
-            node, body=self.facts.terms.make("inexact", node.dtype, (node.body,), (family, "result"))
         )
 
     def _constant(self, value: Array, computed: Node | None = None) -> Node:

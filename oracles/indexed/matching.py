@@ -50,7 +50,7 @@ class Matching:
     def twins(self, node: Node) -> list[Node]:
         """The latest first, since that is the one that the rest of the source uses."""
         value = self._value(node)
-        alike = [] if value is None else self._source.get((value.shape, value.dtype), ())
+        alike = {} if value is None else self._source.get((value.shape, value.dtype), {})
         return [each for each in alike if not self.differ(node, each)][::-1][:_MOST_TWINS]
 
     def differ(self, a: Node, b: Node) -> bool:

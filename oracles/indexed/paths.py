@@ -16,6 +16,7 @@ from ircheck.oracles.indexed.evaluator import run_on_nodes
 from ircheck.oracles.indexed.goals import Goals
 from ircheck.oracles.indexed.graph import Call, Graph
 from ircheck.oracles.indexed.matching import Matching
+from ircheck.oracles.indexed.polynomials import Poly
 from ircheck.oracles.indexed.rewriting import load
 from ircheck.oracles.indexed.structure import Node, about_indices, cone
 from ircheck.oracles.symbolic.limits import Undecided
@@ -95,7 +96,7 @@ class Source:
 
     def _assume(self, requirement: Requirement) -> None:
         facts, extents = self.graph.facts, requirement.facts.places.values()
-        parts = (requirement.condition, *extents)
+        parts: list[Term | Poly] = [requirement.condition, *extents]
         if about_indices(requirement.condition) and not any(map(facts.session.variables.has_place, parts)):
             self.needs(
                 facts.terms.any_of([*[facts.natural(-each) for each in extents], requirement.condition])

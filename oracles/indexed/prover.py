@@ -35,7 +35,7 @@ _FEW_CALLS, _MANY_CALLS = 12, 60
 # The budget is given again for each so many calls, and one goal may use this share of it.
 _CALLS_IN_A_BUDGET, _GOAL_SHARE = 100, 3
 _MOST_PATHS, _MOST_DOUBTS = 64, 12
-_SIZE_LIMITS = (4, 64, 2**11, 2**16, 2**20, EVERY_SIZE)
+_SIZE_LIMITS = (4, 8, 16, 32, 64, 2**11, 2**16, 2**20, EVERY_SIZE)
 # `dyn.reshape` reads a size of 0 as a code. With no more sizes than this, each is 0 on a path of its own.
 _MOST_SIZES_APART = 3
 
@@ -167,16 +167,22 @@ class _Path:
         varied = [facts.natural(size - 2 - at % 4) for at, size in enumerate(sizes)]
         exact = [facts.zero(size - 2 - at % 4) for at, size in enumerate(sizes)]
         found = self._example([*facts.conditions, *exact], [EVERY_SIZE])
-        found = found or self._example([*facts.conditions, *varied], _SIZE_LIMITS[1:3])
+        found = found or self._example([*facts.conditions, *varied], [8, 2**11])
         return found or self._example([*facts.conditions, *filled], _SIZE_LIMITS)
 
     def _lead(self, doubt: Doubt) -> Lead | None:
+        """With no size that is 0, or large, unless it has to be."""
         facts = doubt.facts
         conditions = [*facts.conditions, doubt.condition]
         lead = self._example(conditions, _SIZE_LIMITS)
-        if lead and 0 in lead.sizes.values():
-            filled = [facts.natural(size - 1) for size in self._sizes.values()]
-            lead = self._example([*conditions, *filled], _SIZE_LIMITS[:3]) or lead
+        for name, size in self._sizes.items() if lead else ():
+            assert lead
+            modest = facts.below(size - 1, Poly.of(_SIZE_LIMITS[0]))
+            limit = next(each for each in _SIZE_LIMITS if each >= max(lead.sizes.values()))
+            if 0 < lead.sizes[name] <= _SIZE_LIMITS[0]:
+                conditions.append(modest)
+            elif better := self._example([*conditions, modest], [limit]):
+                lead, conditions = better, [*conditions, modest]
         fills = {at: doubt.fills[node] for at, node in enumerate(self._inputs) if node in doubt.fills}
         return lead and Lead(lead.sizes, fills)
 
@@ -192,7 +198,7 @@ class _Path:
 
     def _matching(self, witness: Lead) -> Matching | None:
         matching = None
-        for flavour in FLAVOURS:
+        for flavour in FLAVOURS[:3]:
             if (args := self._prover.probes.draw(witness, flavour)) is not None:
                 values = dict(zip(self._inputs, tensors_in(args), strict=True))
                 if (matching := Matching(values, self._graph.calls.values())).complete:

@@ -21,6 +21,8 @@ from ircheck.oracles.indexed.structure import polynomials_of, subterms
 from ircheck.oracles.symbolic.terms import Term
 
 _IDEMPOTENT = ("min", "max", "and", "or")
+# Negating the operands and the result of one gives the other.
+_DUALS = {"min": "max", "max": "min", "and": "or", "or": "and"}
 _MOST_MAPPINGS, _MOST_CUTS, _LONGEST_UNROLLED = 64, 10, 4
 
 
@@ -98,6 +100,10 @@ class _Regrouping:
             return self._over(term, facts, (ZERO,) * len(extents), extents, _MOST_CUTS)
         if term is facts.terms.constant(elements.identity(self.how, self.dtype), self.dtype):
             return []
+        negates = term.op == ("neg" if self.dtype in FLOATS else "not")
+        if negates and self.how in _DUALS:
+            duals = replace(self, how=_DUALS[self.how])._products(term.args[0], facts)
+            return [each._replace(factors=(facts.terms.unary(term.op, *each.factors),)) for each in duals]
         found = self._spread(term, facts) if self.how == "add" else None
         return [_Product(Fraction(1), facts, (term,))] if found is None else found
 
@@ -179,7 +185,7 @@ class _Regrouping:
         """Leaves out each place that nothing depends on."""
         outer, variables = self.outer, self.outer.session.variables
         box = {place: extent for place, extent in gathered.facts.places.items() if place not in outer.places}
-        used = frozenset[Term]().union(*map(variables.of, (*gathered.factors, *box.values())))
+        used = frozenset[Term]().union(*map(variables.of, gathered.factors), *map(variables.of, box.values()))
         count = ONE
         for place, extent in list(box.items()):
             least = int(self.how in _IDEMPOTENT)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -115,13 +115,10 @@ class _Inquiry:
 
     def _without_a_proof(self, attempt: Proof) -> Verification:
         pair, probes = self._pair, self._probes
-        inputs = itertools.chain(
-            probes.following([*attempt.leads, *attempt.witnesses[:1]]),
-            pair.samples if self._large or pair.reals else (),
-        )
-        if found := pair.refuted(
-            itertools.islice(inputs, _RUNS_OF_A_LARGE_PROGRAM if self._large else None), PROBE_BUDGET
-        ):
+        led = probes.following([*attempt.leads, *attempt.witnesses[:1]])
+        if self._large:
+            led = itertools.islice(led, _RUNS_OF_A_LARGE_PROGRAM)
+        if found := self._refuted(itertools.chain(led, pair.samples if self._large or pair.reals else ())):
             return found
         too_large = [lead for lead in attempt.leads if not probes.affords(lead)]
         past_int32 = too_large and all(max(lead.sizes.values()) > _INT32_MAX for lead in too_large)
@@ -132,15 +129,19 @@ class _Inquiry:
         found = self._within_bounds(constants)
         if found.verdict in ("bounded", "unknown") and not (self._large and found.verdict == "unknown"):
             beyond = itertools.islice(probes.beyond(constants), self._steps.symbolic // _STEPS_IN_A_PROBE)
-            found = pair.refuted(beyond, PROBE_BUDGET) or found
-        if found.verdict == "bounded" and too_large:
-            size = max(too_large[0].sizes.values())
-            return Verification("unknown", f"they may differ at a size of {size}, which is too large to try")
+            found = self._refuted(beyond) or found
+        # A lead is within twice the least size that it could have, so these all lie past the bounds.
+        needed = max([size for lead in attempt.leads for size in lead.sizes.values()], default=0)
+        if found.bounds and needed > max(2 * found.bounds.size, DEFAULT_BOUNDS.size):
+            return Verification("unknown", f"they may differ at a size of {needed}, far past the bounds")
         faults = sum(place.fault is not None for place in attempt.places)
         if found.verdict == "unknown" and self._large and (faults or attempt.obstacle):
             why = attempt.obstacle or "no proof was found for every index"
             return Verification("unknown", f"{why}, and for each element in turn, {found.reason}")
         return found
+
+    def _refuted(self, inputs: Iterable[Args]) -> Verification | None:
+        return self._pair.refuted(inputs, PROBE_BUDGET)
 
     def _within_bounds(self, constants: Sequence[int]) -> Verification:
         return verify_within(self._pair, self._bounds, constants, self._steps)

@@ -3,7 +3,8 @@ import pytest
 from ircheck.builder import op
 from ircheck.ir.errors import InputError
 from ircheck.oracles.rules import verify_rule
-from ircheck.passes.rules import Rule, algebraic_rules
+from ircheck.passes import Rule
+from ircheck.passes.rules import algebraic_rules
 
 
 @pytest.mark.parametrize("rule", algebraic_rules(), ids=lambda rule: rule.name)
@@ -23,7 +24,7 @@ def test_a_rule_may_be_about_tensors():
     rule = Rule(
         "transpose-twice", lambda x: op.transpose(op.transpose(x)), lambda x: x, ("float32",), ("?", 2)
     )
-    assert verify_rule(rule)["float32"].verdict == "bounded"
+    assert verify_rule(rule)["float32"].verdict == "proved"
 
 
 @pytest.mark.parametrize("after", [lambda x: op.sqrt(x), lambda x, y: x, lambda x: x > 0])

@@ -9,9 +9,9 @@ from ircheck.generators import DEFAULT, program_at
 from ircheck.interpreter import interpret
 from ircheck.ir.dims import DimVar
 from ircheck.ir.runs import Budget, Returned
-from ircheck.oracles import verify as verifying
 from ircheck.oracles.compare import run_difference
-from ircheck.oracles.verify import Bounds, verify
+from ircheck.oracles.verify import Bounds, deciding, verify
+from ircheck.oracles.verify import pair as pair_module
 from ircheck.passes import PASSES
 
 BUDGET = Budget(steps=1_000)
@@ -20,7 +20,7 @@ BUDGET = Budget(steps=1_000)
 @pytest.fixture
 def no_samples(monkeypatch):
     """So that no lucky input hides a wrong proof."""
-    monkeypatch.setattr(verifying, "_SAMPLES", 0)
+    monkeypatch.setattr(deciding, "_SAMPLES", 0)
 
 
 @pytest.mark.parametrize("name", WRONG)
@@ -40,7 +40,7 @@ def test_a_right_transformation_is_proved(name):
 
 
 @pytest.mark.parametrize("name", BOUNDED)
-def test_recursion_lists_and_dynamic_sizes_are_only_bounded(name):
+def test_recursion_lists_and_sizes_that_no_formula_covers_are_only_bounded(name):
     result = verify(*modules(*BOUNDED[name]))
     assert (result.verdict, result.bounds) == ("bounded", Bounds()), result.reason
 
@@ -53,12 +53,43 @@ def test_recursion_lists_and_dynamic_sizes_are_only_bounded(name):
         (DYNAMIC, "@size(%v)", "size"),
     ],
 )
-def test_each_bound_covers_just_what_it_says(params, measure, bound, no_samples):
-    pair = modules(params, measure, f"minimum({measure}, 4)")
-    narrow = verify(*pair, bounds=Bounds(**{bound: 4}))
+def test_each_bound_covers_just_what_it_says(params, measure, bound, no_samples, monkeypatch):
+    monkeypatch.setattr(deciding._Inquiry, "_refuted", lambda *_: None)
+    pair = modules(params, measure, f"minimum({measure}, 3)")
+    narrow = verify(*pair, bounds=Bounds(**{bound: 3}))
     assert narrow.verdict == "bounded"
-    assert "up to 4" in narrow.reason
-    assert verify(*pair, bounds=Bounds(**{bound: 5})).verdict == "counterexample"
+    assert "up to 3" in narrow.reason
+    assert verify(*pair, bounds=Bounds(**{bound: 4})).verdict == "counterexample"
+
+
+@pytest.mark.parametrize("limit", [6, 20, 700])
+@pytest.mark.parametrize(
+    ("params", "measure"),
+    [(INT, "%x + 0 * @triangle(%x)"), (LIST, "@length(%l)"), (DYNAMIC, "@size(sort(%v))")],
+)
+def test_a_difference_past_a_constant_is_found(params, measure, limit, no_samples):
+    assert verify(*modules(params, measure, f"minimum({measure}, {limit})")).verdict == "counterexample"
+
+
+def test_the_default_bounds_reach_past_a_constant(no_samples):
+    rare = "if (@length(%l) == 6) { if (@sum(%l) == 7654321) { 1 } else { 0 } } else { 0 }"
+    assert verify(*modules(LIST, rare, "0")).verdict == "counterexample"
+    assert verify(*modules(LIST, "@length(%l) + 11", "@count(%l, 11)")).bounds.data == 12
+
+
+@pytest.mark.parametrize(
+    ("name", "bounds"),
+    [
+        ("accumulate a sum", Bounds(recursion=0)),
+        ("sum with an accumulator", Bounds(data=1)),
+        ("end a running sum", Bounds(size=0)),
+        ("end a running sum", Bounds(size=1)),
+    ],
+)
+def test_bounds_that_leave_hardly_any_input_give_no_verdict(name, bounds):
+    result = verify(*modules(*BOUNDED[name]), bounds=bounds)
+    assert result.verdict == "unknown"
+    assert "hardly any" in result.reason
 
 
 @pytest.mark.parametrize(
@@ -67,11 +98,13 @@ def test_each_bound_covers_just_what_it_says(params, measure, bound, no_samples)
         (INT, "%x / 0"),
         (INT, "%x / (%x * 2 - %x - %x)"),
         (INT, "if (%x > 100) { @triangle(%x) } else { 1 / 0 }"),
-        (DYNAMIC, "sum(reshape(%v, newshape=[100]))"),
+        (DYNAMIC, "sum(sort(sort(reshape(%v, newshape=[-1, 100]))))"),
+        (DYNAMIC, "sum(%v) / (@size(%v) * 0)"),
+        (DYNAMIC, "sum(%v / (%v - %v))"),
     ],
 )
-def test_nothing_is_proved_of_a_source_that_never_returns_within_the_bounds(params, body, no_samples):
-    result = verify(*modules(params, body, "7"))
+def test_nothing_is_proved_of_a_source_that_hardly_returns_within_the_bounds(params, body, no_samples):
+    result = verify(*modules(params, body, body.replace("sort(sort", "(sort")))
     assert result.verdict == "unknown"
     assert "no input" in result.reason
 
@@ -81,11 +114,12 @@ def test_a_loop_that_no_input_ends_uses_up_the_steps():
     assert (result.verdict, result.reason) == ("unknown", "symbolic evaluation ran out of steps")
 
 
-def test_running_out_of_steps_leaves_the_narrower_bounds_that_were_covered():
-    pair = modules("%v: Tensor[(?, ?, ?), int32]", "sum(%v)", "sum(%v)")
-    result = verify(*pair, symbolic_steps=10_000)
-    assert (result.verdict, result.bounds.size) == ("bounded", 2)
-    assert "sizes up to 2; with wider bounds" in result.reason
+@pytest.mark.parametrize(("shape", "size"), [("?, ?, ?", 2), ("?, ?, ?, ?, ?, 8", 1)])
+def test_running_out_of_steps_leaves_the_narrower_bounds_that_were_covered(shape, size):
+    pair = modules(f"%v: Tensor[({shape}), int32]", "cumsum(%v)", "cumsum(reshape(%v, newshape=[-1]))")
+    result = verify(*pair, symbolic_steps=20_000)
+    assert (result.verdict, result.bounds.size) == ("bounded", size)
+    assert f"sizes up to {size}; with wider bounds" in result.reason
 
 
 def test_with_no_solver_steps_a_hard_question_stays_open():
@@ -99,7 +133,7 @@ def test_what_a_transcendental_function_gives_is_not_known():
 
 
 def test_a_counterexample_that_does_not_replay_is_unknown(monkeypatch, no_samples):
-    monkeypatch.setattr(verifying, "check_refinement", lambda *_: None)
+    monkeypatch.setattr(pair_module, "check_refinement", lambda *_: None)
     result = verify(*modules(*WRONG["one integer is special"]))
     assert (result.verdict, result.args) == ("unknown", None)
 
@@ -108,6 +142,11 @@ def test_functions_are_not_taken_to_be_equal():
     pair = modules(INT, "fn () { %x }", "fn () { 0 }")
     assert verify(*pair).verdict == "counterexample"
     assert verify(*modules("%f: fn () -> int32", "%f()", "%f()")).verdict == "unknown"
+
+
+def test_functions_that_only_a_long_input_returns_are_not_passed_over():
+    body = "if (@length(%l) > 2) {{ Cons(fn () {{ {} }}, Nil) }} else {{ Nil }}"
+    assert verify(*modules(LIST, body.format(1), body.format(2))).verdict in ("unknown", "counterexample")
 
 
 def test_rounding_is_no_counterexample_for_a_pass_that_reorders_floats():
@@ -162,7 +201,7 @@ def test_a_data_type_with_another_definition_is_another_type(other, no_samples):
 
 
 def test_a_result_that_is_slow_but_ends_is_no_counterexample(monkeypatch):
-    monkeypatch.setattr(verifying, "_SAMPLES", 1)
+    monkeypatch.setattr(deciding, "_SAMPLES", 1)
     pair = modules(INT, "%x + 2050477040", "@loop(300000, %x)")
     assert verify(*pair, symbolic_steps=1_000).verdict == "unknown"
 

@@ -175,6 +175,9 @@ PROVED = {
         "@size(squeeze(argwhere(%v), axis=[1]))",
         'sum(cast(%v != 0, dtype="int32"))',
     ),
+    "reverse twice": (DYNAMIC, "reverse(reverse(%v, axis=0), axis=0)", "%v"),
+    "add two sizes": (NAMED, "@size(concatenate((%v, %w)))", "2 * @size(%v)"),
+    "cancel with one size": (NAMED, "%v + %w - %w", "%v"),
 }
 
 BOUNDED = {
@@ -189,8 +192,6 @@ BOUNDED = {
         "@map(fn (%a: int32) { %a + 1 }, @map(fn (%b: int32) { %b * 2 }, %l))",
         "@map(fn (%c: int32) { %c * 2 + 1 }, %l)",
     ),
-    "reverse twice": (DYNAMIC, "reverse(reverse(%v, axis=0), axis=0)", "%v"),
-    "add two sizes": (NAMED, "@size(concatenate((%v, %w)))", "2 * @size(%v)"),
-    "cancel with one size": (NAMED, "%v + %w - %w", "%v"),
+    "end a running sum": (DYNAMIC, 'take(cumsum(%v), -1, mode="wrap")', "sum(%v)"),
     "measure a range": (INT, '@size(arange(0, %x, 1, dtype="int32"))', "maximum(%x, 0)"),
 }
