@@ -137,7 +137,7 @@ def _largest_product(facts: Facts, monomial: Monomial) -> int | float:
         [(factors, scale)] = count.terms.items()
         if without(factors, monomial) is None:
             continue
-        if all(facts.plainly_natural(Poly.of(factor) - 1) for factor in factors) and scale > 0:
+        if scale > 0 and all(facts.implies(facts.natural(Poly.of(factor) - 1)) for factor in factors):
             largest = min(largest, TOO_MANY_ELEMENTS // scale)
         elif all(len(part) <= 1 for size in shape for part in size.terms):
             largest = min(largest, TOO_MANY_ELEMENTS)

@@ -31,13 +31,13 @@ class Matching:
             self.complete &= self.run(call)
             nodes += call.results
         for node in nodes:
-            if (value := self._value(node)) is not None:
+            if (value := self.value(node)) is not None:
                 self._source.setdefault((value.shape, value.dtype), {})[node] = None
 
     def run(self, call: Call) -> bool:
-        if all(self._value(node) is not None for node in call.results):
+        if all(self.value(node) is not None for node in call.results):
             return True
-        operands = [value for value in map(self._value, call.operands) if value is not None]
+        operands = [value for value in map(self.value, call.operands) if value is not None]
         if len(operands) < len(call.operands):
             return False
         try:
@@ -49,13 +49,13 @@ class Matching:
 
     def twins(self, node: Node) -> list[Node]:
         """The latest first, since that is the one that the rest of the source uses."""
-        value = self._value(node)
+        value = self.value(node)
         alike = {} if value is None else self._source.get((value.shape, value.dtype), {})
         return [each for each in alike if not self.differ(node, each)][::-1][:_MOST_TWINS]
 
     def differ(self, a: Node, b: Node) -> bool:
         """Whether the input shows a difference that is well beyond rounding."""
-        x, y = self._value(a), self._value(b)
+        x, y = self.value(a), self.value(b)
         if x is None or y is None:
             return False
         if x.shape != y.shape or a.dtype != b.dtype:
@@ -70,10 +70,10 @@ class Matching:
 
     def is_telling(self, node: Node) -> bool:
         """Whether it is unlikely to have a twin by chance."""
-        value = self._value(node)
+        value = self.value(node)
         return value is not None and node.dtype in FLOATS and np.unique(_some(value)).size >= _VARIED
 
-    def _value(self, node: Node) -> Array | None:
+    def value(self, node: Node) -> Array | None:
         return self._values.get(node, node.value)
 
 

@@ -128,12 +128,12 @@ class Result:
             self.needs(self.graph.facts.terms.false)
             return
         for ours, theirs in pairs:
-            if self._matching and self._matching.differ(ours, theirs):
-                # The input may be one that takes another path.
-                if not self._goals.holds(Requirement(self.graph.facts, self.graph.facts.terms.false)):
-                    self.places.append(Place(self._start_of(theirs), DIFFERS))
-            elif ours is not theirs:
-                proved = self._goals.equal(ours, theirs, self.graph.facts)
+            if ours is theirs:
+                continue
+            proved = self._goals.equal(ours, theirs, self.graph.facts)
+            if not proved and self._matching and self._matching.differ(ours, theirs):
+                self.places.append(Place(self._start_of(theirs), DIFFERS, self._goals.doubts))
+            else:
                 self._note(self._unmatched[theirs][0] if theirs in self._unmatched else None, proved)
 
     def call(self, expr: n.OpCall, operands: tuple[Node, ...]) -> Call:

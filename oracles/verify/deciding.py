@@ -103,7 +103,9 @@ class _Inquiry:
         if real and real.holds:
             found = replace(found, reason=f"{found.reason}; {REALS_WOULD_DO}")
         parts = self._parts(exact, real)
-        return replace(found, parts=blamed(parts) if found.verdict == "counterexample" else parts)
+        return replace(
+            found, parts=parts | blamed(pair, exact, found) if parts and found.args is not None else parts
+        )
 
     def _over_reals(self, exact: Proof) -> Proof | None:
         if exact.obstacle or not any(each.dtype in FLOATS for each in self._tensors):

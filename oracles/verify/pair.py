@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from ircheck.interpreter import interpret
+from ircheck.ir.dtypes import Array
 from ircheck.ir.fit import as_value, require_fit
-from ircheck.ir.nodes import Module
-from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Exhausted, Returned
+from ircheck.ir.nodes import Module, OpCall
+from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Exhausted, Returned, Trapped
 from ircheck.ir.values import Value
 from ircheck.llvm import compile_module
+from ircheck.ops.declaration import Result
 from ircheck.oracles.agreement import Reference, check_refinement
 from ircheck.oracles.invariants import redefined_type
 from ircheck.oracles.probes import Args
@@ -47,6 +49,17 @@ class Pair:
 
     def returns(self, args: Args) -> bool:
         return isinstance(interpret(self.before, args, PROBE_BUDGET).outcome, Returned)
+
+    def calls_made(self, args: Args) -> tuple[set[OpCall], bool]:
+        """The operator calls that the result gets through, and whether it then traps."""
+        made = set()
+
+        def observe(call: OpCall, operands: Sequence[Array], result: Result) -> Result:
+            made.add(call)
+            return result
+
+        run = interpret(self.after, self._mapped(args), PROBE_BUDGET, observe=observe)
+        return made, isinstance(run.outcome, Trapped)
 
     def refuted(self, inputs: Iterable[Args], budget: Budget) -> Verification | None:
         for args in inputs:

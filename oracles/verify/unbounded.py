@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ircheck.ir import nodes as n
 from ircheck.ir.traverse import walk
-from ircheck.oracles.indexed.paths import DIFFERS
+from ircheck.oracles.indexed.paths import DIFFERS, MAY_TRAP
 from ircheck.oracles.indexed.prover import EVERY_SIZE, Proof, Prover, operator_calls
 from ircheck.oracles.probes import Probes
 from ircheck.oracles.symbolic.limits import Steps, Undecided
@@ -52,12 +52,21 @@ def places(after: n.Module, exact: Proof, real: Proof | None, *, reals: bool) ->
     return found
 
 
-def blamed(parts: Mapping[str, Verification]) -> dict[str, Verification]:
-    """Once the whole has a counterexample, the places where the two were seen to part."""
-    return {
-        name: replace(each, verdict="counterexample") if each.reason == DIFFERS else each
-        for name, each in parts.items()
-    }
+def blamed(pair: Pair, attempt: Proof, found: Verification) -> dict[str, Verification]:
+    """The place that a counterexample points to, if it points to one."""
+    assert found.args is not None
+    made, trapped = pair.calls_made(found.args)
+    open_places = [place for place in attempt.places if place.fault]
+    if trapped:
+        guilty = [
+            each for each in open_places if each.fault == MAY_TRAP and each.expr and each.expr not in made
+        ]
+    else:
+        guilty = [each for each in open_places if each.fault == DIFFERS]
+    if not guilty and len({each.expr for each in open_places}) == 1:
+        guilty = open_places
+    names = _names(pair.after)
+    return {names[each.expr]: replace(found, reason=str(each.fault)) for each in guilty[:1]}
 
 
 def _by_name(proof: Proof, names: Mapping[n.OpCall | None, str]) -> dict[str, Verification]:

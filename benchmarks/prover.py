@@ -1,0 +1,35 @@
+"""Tests the prover for every size on graph programs and their variants, against the interpreter."""
+
+import argparse
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+from support.prover_engine import judge
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=int, default=10_000)
+    parser.add_argument("--start", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    counts: Counter[str] = Counter()
+    for index in range(options.start, options.start + options.programs):
+        try:
+            found = judge(options.seed, index)
+        except Exception as error:
+            print(f"program {index}: {error!r}", flush=True)
+            found = Counter(["failed"])
+        if found["wrongly proved"]:
+            print(f"program {index} is wrongly proved", flush=True)
+        counts += found
+    print(f"{dict(counts)}, in {time.process_time():.0f} CPU-seconds")
+    sys.exit(bool(counts["wrongly proved"] or counts["failed"]))
+
+
+if __name__ == "__main__":
+    main()
