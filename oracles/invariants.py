@@ -1,10 +1,13 @@
 """What must hold of a module after every pass."""
 
+from dataclasses import replace
+
 from ircheck.inference import check
+from ircheck.ir.dims import ANY
 from ircheck.ir.equality import first_difference
 from ircheck.ir.errors import CheckError, InputError
 from ircheck.ir.nodes import Module
-from ircheck.ir.types import DataType, Type, same_type, walk_type
+from ircheck.ir.types import DataType, TensorType, TupleType, Type, same_type, walk_type
 from ircheck.text import parse, to_text
 
 
@@ -20,6 +23,34 @@ def type_change(before: Module, after: Module) -> str | None:
     if same_type(before.main.type, after.main.type):
         return redefined_type(before, after)
     return f"@main had the type {before.main.type}, and now has {after.main.type}"
+
+
+def incomparable(before: Module, after: Module) -> str | None:
+    """Like `type_change`, but one result may have `?` or a name where the other has another size."""
+
+    def agreed(module: Module, other: Module) -> Module:
+        result = _vaguer(module.main.result_type, other.main.result_type)
+        return replace(module, functions={"main": replace(module.main, result_type=result)})
+
+    return type_change(agreed(before, after), agreed(after, before)) and type_change(before, after)
+
+
+def _vaguer(type_: Type, other: Type) -> Type:
+    if (
+        isinstance(type_, TupleType)
+        and isinstance(other, TupleType)
+        and len(type_.fields) == len(other.fields)
+    ):
+        return TupleType(tuple(map(_vaguer, type_.fields, other.fields)))
+    if (
+        isinstance(type_, TensorType)
+        and isinstance(other, TensorType)
+        and len(type_.shape) == len(other.shape)
+    ):
+        sizes = zip(type_.shape, other.shape, strict=True)
+        shape = [ours if isinstance(ours, int) and isinstance(theirs, int) else ANY for ours, theirs in sizes]
+        return TensorType(tuple(shape), type_.dtype)
+    return type_
 
 
 def redefined_type(before: Module, after: Module) -> str | None:

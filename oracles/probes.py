@@ -88,7 +88,7 @@ class Probes:
         values = dict.fromkeys([*[each + step for step in (1, 0) for each in constants], *_BEYOND_THE_BOUNDS])
         usual = dict.fromkeys(self.names, 2)
         starts = [args for seed in range(_STARTS) if (args := self.draw(Lead(usual), "positive", seed))]
-        for flavour in ("varied", "positive"):
+        for flavour in ("varied", "falling", "rising", "positive"):
             for seed, value in enumerate(values):
                 sizes = [usual | {name: value} for name in self.names]
                 sizes += [dict.fromkeys(self.names, value)] if len(self.names) > 1 else []

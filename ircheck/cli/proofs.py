@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,7 +11,12 @@ from ircheck.campaign.verdict import exit_status
 from ircheck.cli import options
 from ircheck.cli.options import option
 
+if TYPE_CHECKING:
+    from ircheck.oracles.verify import Verification
+
 SolverSteps = Annotated[int | None, option("z3's budget, in its own steps. Default: 10,000,000.", "N", 0)]
+Reals = Annotated[bool, typer.Option("--reals", help="Accept a proof that takes floats for real numbers.")]
+_PROVED = ("proved", "proved-over-reals")
 
 
 def prove(json: options.Json = False) -> None:
@@ -44,6 +49,7 @@ def verify(
         int | None, option("How deep an input's type nests in itself. Default: 4.", "N", 0)
     ] = None,
     size: Annotated[int | None, option("The largest dynamic dimension. Default: 4.", "N", 0)] = None,
+    reals: Reals = False,
     solver_steps: SolverSteps = None,
     symbolic_steps: Annotated[int | None, option("The evaluator's budget. Default: 500,000.", "N", 1)] = None,
     out: Annotated[Path, option("Where a counterexample is saved. Default: reports.", "DIR")] = Path(
@@ -60,7 +66,7 @@ def verify(
 
     if bool(after) == bool(options.names(passes) or pass_command):
         raise typer.BadParameter("give either a second file or --passes", param_hint="AFTER")
-    limits = _given(solver_steps=solver_steps, symbolic_steps=symbolic_steps)
+    limits = _given(reals=reals, solver_steps=solver_steps, symbolic_steps=symbolic_steps)
     limits["bounds"] = Bounds(**_given(recursion=recursion, data=data, size=size))
     catalog = options.catalog(
         passes=passes, pass_command=pass_command, relay_python=relay_python, timeout=timeout
@@ -71,16 +77,21 @@ def verify(
         )
         result = verified.verification
         saved = None if result.args is None else save_counterexample(replayer, verified, out)
-    report: dict[str, Any] = {"verdict": result.verdict, "reason": result.reason}
+    report = _fields(result)
     lines = [f"{result.verdict}: {result.reason}"]
     if verified.changed_nothing:
         report["changed_nothing"] = True
         lines.append("the passes changed nothing, so this says nothing of their rewrites")
     if result.bounds:
         report["bounds"] = dataclasses.asdict(result.bounds)
+    if result.parts:
+        report["places"] = [{"place": name} | _fields(each) for name, each in result.parts.items()]
+        lines.append(f"{len(result.parts)} changed place(s):")
+        lines += [f"  {name}: {_line(each)}" for name, each in result.parts.items()]
     if saved:
         report |= {"args": list(map(value_to_json, result.args)), "path": str(saved[0]), "command": saved[1]}
         given = zip(verified.before.main.params, result.args, strict=True)
+        lines += ["on the input:"] if result.parts else []
         lines += [f"  %{param.name} = {format_value(arg)}" for param, arg in given]
         lines += [f"saved as {saved[0]}", f"replay: {saved[1]}"]
     if json:
@@ -97,30 +108,45 @@ def rules(
             metavar="[FILE.py:NAME]", help="A Rule, or a list of them. Default: the simplifier's."
         ),
     ] = None,
+    reals: Reals = False,
     solver_steps: SolverSteps = None,
     json: options.Json = False,
 ) -> None:
-    """Verifies rewrite rules with z3, for each of their dtypes."""
+    """Verifies rewrite rules with z3, for each of their dtypes and ranks."""
     from ircheck.campaign.examine.lab import Lab
     from ircheck.campaign.examine.transformation import verify_rules
     from ircheck.text import format_value, value_to_json
 
     with Lab(options.catalog()) as lab:
-        results = lab.load(source or "the rules", verify_rules, source, _given(solver_steps=solver_steps))
+        results = lab.load(
+            source or "the rules", verify_rules, source, _given(reals=reals, solver_steps=solver_steps)
+        )
     rows: list[dict[str, Any]] = []
     for name, verdicts in results:
-        lines: dict[str, list[str]] = {}
-        for dtype, each in verdicts.items():
-            args = {} if each.args is None else {"args": list(map(value_to_json, each.args))}
-            rows.append({"name": name, "dtype": dtype, "verdict": each.verdict, "reason": each.reason} | args)
-            on = "" if each.args is None else f" on {', '.join(map(format_value, each.args))}"
-            line = each.verdict if each.verdict == "proved" else f"{each.verdict}{on}: {each.reason}"
-            lines.setdefault(line, []).append(dtype)
-        for line, dtypes in () if json else lines.items():
-            print(f"{name} ({', '.join(dtypes)}): {line}")
+        # For each line, the ranks at which each dtype has it.
+        lines: dict[str, dict[str, list[str]]] = {}
+        for dtype, whole in verdicts.items():
+            for part, each in (whole.parts or {"": whole}).items():
+                rank = part.removeprefix("rank ")
+                row = {"name": name, "dtype": dtype} | ({"rank": int(rank)} if rank else {}) | _fields(each)
+                rows.append(row if each.args is None else row | {"args": list(map(value_to_json, each.args))})
+                on = "" if each.args is None else f", on {', '.join(map(format_value, each.args))}"
+                lines.setdefault(_line(each, on), {}).setdefault(dtype, []).append(rank)
+        for line, ranks in () if json else lines.items():
+            for alike in dict.fromkeys(map(tuple, ranks.values())):
+                dtypes = ", ".join(dtype for dtype, each in ranks.items() if tuple(each) == alike)
+                print(f"{name} ({dtypes}{'; rank ' if any(alike) else ''}{', '.join(alike)}): {line}")
     if json:
         options.print_json({"rules": rows})
     sys.exit(_status([row["verdict"] for row in rows]))
+
+
+def _fields(found: "Verification") -> dict[str, Any]:
+    return {"verdict": found.verdict, "reason": found.reason}
+
+
+def _line(found: "Verification", on: str = "") -> str:
+    return found.verdict if found.verdict in _PROVED else f"{found.verdict}: {found.reason}{on}"
 
 
 def _given(**values: int | None) -> dict[str, Any]:

@@ -35,6 +35,8 @@ class Place:
     expr: n.OpCall | None
     fault: str | None = None
     doubts: Sequence[Doubt] = ()
+    # It is on a path where a dynamic size is 0.
+    empty: bool = False
 
 
 @dataclass(slots=True)

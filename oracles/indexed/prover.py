@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -143,7 +143,7 @@ class _Path:
         try:
             result.compare(prover.after, prover.rearrange(args), expected)
         finally:
-            proof.places += result.places
+            proof.places += [replace(each, empty=ZERO in self._sizes.values()) for each in result.places]
         with suppress(Undecided):
             doubts = [doubt for place in result.places for doubt in place.doubts[::-1]]
             proof.leads += [lead for doubt in doubts[:_MOST_DOUBTS] if (lead := self._lead(doubt))]

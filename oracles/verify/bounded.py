@@ -73,8 +73,7 @@ def _widen(pair: Pair, ladder: Sequence[Bounds], steps: Steps) -> tuple[Verifica
                     if found := pair.refuted([outcome.args], Budget(steps.symbolic)):
                         return found, False
                     if not outcome.unfinished:
-                        allowed = pair.reorders_floats or pair.reals
-                        return Verification("unknown", _ROUNDING if allowed else _NO_REPLAY), False
+                        return Verification("unknown", _ROUNDING if pair.may_round else _NO_REPLAY), False
                     if bounds == ladder[-1]:
                         raise Undecided(_UNFINISHED)
                     reached = {}

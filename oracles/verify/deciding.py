@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from ircheck.choices import SeededChoices
 from ircheck.generators import generate_inputs
-from ircheck.ir.dims import ANY
 from ircheck.ir.dtypes import FLOATS
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
@@ -18,13 +17,12 @@ from ircheck.ir.types import (
     FuncType,
     RefType,
     TensorType,
-    TupleType,
     Type,
     exposed_tensors,
     walk_type,
 )
 from ircheck.oracles.indexed.prover import Proof
-from ircheck.oracles.invariants import ill_formed, type_change
+from ircheck.oracles.invariants import ill_formed, incomparable
 from ircheck.oracles.probes import Args, Probes, constants_of, expressions_of
 from ircheck.oracles.symbolic.limits import DEFAULT_BOUNDS, SOLVER_STEPS, SYMBOLIC_STEPS, Bounds, Steps
 from ircheck.oracles.verify.bounded import verify_within
@@ -61,7 +59,7 @@ def verify(
     Raises InputError for modules that do not compare.
     """
     source, result = _checked(before, "source"), _checked(after, "result")
-    if not map_args and (message := _type_change(source, result)):
+    if not map_args and (message := incomparable(source, result)):
         raise InputError(message)
     samples: Sequence[Args] = ()
     with suppress(InputError):
@@ -156,34 +154,6 @@ def _checked(given: object, side: str) -> Module:
     if message := ill_formed(module):
         raise InputError(f"the {side} is ill-formed: {message}")
     return module
-
-
-def _type_change(before: Module, after: Module) -> str | None:
-    """One result may say `?` or a name for a size that the other spells otherwise. Runs compare the two."""
-
-    def agreed(module: Module, other: Module) -> Module:
-        result = _vaguer(module.main.result_type, other.main.result_type)
-        return replace(module, functions={"main": replace(module.main, result_type=result)})
-
-    return type_change(agreed(before, after), agreed(after, before)) and type_change(before, after)
-
-
-def _vaguer(type_: Type, other: Type) -> Type:
-    if (
-        isinstance(type_, TupleType)
-        and isinstance(other, TupleType)
-        and len(type_.fields) == len(other.fields)
-    ):
-        return TupleType(tuple(map(_vaguer, type_.fields, other.fields)))
-    if (
-        isinstance(type_, TensorType)
-        and isinstance(other, TensorType)
-        and len(type_.shape) == len(other.shape)
-    ):
-        sizes = zip(type_.shape, other.shape, strict=True)
-        shape = [ours if isinstance(ours, int) and isinstance(theirs, int) else ANY for ours, theirs in sizes]
-        return TensorType(tuple(shape), type_.dtype)
-    return type_
 
 
 def _holds_code(type_: Type, module: Module) -> bool:

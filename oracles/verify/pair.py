@@ -30,14 +30,17 @@ PROBE_BUDGET = Budget(steps=20_000, memory=1 << 29)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Pair:
-    """With `reals`, no difference counts that some way of rounding either program can explain."""
-
     before: Module
     after: Module
     map_args: MapArgs | None
     reorders_floats: bool
     reals: bool
     samples: Sequence[Args]
+
+    @property
+    def may_round(self) -> bool:
+        """Then no difference counts that some way of rounding the two programs can explain."""
+        return self.reorders_floats or self.reals
 
     def rearrange(self, constant: Callable[[Value], Any]) -> Callable[[Sequence[Any]], Sequence[Any]]:
         """What `map_args` does, for values of another kind, which `constant` makes. Raises Undecided."""
@@ -79,14 +82,14 @@ class Pair:
         # A result that needs more steps gets them from `check_refinement`, which tries native code first.
         brief = Budget(SAMPLE_BUDGET.steps, budget.memory)
         result = Reference(self.after, mapped, brief, interpret(self.after, mapped, brief))
-        verdict = check_refinement(source, result, self.reorders_floats or self.reals)
+        verdict = check_refinement(source, result, self.may_round)
         if not isinstance(verdict, Disagree):
             return None
         # The saved case replays with the default budget, so the result must outlast that too.
         if verdict.kind == "diverges":
             outcome = compile_module(self.after)(mapped, DEFAULT_BUDGET).outcome
             return verdict if outcome == Exhausted("steps") else None
-        regrouped = self.reals and not self.map_args and isinstance(verdict.actual.outcome, Returned)
+        regrouped = self.may_round and not self.map_args and isinstance(verdict.actual.outcome, Returned)
         return (
             None if regrouped and regrouping_may_explain(self.before, self.after, args, budget) else verdict
         )

@@ -43,12 +43,13 @@ def places(after: n.Module, exact: Proof, real: Proof | None, *, reals: bool) ->
     names = _names(after)
     found = _by_name(exact, names)
     over_reals = _by_name(real, names) if real else {}
-    for name, verdict in found.items():
+    for name, verdict in found.items() if real else ():
         # A place may also have become part of a later one.
-        regrouped = over_reals[name].verdict == "proved" if name in over_reals else real and real.holds
-        if verdict.verdict == "unknown" and regrouped:
-            hinted = replace(verdict, reason=f"{verdict.reason}; {REALS_WOULD_DO}")
-            found[name] = OVER_REALS if reals else hinted
+        regrouped = over_reals.get(name, PROVED if real and real.holds else verdict)
+        if verdict.verdict == "unknown" and reals:
+            found[name] = OVER_REALS if regrouped is PROVED else regrouped
+        elif verdict.verdict == "unknown" and regrouped is PROVED:
+            found[name] = replace(verdict, reason=f"{verdict.reason}; {REALS_WOULD_DO}")
     return found
 
 
@@ -72,8 +73,9 @@ def blamed(pair: Pair, attempt: Proof, found: Verification) -> dict[str, Verific
 def _by_name(proof: Proof, names: Mapping[n.OpCall | None, str]) -> dict[str, Verification]:
     """A place on several paths gets the worst of its verdicts."""
     found: dict[str, Verification] = {}
-    for place in proof.places:
-        verdict = Verification("unknown", place.fault) if place.fault else PROVED
+    for place in sorted(proof.places, key=lambda each: each.empty):
+        when = ", but only when a dynamic size is 0" if place.empty else ""
+        verdict = Verification("unknown", place.fault + when) if place.fault else PROVED
         name = names[place.expr]
         found[name] = worst([found.get(name, verdict), verdict])
     return found

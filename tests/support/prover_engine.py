@@ -1,4 +1,4 @@
-"""Holds the prover for every size to the interpreter: its elements to the real ones, and its proofs to runs."""
+"""Holds the prover for every size to the interpreter: its elements to real ones, and its proofs to runs."""
 
 import itertools
 import math
@@ -110,7 +110,7 @@ class Numbers:
 
 @np.errstate(all="ignore")
 def check_elements(module, args, depth=6):
-    """Asserts that nodes, expanded as for a proof, give the interpreter's elements. Gives how many it tried."""
+    """Asserts that nodes, expanded as for a proof, give the interpreter's elements. Counts those tried."""
     probes, work = Probes(module), Work(STEPS.symbolic)
     run = interpret(module, args, BUDGET)
     if not all(isinstance(each, TensorType) for each in probes.types):
@@ -164,7 +164,7 @@ def _check_nodes(graph, numbers, depth):
 
 
 def edited_pair(seed, index):
-    """A graph program and a variant that takes the same arguments, with inputs for both. None if none is found."""
+    """A graph program and a variant that takes the same arguments, with inputs for both, or None."""
     program, choose = graph_at(seed, index), SeededChoices(f"{seed} edit {index}")
     before = program.module
     for _ in range(8):

@@ -17,10 +17,9 @@ from ircheck.campaign.subjects.loading import load_object
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.oracles.hazards import hazards_met
-from ircheck.oracles.invariants import ill_formed, type_change
-from ircheck.oracles.regrouping import regrouping_may_explain
-from ircheck.passes.rules import Rule, algebraic_rules
-from ircheck.targets.kit import FormatPass
+from ircheck.oracles.invariants import ill_formed, incomparable
+from ircheck.passes import Rule
+from ircheck.passes.rules import algebraic_rules
 
 if TYPE_CHECKING:
     from ircheck.oracles.verify import Verification
@@ -47,7 +46,7 @@ def verify_files(
     source, result = (path and read_source(lab, path).module for path in (before, after))
     assert source
     for path, module in ((before, source), (after, result)):
-        if module and (message := ill_formed(module) or type_change(source, module)):
+        if module and (message := ill_formed(module) or incomparable(source, module)):
             raise InputError(f"{path}: {message}")
     return lab.walk(
         file_limits(source, None, timeout), _verified, source, result, _route_for(lab, before), limits
@@ -82,11 +81,6 @@ def _verified(
                 if met := assumed(pass_) and assumed(pass_) & hazards_met(before, args, walk.budget):
                     why = f"the results differ on an input with {min(met)}, which {pass_.name} may leave open"
                     found = Verification("unknown", why)
-                regroups = pass_.reorders_floats and isinstance(pass_, FormatPass)
-                if regroups and regrouping_may_explain(before, after, args, walk.budget):
-                    found = Verification(
-                        "unknown", "the pass regrouped floats, and the results differ by rounding"
-                    )
     return Verified(before, after, found, bool(route.passes) and not trail.applied)
 
 
