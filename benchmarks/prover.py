@@ -8,6 +8,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
+from support.prover_bugs import BUGS, RULES, hunt
 from support.prover_engine import judge
 
 
@@ -16,7 +17,15 @@ def main() -> None:
     parser.add_argument("--programs", type=int, default=10_000)
     parser.add_argument("--start", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--planted", nargs="*", metavar="BUG", help="Hunt planted bugs instead. Default: all."
+    )
     options = parser.parse_args()
+    if options.planted is not None:
+        for name in options.planted or BUGS:
+            shown = hunt(name, [rule.name for rule in RULES["WRONG"]], options.programs)
+            print(f"{name}: {shown or 'missed'}", flush=True)
+        return
     counts: Counter[str] = Counter()
     for index in range(options.start, options.start + options.programs):
         try:

@@ -24,8 +24,11 @@ def main() -> None:
         for rule in TABLES[table]:
             if not names or table in names or rule.name in names:
                 start = time.process_time()
-                found = worst(verify_rule(rule, reals=table == "REGROUPED").values())
+                by_dtype = verify_rule(rule, reals=table == "REGROUPED").values()
                 seconds.append(time.process_time() - start)
+                # A wrong rule may be right at some rank, but no rank may be left open.
+                ranks = [each for whole in by_dtype for each in whole.parts.values()]
+                found = worst([each for each in ranks if each.verdict in ("bounded", "unknown")] or by_dtype)
                 verdicts[found.verdict] += 1
                 if found.verdict != wanted or seconds[-1] > 2:
                     print(f"  {rule.name}, {seconds[-1]:.1f} s, {found.verdict}: {found.reason}", flush=True)

@@ -118,6 +118,9 @@ def matrix_product(x: Array, y: Array) -> Array:
     """`x @ y`, the same however the operands lie in memory. Small ones add their terms from left to right."""
     if x.dtype.kind != "f" or not x.shape[-1]:
         return np.asarray(np.einsum("...ik,...kj->...ij", x, y))
+    if np.may_share_memory(x, y):
+        # BLAS has another routine for a matrix times its own transpose.
+        y = y.copy()
     if min(x.shape[-2], y.shape[-1]) > 1 and math.prod(x.shape[-2:]) * y.shape[-1] > _MOST_UNPACKED:
         return np.asarray(x @ y)
     if max(x.size * y.shape[-1], y.size * x.shape[-2]) > _MOST_IN_ORDER:

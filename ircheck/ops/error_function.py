@@ -7,15 +7,14 @@ import numpy as np
 
 from ircheck.ir.dtypes import Array
 
-_ONE_AT_A_TIME = 256
 _STEPS_PER_UNIT = 2048
 # From here on it rounds to 1.
 _END = 6
 
 
 def erf(x: Array) -> Array:
-    """A long array takes the series around the nearest entry of a table, which is as accurate."""
-    if x.size <= _ONE_AT_A_TIME or x.dtype != np.float64:
+    """The series around the nearest entry of a table, so an element is the same in an array of any size."""
+    if x.dtype != np.float64:
         return np.asarray(np.frompyfunc(math.erf, 1, 1)(x), np.float64)
     size = np.minimum(np.abs(x), _END)
     steps = np.rint(size * _STEPS_PER_UNIT)

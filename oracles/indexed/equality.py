@@ -11,7 +11,7 @@ from ircheck.oracles.indexed.polynomials import ZERO, Poly, flattened, product
 from ircheck.oracles.indexed.rewriting import Rewriter, moves
 from ircheck.oracles.indexed.structure import InOrder, Node, about_indices, subterms
 from ircheck.oracles.indexed.sums import same_when_regrouped
-from ircheck.oracles.symbolic.arithmetic import Number
+from ircheck.oracles.symbolic.arithmetic import RANGES, Number
 from ircheck.oracles.symbolic.limits import Undecided
 from ircheck.oracles.symbolic.search import Search
 from ircheck.oracles.symbolic.terms import COMMUTATIVE, Term
@@ -150,6 +150,8 @@ class Comparison:
             loads = [leaf for leaf in scalars.leaves if leaf.op == "load"]
             fills = {leaf.value.node: model.number(scalars.of(leaf)) for leaf in loads}
             self.doubts.append(Doubt(facts, facts.terms.true, fills))
+            for leaf in (each for each in scalars.leaves if each.op == "index"):
+                self.doubts.append(Doubt(facts, facts.natural(leaf.value - RANGES[leaf.dtype][1] - 1)))
         return model is None
 
     def _instances(self, assumption: Requirement, goal: Sequence[Term], facts: Facts) -> Iterator[Term]:

@@ -48,13 +48,13 @@ class Goals:
             return True
         spare = max(self._work.left - self._steps, 0)
         self._work.left -= spare
-        doubts: list[Doubt] = []
+        doubts: list[list[Doubt]] = []
         try:
             for kept in _frontiers(nodes_read([a, b]), shared):
                 opens = _all_but(kept)
                 near = [each for each in self.assumptions if _is_near(each, kept)]
                 comparison, rewriter = Comparison(near, opens, self._search), Rewriter(facts, opens=opens)
-                doubts = comparison.doubts
+                doubts.append(comparison.doubts)
                 if comparison.same(rewriter.term(a), rewriter.term(b), facts):
                     return True
         except Undecided:
@@ -62,7 +62,8 @@ class Goals:
                 raise
         finally:
             self._work.left += spare
-        self.doubts = doubts
+        # The deepest look goes first, since it has seen the most.
+        self.doubts = [doubt for each in doubts[::-1] for doubt in each]
         return False
 
 

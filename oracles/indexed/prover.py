@@ -34,7 +34,7 @@ EVERY_SIZE = TOO_MANY_ELEMENTS - 1
 _FEW_CALLS, _MANY_CALLS = 12, 60
 # The budget is given again for each so many calls, and one goal may use this share of it.
 _CALLS_IN_A_BUDGET, _GOAL_SHARE = 100, 3
-_MOST_PATHS, _MOST_DOUBTS = 64, 12
+_MOST_PATHS, _MOST_DOUBTS, _MOST_LEADS = 64, 48, 8
 _SIZE_LIMITS = (4, 8, 16, 32, 64, 2**11, 2**16, 2**20, EVERY_SIZE)
 # `dyn.reshape` reads a size of 0 as a code. With no more sizes than this, each is 0 on a path of its own.
 _MOST_SIZES_APART = 3
@@ -144,9 +144,7 @@ class _Path:
             result.compare(prover.after, prover.rearrange(args), expected)
         finally:
             proof.places += [replace(each, empty=ZERO in self._sizes.values()) for each in result.places]
-        with suppress(Undecided):
-            doubts = [doubt for place in result.places for doubt in place.doubts[::-1]]
-            proof.leads += [lead for doubt in doubts[:_MOST_DOUBTS] if (lead := self._lead(doubt))]
+        proof.leads += self._leads([doubt for place in result.places for doubt in place.doubts])
 
     def _input(self, type_: Type) -> Any:
         if isinstance(type_, TupleType):
@@ -169,6 +167,20 @@ class _Path:
         found = self._example([*facts.conditions, *exact], [EVERY_SIZE])
         found = found or self._example([*facts.conditions, *varied], [8, 2**11])
         return found or self._example([*facts.conditions, *filled], _SIZE_LIMITS)
+
+    def _leads(self, doubts: Sequence[Doubt]) -> list[Lead]:
+        """Those that need a large size go first, since nothing else would try one. They have their own budget."""
+        work, leads = self._graph.facts.terms.work, []
+        left, work.left = work.left, self._prover.steps.symbolic // _GOAL_SHARE
+        distinct = {(each.facts, each.condition, bool(each.fills)): each for each in doubts}
+        with suppress(Undecided):
+            for doubt in list(distinct.values())[:_MOST_DOUBTS]:
+                if (lead := self._lead(doubt)) and lead not in leads:
+                    leads.append(lead)
+        work.left = left
+        return sorted(leads, key=lambda each: max(each.sizes.values(), default=0) <= _SIZE_LIMITS[0])[
+            :_MOST_LEADS
+        ]
 
     def _lead(self, doubt: Doubt) -> Lead | None:
         """With no size that is 0, or large, unless it has to be."""

@@ -120,9 +120,8 @@ class _Inquiry:
             led = itertools.islice(led, _RUNS_OF_A_LARGE_PROGRAM)
         if found := self._refuted(itertools.chain(led, pair.samples if self._large or pair.reals else ())):
             return found
-        too_large = [lead for lead in attempt.leads if not probes.affords(lead)]
-        past_int32 = too_large and all(max(lead.sizes.values()) > _INT32_MAX for lead in too_large)
-        if past_int32 and prove(pair, probes, self._steps, largest=_INT32_MAX).holds:
+        reachable = [lead for lead in attempt.leads if math.prod(lead.sizes.values()) <= _INT32_MAX]
+        if len(reachable) < len(attempt.leads) and prove(pair, probes, self._steps, largest=_INT32_MAX).holds:
             reason = f"for all inputs with dynamic sizes up to {_INT32_MAX}"
             return Verification("bounded", reason, bounds=replace(self._bounds, size=_INT32_MAX))
         constants = constants_of(pair.before, pair.after)
@@ -131,13 +130,14 @@ class _Inquiry:
             beyond = itertools.islice(probes.beyond(constants), self._steps.symbolic // _STEPS_IN_A_PROBE)
             found = self._refuted(beyond) or found
         # A lead is within twice the least size that it could have, so these all lie past the bounds.
-        needed = max([size for lead in attempt.leads for size in lead.sizes.values()], default=0)
+        needed = max([size for lead in reachable for size in lead.sizes.values()], default=0)
         if found.bounds and needed > max(2 * found.bounds.size, DEFAULT_BOUNDS.size):
             return Verification("unknown", f"they may differ at a size of {needed}, far past the bounds")
-        faults = sum(place.fault is not None for place in attempt.places)
-        if found.verdict == "unknown" and self._large and (faults or attempt.obstacle):
-            why = attempt.obstacle or "no proof was found for every index"
-            return Verification("unknown", f"{why}, and for each element in turn, {found.reason}")
+        if found.verdict == "unknown" and (self._large or attempt.by_place):
+            count = len({place.expr for place in attempt.places if place.fault})
+            where = f"at {count} changed place(s)" if attempt.by_place else "for an arbitrary index"
+            why = attempt.obstacle or f"no proof was found {where}"
+            return Verification("unknown", f"{why}; element by element, {found.reason}")
         return found
 
     def _refuted(self, inputs: Iterable[Args]) -> Verification | None:

@@ -93,7 +93,7 @@ def _names(module: n.Module) -> dict[n.OpCall | None, str]:
                 if isinstance(expr, n.OpCall):
                     var = f"%{binding.var.name}"
                     within[expr] = f"{var} = {expr.op}" if expr is binding.value else f"{expr.op} in {var}"
-    names: dict[n.OpCall | None, str] = {None: "the end of @main"}
+    names: dict[n.OpCall | None, str] = {None: "the result as a whole"}
     seen: Counter[str] = Counter()
     for call in operator_calls(module):
         seen[within[call]] += 1

@@ -5,6 +5,11 @@ RULES = """
 from ircheck.passes import Rule
 RULE = Rule("add-zero", lambda x: x + 0, lambda x: x, ("int8", "float32"))
 """
+RANKED = """
+from ircheck.builder import op
+from ircheck.passes import Rule
+RULE = Rule("no-transpose", lambda x: op.transpose(x), lambda x: x, ("int8",), (...,), max_rank=2)
+"""
 
 
 def written(folder, **bodies):
@@ -44,3 +49,39 @@ def test_a_users_rule_gets_a_verdict_for_each_dtype(tmp_path):
         ("float32", "counterexample"),
     ]
     assert "must be" in ircheck("rules", "rules_to_verify.py:Rule", status=2, cwd=tmp_path).stderr
+
+
+def test_a_proof_over_the_reals_has_to_be_asked_for(tmp_path):
+    written(
+        tmp_path,
+        spread='let %f = cast(%x, dtype="float32"); %f * 5f + %f * 2f',
+        joined='cast(%x, dtype="float32") * 7f',
+    )
+    files = ("verify", "spread.rly", "joined.rly")
+    assert "--reals" in ircheck(*files, status=1, cwd=tmp_path).stdout
+    assert ircheck_json(*files, "--reals", cwd=tmp_path)["verdict"] == "proved-over-reals"
+
+
+def test_a_rule_with_ranks_gets_a_row_for_each(tmp_path):
+    (tmp_path / "ranked.py").write_text(RANKED)
+    rows = ircheck_json("rules", "ranked.py:RULE", status=1, cwd=tmp_path)["rules"]
+    assert [(row["rank"], row["verdict"]) for row in rows] == [
+        (0, "proved"),
+        (1, "proved"),
+        (2, "counterexample"),
+    ]
+    assert (
+        "no-transpose (int8; rank 0, 1): proved"
+        in ircheck("rules", "ranked.py:RULE", status=1, cwd=tmp_path).stdout
+    )
+
+
+def test_each_changed_place_of_a_long_program_gets_a_line(tmp_path):
+    for name, step in (("long", "%a20 - 1"), ("short", "%a20 + -1")):
+        lets = [f"let %a{at + 1} = {step if at == 20 else f'%a{at} * %x + 3'};" for at in range(40)]
+        body = f"let %a0 = %x; {' '.join(lets)} %a40"
+        (tmp_path / f"{name}.rly").write_text(
+            f'#[version = "0.0.5"]\ndef @main(%x: Tensor[(?), int32]) {{ {body} }}'
+        )
+    report = ircheck_json("verify", "long.rly", "short.rly", cwd=tmp_path)
+    assert report["places"] == [{"place": "%a21 = add", "verdict": "proved", "reason": "for all inputs"}]
