@@ -169,7 +169,7 @@ class _Path:
         return found or self._example([*facts.conditions, *filled], _SIZE_LIMITS)
 
     def _leads(self, doubts: Sequence[Doubt]) -> list[Lead]:
-        """Those that need a large size go first, since nothing else would try one. They have their own budget."""
+        """On a budget of their own. Those that need a large size go first: nothing else would try one."""
         work, leads = self._graph.facts.terms.work, []
         left, work.left = work.left, self._prover.steps.symbolic // _GOAL_SHARE
         distinct = {(each.facts, each.condition, bool(each.fills)): each for each in doubts}

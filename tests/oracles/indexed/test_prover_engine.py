@@ -1,5 +1,6 @@
 """The prover for every size is an engine under test. benchmarks/prover.py runs more of the same."""
 
+import functools
 from collections import Counter
 
 import numpy as np
@@ -64,6 +65,7 @@ def test_no_pair_that_the_interpreter_tells_apart_is_proved():
     assert counts["told apart"] > 20 and counts["proved"] > 3 and counts["elements"] > 300
 
 
+@np.errstate(all="ignore")
 def reference(name, *operands, **attrs):
     full, _ = type_call(name, tuple(TensorType(x.shape, "float64") for x in operands), Attrs(attrs))
     return evaluate(OPERATORS[name], operands, full, 1 << 30)
@@ -81,8 +83,13 @@ def test_the_references_round_as_the_prover_assumes(size):
         whole = reference(name, x, *more)
         assert np.array_equal(whole.T, reference(name, x.T.copy(), *more, axis=0))
         assert np.array_equal(whole[1:2], reference(name, x[1:2], *more))
+    in_order = functools.reduce(np.add, x)
+    assert np.array_equal(reference("sum", x, axis=(0,)), in_order)
+    assert np.array_equal(reference("sum", x.T.copy(), axis=(1,)), in_order)
     for name, operator in OPERATORS.items():
         if operator.scalar and operator.error:
             operands = [np.abs(x)] * len(operator.arguments)
             few = [each[1, 2:5] for each in operands]
-            assert np.array_equal(reference(name, *operands)[1, 2:5], reference(name, *few)), name
+            assert np.array_equal(
+                reference(name, *operands)[1, 2:5], reference(name, *few), equal_nan=True
+            ), name
