@@ -13,7 +13,7 @@ from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.solver import prove
 from ircheck.campaign.examine.steps import Failed, Stage, Steps, leaving_undefined
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Run
+from ircheck.ir.runs import Run, Trapped
 from ircheck.oracles.regrouping import regrouping_may_explain
 from ircheck.oracles.verdict import Inconclusive
 from ircheck.targets.interface import Executable, Target, Unsupported
@@ -47,7 +47,8 @@ class Excursion:
                 )
             steps.tally.mark("programs", "exported")
             for name in route.passes:
-                self._rewrite(name)
+                with self._unless_invalid():
+                    self._rewrite(name)
 
     def imported(self) -> Module:
         """What the passes made, on our IR. Raises Failed or Unsupported."""
@@ -79,6 +80,16 @@ class Excursion:
             except Failed:
                 raise Unsupported(f"--target {target} fails on it with no pass") from None
             raise failed
+
+    @contextmanager
+    def _unless_invalid(self) -> Iterator[None]:
+        try:
+            yield
+        except Failed:
+            runs = self._steps.references(self._stage) if self.format.may_refuse_traps else ()
+            if runs and all(isinstance(each.run.outcome, Trapped) for each in runs):
+                raise Unsupported(f"a program that only traps may be invalid in {self.format.name}") from None
+            raise
 
     def _rewrite(self, name: str) -> None:
         pass_, before = self._steps.catalog.find_pass(name), self.ir

@@ -1,17 +1,15 @@
-"""What any model has to pass, what an optimizer has to keep, and whether it really rewrote anything."""
+"""What any model has to pass, and what an optimizer has to keep."""
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import onnx
 import onnx.inliner
-from onnx import helper, numpy_helper
+from onnx import helper
 
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.onnx.errors import fault_of
-from ircheck.targets.onnx.exporting.schemas import schema_of
 from ircheck.targets.onnx.importing import fed_inputs
 
 
@@ -62,7 +60,7 @@ def _hold_ends(before: onnx.GraphProto, after: onnx.GraphProto) -> None:
         ("output", list(zip(before.output, after.output, strict=True))),
     ):
         for source, result in pairs:
-            if not _fits(source.type.tensor_type, result.type.tensor_type, kind == "input"):
+            if not _fits(source.type.tensor_type, result.type.tensor_type):
                 was_, now_ = (helper.printable_type(each.type) for each in (source, result))
                 raise Fault(
                     "ill-formed", f"an {kind} of another type", f"{source.name} was {was_}, and is now {now_}"
@@ -77,69 +75,14 @@ def _hold_ends(before: onnx.GraphProto, after: onnx.GraphProto) -> None:
             after.input.insert(at, old[name])
 
 
-def _fits(old: onnx.TypeProto.Tensor, new: onnx.TypeProto.Tensor, is_input: bool) -> bool:
-    """The sizes of an output may become known. An input has to take all that it took."""
+def _fits(old: onnx.TypeProto.Tensor, new: onnx.TypeProto.Tensor) -> bool:
+    """Sizes may become known. If an input no longer takes what it took, a run shows that."""
     if old.elem_type != new.elem_type:
         return False
     if not (old.HasField("shape") and new.HasField("shape")):
         return True
     return len(old.shape.dim) == len(new.shape.dim) and all(
-        a.dim_value == b.dim_value if a.HasField("dim_value") else not is_input
+        a.dim_value == b.dim_value
         for a, b in zip(old.shape.dim, new.shape.dim, strict=True)
-        if b.HasField("dim_value") and b.dim_value >= 0
+        if a.HasField("dim_value") and b.HasField("dim_value") and b.dim_value >= 0
     )
-
-
-def outline(model: onnx.ModelProto) -> Hashable:
-    """What the outputs are computed from, and by how many nodes.
-
-    It is blind to names, order, unused nodes, declared types, default attributes and the forms of constants.
-    """
-    if model.functions:
-        model = onnx.inliner.inline_local_functions(model)
-    opset = max((each.version for each in model.opset_import if each.domain in ("", "ai.onnx")), default=1)
-    return _graph_outline(model.graph, {}, opset, 0)
-
-
-def _graph_outline(graph: onnx.GraphProto, outer: dict[str, int], opset: int, depth: int) -> Hashable:
-    known = outer | {each.name: hash((depth, at)) for at, each in enumerate(graph.input)}
-    known |= {each.name: _constant(numpy_helper.to_array(each)) for each in graph.initializer}
-    for node in graph.node:
-        attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
-        if node.op_type == "Constant" and attributes:
-            value = next(iter(attributes.values()))
-            known[node.output[0]] = _constant(
-                numpy_helper.to_array(value) if "value" in attributes else value
-            )
-            continue
-        schema, parts = schema_of(node.op_type, opset), []
-        for name, value in sorted(attributes.items()):
-            if isinstance(value, onnx.GraphProto):
-                value = _graph_outline(value, known, opset, depth + 1)
-            elif isinstance(value, onnx.TensorProto):
-                value = _constant(numpy_helper.to_array(value))
-            value = value.decode(errors="replace") if isinstance(value, bytes) else value
-            if not schema or schema.attributes.get(name, (0, None))[1] != value:
-                parts.append((name, repr(value)))
-        inputs = [(at, known.get(name)) for at, name in enumerate(node.input) if name]
-        whole = hash((node.domain, node.op_type, *inputs, *parts))
-        known |= {name: hash((whole, at)) for at, name in enumerate(node.output)}
-    return tuple([known.get(each.name) for each in graph.output]), _live_nodes(graph, set())
-
-
-def _constant(value: Any) -> int:
-    if not isinstance(value, np.ndarray):
-        # A `Constant` that lists its numbers holds int64 or float32.
-        value = np.asarray(value)
-        value = value.astype(np.float32) if value.dtype == np.float64 else value
-    return hash((value.dtype, value.shape, value.tobytes()))
-
-
-def _live_nodes(graph: onnx.GraphProto, live: set[str]) -> int:
-    live.update(each.name for each in graph.output)
-    count = 0
-    for node in reversed(graph.node):
-        if node.op_type != "Constant" and not live.isdisjoint(node.output):
-            live.update(filter(None, node.input))
-            count += 1 + sum(_live_nodes(each.g, live) for each in node.attribute if each.HasField("g"))
-    return count

@@ -20,6 +20,7 @@ from ircheck.targets.onnx.dialect import DIALECT
 from ircheck.targets.onnx.exporting import to_onnx
 from ircheck.targets.onnx.kernels import runtime_support
 from ircheck.targets.onnx.optimizers import OPTIMIZERS, SAVED
+from ircheck.targets.onnx.outline import outline
 from ircheck.targets.onnx.results import Result
 from ircheck.targets.onnx.runtime import LEVELS, Session
 from ircheck.targets.onnx.script import write_script
@@ -59,6 +60,7 @@ class Onnx(Format[onnx.ModelProto]):
     default_target = _RESULT
     plain_target = _UNOPTIMIZED
     varies_spelling = True
+    may_refuse_traps = True
     scout_halvings = 4
     cuts = True
     unsaid = frozenset(
@@ -118,7 +120,7 @@ class Onnx(Format[onnx.ModelProto]):
         return before == after
 
     def rewrote(self, before: onnx.ModelProto, after: onnx.ModelProto) -> bool:
-        return checks.outline(before) != checks.outline(after)
+        return outline(before) != outline(after)
 
     def explain(self, error: Exception) -> Exception:
         return errors.explain(error)

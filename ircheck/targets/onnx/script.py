@@ -70,7 +70,7 @@ for name, new in (new_inputs | new_outputs).items():
     old = (inputs | outputs)[name]
     assert (old.elem_type, len(old.shape.dim)) == (new.elem_type, len(new.shape.dim)), (name, old, new)
     for a, b in zip(old.shape.dim, new.shape.dim, strict=True):
-        if b.HasField("dim_value") and (a.HasField("dim_value") or name in inputs):
+        if a.HasField("dim_value") and b.HasField("dim_value"):
             assert a == b, (name, old, new)"""
 _RUN = """
 

@@ -8,6 +8,8 @@ import pytest
 
 onnx = pytest.importorskip("onnx")
 
+from support.command import ircheck_json
+
 from ircheck import Unsupported, parse
 from ircheck.interpreter import interpret
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
@@ -118,7 +120,7 @@ def test_a_result_that_the_runtime_gets_wrong_is_judged_by_the_interpreter(monke
     [
         ("(float[n] x) => (float[n] z) { z = Neg(x) }", "other outputs"),
         ("(float[n] x, float w) => (float[n] y) { y = Add(x, w) }", "other inputs"),
-        ("(float[2] x) => (float[2] y) { y = Neg(x) }", "an input of another type"),
+        ("(float[n,1] x) => (float[n,1] y) { y = Neg(x) }", "an input of another type"),
         ("(float[n] x) => (double[n] y) { y = Cast<to=11>(x) }", "an output of another type"),
     ],
 )
@@ -145,3 +147,13 @@ def test_one_error_has_one_name_in_any_program():
     bodies = ("(float[2] a, float[3] b) => (float[2] c) { c = Add(a, b) }",
               "(float[5] x, float[7] y) => (float[5] z) { t = Neg(x) [mine] z = Add(t, y) }")  # fmt: skip
     assert {ONNX.problem(model_of(each)).cause for each in bodies} == {"in Add, Incompatible dimensions"}
+
+
+def test_a_pass_is_not_blamed_for_showing_that_a_program_only_traps(tmp_path):
+    pytest.importorskip("onnxsim")
+    (tmp_path / "traps.rly").write_text("""
+    def @main(%x: Tensor[(1, 1), int32], %y: Tensor[(2, 2), int32]) {
+      dyn.tile(%x, zeros(shape=[1], dtype="int64")) * %y
+    }""")
+    line = ["check", "traps.rly", "--passes", "onnx.onnxsim"]
+    assert ircheck_json(*line, status=3, cwd=tmp_path)["failed"] == []
