@@ -71,6 +71,18 @@ def _read(inside: Inside, path: Path) -> object:
     return registry.read_module(path)
 
 
+def require_well_formed(lab: Lab, path: Path) -> None:
+    """A tool is not to blame for what it makes of a program that its own checker refuses."""
+    if message := lab.load(path, _problem, path):
+        raise InputError(f"{path}: its format's own checker refuses it: {message}")
+
+
+def _problem(inside: Inside, path: Path) -> str:
+    inside.allow(LOADING_SECONDS)
+    format_ = registry.load_format(format_of_file(path) or "")
+    return str(format_.problem(format_.read(path)) or "")
+
+
 def takes_as_written(lab: Lab, path: Path, route: Route) -> bool:
     """An import spells some operators with others, and a compiler that looks for those would miss them."""
     return (owner := format_of_file(path)) is not None and {x.format for x in lab.cards(route)} == {owner}

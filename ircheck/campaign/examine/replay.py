@@ -7,7 +7,13 @@ from typing import Literal, Self
 
 from ircheck.campaign.examine.controls import compilers_own
 from ircheck.campaign.examine.failure import Failure
-from ircheck.campaign.examine.files import cases_of, cutting_format, read_source, takes_as_written
+from ircheck.campaign.examine.files import (
+    cases_of,
+    cutting_format,
+    read_source,
+    require_well_formed,
+    takes_as_written,
+)
 from ircheck.campaign.examine.lab import Examination, Lab
 from ircheck.campaign.examine.limits import DEFAULT_TIMEOUT, Limits
 from ircheck.campaign.examine.replay_line import Replay, read_replay
@@ -102,6 +108,7 @@ class Replayer:
         if len(written) == len(chosen) and cutting_format(path):
             # The question is about this model and that tool. No export is needed to reduce the answer.
             routes = written
+            require_well_formed(lab, path)
         # The interpreter alone judges nothing that the other routes do not.
         routes = [each for each in dict.fromkeys(routes) if each != Route()]
         cases = cases_of(file, path)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import onnx
 
 from ircheck.ir import nodes as n
-from ircheck.ir.dims import ANY, Dim, DimVar
+from ircheck.ir.dims import ANY, Dim, DimVar, dim_product, dim_vars
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType, TupleType, Type, exposed_tensors, substitute
@@ -14,6 +14,8 @@ from ircheck.targets.kit.importing.expressions import Block
 from ircheck.targets.kit.importing.types import convert, misfit
 from ircheck.targets.onnx.importing.graph import Scope, blamed_on
 from ircheck.targets.onnx.importing.tensors import ill_formed, read_dtype
+
+_LONGEST_NUMBER = 10
 
 
 def fed_inputs(graph: onnx.GraphProto) -> list[onnx.ValueInfoProto]:
@@ -32,9 +34,9 @@ def from_onnx(model: onnx.ModelProto, like: n.Module | None = None) -> n.Module:
     """
     scope, inputs = Scope.of(model), fed_inputs(model.graph)
     if like is None:
-        labels: dict[str, DimVar] = {}
+        labels = _labelled_sizes(inputs)
         params = tuple([n.Var(str(each.name), _input_type(each, labels)) for each in inputs])
-        sizes, wanted = tuple(labels.values()), None
+        sizes, wanted = tuple(dict.fromkeys([x for dim in labels.values() for x in dim_vars(dim)])), None
         args: list[n.Expr] = list(params)
     else:
         renamed = {name: DimVar(name.name) for name in like.main.dim_params}
@@ -54,14 +56,31 @@ def from_onnx(model: onnx.ModelProto, like: n.Module | None = None) -> n.Module:
     return n.Module({"main": n.Function(params, body, type_of(body), dim_params=sizes)})
 
 
-def _input_type(info: onnx.ValueInfoProto, labels: dict[str, DimVar]) -> TensorType:
-    """Sizes with one label are one size."""
+def _labelled_sizes(inputs: list[onnx.ValueInfoProto]) -> dict[str, Dim]:
+    """Sizes with one label are one size, and a label such as `past + 2*new` is worked out from the others."""
+    written = [str(dim.dim_param) for each in inputs for dim in each.type.tensor_type.shape.dim]
+    names = {label: DimVar(label) for label in written if label not in ("", "?")}
 
+    def factor(text: str) -> Dim:
+        return int(text) if text.isdecimal() else names[text]
+
+    sizes: dict[str, Dim] = {}
+    for label, name in names.items():
+        terms = [term.split("*") for term in label.replace(" ", "").split("+")]
+        is_formula = terms != [[label]] and all(
+            len(each) < _LONGEST_NUMBER if each.isdecimal() else each in names and each.isidentifier()
+            for term in terms
+            for each in term
+        )
+        sizes[label] = sum([dim_product(list(map(factor, term))) for term in terms]) if is_formula else name
+    return sizes
+
+
+def _input_type(info: onnx.ValueInfoProto, labels: dict[str, Dim]) -> TensorType:
     def read(dim: onnx.TensorShapeProto.Dimension) -> Dim:
         if dim.HasField("dim_value"):
             return dim.dim_value if dim.dim_value >= 0 else ANY
-        label = str(dim.dim_param)
-        return ANY if label in ("", "?") else labels.setdefault(label, DimVar(label))
+        return labels.get(str(dim.dim_param), ANY)
 
     try:
         if not info.type.HasField("tensor_type"):

@@ -128,7 +128,7 @@ def _split_to_sequence(site: Site) -> n.Expr:
     return n.Tuple(tuple([op("squeeze", each, axis=[site.axis]) if drops_axis else each for each in parts]))
 
 
-def pad_axis(
+def _pad_axis(
     block: SizedBlock, x: n.Expr, axis: int, widths: Sequence[n.Expr], mode: str, fill: n.Expr
 ) -> n.Expr:
     """For widths that only the run may know. A negative one crops, before anything is added."""
@@ -164,7 +164,7 @@ def _pad(site: Site) -> n.Expr:
             every = [known(pairs.get(axis, ())) or (0, 0) for axis in range(site.rank)]
             return op("nn.pad", x, fill, pad_width=every, pad_mode=mode)
         for axis, pair in pairs.items():
-            x = x if known(pair) == (0, 0) else pad_axis(block, x, axis, pair, mode, fill)
+            x = x if known(pair) == (0, 0) else _pad_axis(block, x, axis, pair, mode, fill)
         return x
 
     return site.for_axes(site.get(3) or _first_axes(site.rank), site.rank, build, ordered=True)

@@ -66,6 +66,13 @@ def test_a_model_with_tokens_and_a_mask_is_judged_on_every_input(folder):
     )
 
 
+def test_a_model_that_the_checker_refuses_is_bad_input(tmp_path):
+    text = '<ir_version: 10, opset_import: ["": 18]> g (float[3] x) => (float[4] y) { y = Neg(x) }'
+    (tmp_path / "stale.onnxtxt").write_text(text)
+    done = ircheck("check", "stale.onnxtxt", "--target", "onnxruntime", cwd=tmp_path, status=2)
+    assert "own checker refuses it" in done.stdout + done.stderr
+
+
 def test_the_printed_model_is_small_and_fails_again(folder):
     text = ircheck("reduce", "model.onnx", "--passes", "mine:wrong", cwd=folder).stdout
     assert operators(onnx.parser.parse_model(text)) == ["Reshape", "Softsign"]

@@ -36,6 +36,14 @@ def test_a_reshape_by_computed_sizes_keeps_their_names():
     assert [each.op for each in walk(main.body) if isinstance(each, OpCall)] == ["reshape"]
 
 
+def test_a_label_may_be_a_formula_of_other_labels():
+    inputs = 'float["past + 2*new"] a, float[past, new] b, float["other + 1", "-"] c'
+    module = from_onnx(parsed(f"g ({inputs}) => (float y) {{ y = Neg(a) }}"))
+    check(module)
+    assert [name.name for name in module.main.dim_params] == ["past", "new", "other + 1", "-"]
+    assert ircheck.run(module, [np.zeros(shape, "float32") for shape in (7, (1, 3), (9, 9))]).shape == (7,)
+
+
 def test_a_computed_size_of_zero_copies_the_old_one():
     module = from_onnx(
         parsed("""g (float[n, 2, 3] x) => (float y) <int64[1] rest = {-1}> {
