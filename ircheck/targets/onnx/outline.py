@@ -77,7 +77,7 @@ def _constant(op: str, inputs: list[Any], attributes: dict[str, Any]) -> Array |
     if op == "Concat" and all(each.ndim == 1 and each.dtype == np.int64 for each in inputs):
         return np.concatenate(inputs)
     if op == "ConstantOfShape" and (inputs[0] >= 0).all() and math.prod(inputs[0].tolist()) <= _LARGEST_FILL:
-        return np.full(inputs[0], attributes.get("value", np.float32([0])).ravel()[0])
+        return np.full(inputs[0], attributes.get("value", np.zeros(1, np.float32)).ravel()[0])
     return None
 
 

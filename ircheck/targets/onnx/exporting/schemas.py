@@ -30,7 +30,7 @@ class Schema:
 def schema_of(op: str, opset: int) -> Schema | None:
     if not onnx.defs.has(op, opset):
         return None
-    schema = onnx.defs.get_schema(op, opset)
+    schema: Any = onnx.defs.get_schema(op, opset)
     dtypes = {
         each.type_str: tuple(sorted(_DTYPE_OF[name] for name in each.types if name in _DTYPE_OF))
         for each in (*schema.inputs, *schema.outputs)
@@ -40,7 +40,7 @@ def schema_of(op: str, opset: int) -> Schema | None:
         tuple([each.type_str for each in schema.inputs]),
         tuple([each.type_str for each in schema.outputs]),
         dtypes,
-        {name: (each.type.value, _default(each.default_value)) for name, each in schema.attributes.items()},
+        {name: (int(each.type), _default(each.default_value)) for name, each in schema.attributes.items()},
     )
 
 
