@@ -12,6 +12,8 @@ from ircheck.campaign.examine.failure import Failure, Suspect
 from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.solver import prove
 from ircheck.campaign.examine.steps import Failed, Stage, Steps, leaving_undefined
+from ircheck.choices import SeededChoices
+from ircheck.generators import generate_inputs
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Run, Trapped
 from ircheck.oracles.regrouping import regrouping_may_explain
@@ -20,6 +22,7 @@ from ircheck.targets.interface import Executable, Target, Unsupported
 from ircheck.targets.kit import Backend, Fault, Format, FormatPass
 
 _MEMORY_ALLOWANCE = 4 << 30
+_TRIED_INPUTS = 3
 
 
 class Excursion:
@@ -86,10 +89,16 @@ class Excursion:
         try:
             yield
         except Failed:
-            runs = self._steps.references(self._stage) if self.format.may_refuse_traps else ()
-            if runs and all(isinstance(each.run.outcome, Trapped) for each in runs):
+            if self.format.may_refuse_traps and self._only_traps():
                 raise Unsupported(f"a program that only traps may be invalid in {self.format.name}") from None
             raise
+
+    def _only_traps(self) -> bool:
+        """A scout has no inputs, and the reducer drops those of a pass that fails without them."""
+        stage = self._stage
+        if not stage.inputs:
+            stage = Stage(stage.module, tuple(generate_inputs(SeededChoices(0), stage.module, _TRIED_INPUTS)))
+        return all(isinstance(each.run.outcome, Trapped) for each in self._steps.references(stage))
 
     def _rewrite(self, name: str) -> None:
         pass_, before = self._steps.catalog.find_pass(name), self.ir
