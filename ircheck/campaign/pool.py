@@ -84,8 +84,10 @@ def run_trials(
 
 def _largest_batch(settings: Settings, lab: Lab) -> int:
     # A user's pass or target, or z3, may take seconds on each program.
-    builds = settings.target and not lab.card("target", settings.target).contained
-    return 1 if settings.passes or settings.validate or builds else _LARGEST_BATCH
+    if settings.passes or settings.validate:
+        return 1
+    card = lab.card("target", settings.target) if settings.target else None
+    return card.together if card and not card.contained else _LARGEST_BATCH
 
 
 def _batches(indices: Iterator[int], largest: int) -> Iterator[list[int]]:

@@ -36,5 +36,7 @@ def program_of(settings: Settings, index: int, originals: Sequence[Program]) -> 
     for_solver = settings.validate and index % _PEEPHOLE_EVERY == _PEEPHOLE_EVERY - 1
     peephole = peephole_program(SeededChoices(f"peephole {seed} {index}"), profile) if for_solver else None
     share = _GRAPH_SHARE_IF_CHOSEN if settings.passes or settings.target else _GRAPH_SHARE
-    graph = SeededChoices(f"kind {seed} {index}").chance(share)
+    graph = SeededChoices(f"kind {seed} {index}").chance(
+        share if settings.graph_share is None else settings.graph_share
+    )
     return peephole or (graph_at if graph else program_at)(seed, index, profile)

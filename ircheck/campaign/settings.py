@@ -36,6 +36,8 @@ class Settings:
     avoided: tuple[str, ...] = ()
     # Operators that each scout holds, one feeding the next.
     chain: tuple[str, ...] = ()
+    # The share of graph programs, if the target asks for one.
+    graph_share: float | None = None
     first: bool = False
     min_tested: int | None = None
 

@@ -48,6 +48,7 @@ def start_campaign(options: Options, any_seed: bool | None = None, kind: str = "
             strict=options.get("strict", False),
             originals=str(options["originals"]) if "originals" in options else None,
             chain=_chain(options, format_name),
+            graph_share=cards[-1].graph_share if target else None,
             first=options.get("first", False),
             min_tested=options.get("min_tested"),
         )

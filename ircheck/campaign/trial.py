@@ -19,6 +19,7 @@ from ircheck.campaign.examine.routes import (
     validated,
 )
 from ircheck.campaign.examine.steps import Failed, Stage
+from ircheck.campaign.examine.together import build_together
 from ircheck.campaign.examine.walk import Walk
 from ircheck.campaign.examine.worker import Inside
 from ircheck.campaign.programs import program_of
@@ -71,6 +72,7 @@ def run_batch(
             # LLVM refused the code, and cannot say whose it was.
             return [run_trial(inside, settings, index, triggers, False) for index in indices]
         shared.add("seconds", "compile for llvm", time.thread_time() - start)
+        build_together([each.walk for each in trials if each.failure is None])
         _advance(trials, _Trial.compare_targets, _Trial.measure_removed)
     shared.add("floor", "llvm", llvm_seconds() - in_llvm)
     return [trial.examination() for trial in trials]

@@ -71,6 +71,10 @@ class Unsupported(Exception):
     """
 
 
+class Untested(Unsupported):
+    """Raised by an executable whose run on one input showed nothing. Its other inputs are still run."""
+
+
 class Executable(Protocol):
     def __call__(self, args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run: ...
 

@@ -15,7 +15,9 @@ from ircheck.campaign.examine.steps import Failed, Stage, Steps, leaving_undefin
 from ircheck.choices import SeededChoices
 from ircheck.generators import generate_inputs
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Run, Trapped
+from ircheck.ir.runs import Returned, Run, Trapped
+from ircheck.ir.values import Value
+from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.regrouping import regrouping_may_explain
 from ircheck.oracles.verdict import Inconclusive
 from ircheck.targets.interface import Executable, Target, Unsupported
@@ -34,7 +36,10 @@ class Excursion:
     def __init__(self, steps: Steps, format_: Format[Any], stage: Stage, route: Route) -> None:
         self.format = format_
         self.applied: list[FormatPass] = []
+        # By target, what a build of many programs at once made of this one.
+        self.shared: dict[str, Executable] = {}
         self._steps = steps
+        steps.extra_seconds = format_.extra_seconds
         self._stage = stage
         self._route = route
         self._targets = route.targets or (format_.default_target,)
@@ -67,7 +72,38 @@ class Excursion:
         with _contained():
             for name in self._targets:
                 with self._steps.unless_declined(), self._unless_wrong_already(name):
-                    self._build_and_run(name)
+                    self._share_or_build(name)
+
+    def backends(self) -> list[Backend]:
+        return [x for x in map(self._steps.catalog.find_target, self._targets) if isinstance(x, Backend)]
+
+    def defined_inputs(self, backend: Backend) -> list[tuple[Value, ...]]:
+        """Those that it will be run on."""
+        excused, steps = self._excused(backend), self._steps
+        return [
+            each.args
+            for each in steps.references(self._stage)
+            if isinstance(each.run.outcome, Returned)
+            and not excused & hazards_met(each.module, each.args, steps.budget)
+        ]
+
+    @contextmanager
+    def building(self, name: str) -> Iterator[None]:
+        with _contained(), self._step(f"compile for {name}", self._last_suspect(name)):
+            yield
+
+    def _excused(self, backend: Backend) -> frozenset[str]:
+        return backend.undefined.union(self._route.avoided, *[each.assumes for each in self.applied])
+
+    def _share_or_build(self, name: str) -> None:
+        """A finding has to show on its program alone."""
+        if name not in self.shared:
+            return self._build_and_run(name)
+        try:
+            return self._build_and_run(name, self.shared[name])
+        except Failed:
+            self._build_and_run(name)
+        raise Unsupported(f"{name} fails on it only when it is built together with other programs")
 
     @contextmanager
     def _unless_wrong_already(self, target: str) -> Iterator[None]:
@@ -117,7 +153,7 @@ class Excursion:
         self.previous = before
         self._regrouped = after if pass_.reorders_floats else self._regrouped
 
-    def _build_and_run(self, name: str) -> None:
+    def _build_and_run(self, name: str, shared: Executable | None = None) -> None:
         steps, stage, suspect = self._steps, self._stage, self._last_suspect(name)
         backend = steps.catalog.find_target(name)
         assert isinstance(backend, Backend)
@@ -125,7 +161,7 @@ class Excursion:
             with self._step(f"compile for {name}", suspect):
                 if self._route.switched_off:
                     backend = self.format.without(backend, self._route.switched_off)
-                built = backend.build(self.ir, stage.module)
+                built = shared or backend.build(self.ir, stage.module)
         except Failed as failed:
             # The module is well formed, so the compiler's own passes only led its build to the crash.
             if failed.failure.kind == "crash" and set(self._names).issubset(self.format.passes):
@@ -136,8 +172,7 @@ class Excursion:
             with self._explained():
                 return built(*args)
 
-        excused = backend.undefined.union(self._route.avoided, *[each.assumes for each in self.applied])
-        target = leaving_undefined(backend, excused)
+        target = leaving_undefined(backend, self._excused(backend))
         try:
             verdicts = steps.run_target(target, executable, stage, suspect)
         except Failed as failed:

@@ -19,7 +19,7 @@ from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.oracles.work import estimated_work, seconds_for
 from ircheck.passes import PASSES, Pass
-from ircheck.targets.interface import Executable, Target, Unsupported
+from ircheck.targets.interface import Executable, Target, Unsupported, Untested
 from ircheck.targets.kit.helper_time import helper_seconds
 
 
@@ -49,6 +49,8 @@ class Steps:
         self.watch = watch
         self.tally = Tally()
         self._work_in_calls = 0
+        # What each step gets besides, once a slow compiler is at work.
+        self.extra_seconds = 0.0
         # Which route agreed with the interpreter, on which input, and with what answer.
         self.agreed: list[tuple[Route, int, Run]] = []
         # The inputs on which some comparison was inconclusive, each with the first reason.
@@ -66,7 +68,7 @@ class Steps:
 
     @contextmanager
     def step(self, activity: str, suspect: Suspect, calls: int = 0) -> Iterator[None]:
-        self.watch(suspect, calls + self._work_in_calls)
+        self.watch(suspect, calls + self._work_in_calls + int(self.extra_seconds * STEPS_PER_SECOND))
         start = time.thread_time() + helper_seconds()
         try:
             yield
@@ -128,7 +130,10 @@ class Steps:
         self, target: Target, executable: Executable, reference: Reference, suspect: Suspect
     ) -> Verdict:
         with self.step("run targets and compare", suspect, 3 * (reference.run.steps or 0)):
-            verdict = check_target(reference, target, executable)
+            try:
+                verdict = check_target(reference, target, executable)
+            except Untested as untested:
+                return Inconclusive(str(untested))
         if isinstance(verdict, Disagree):
             answers = {"interp": answer_of(reference.run), target.name: answer_of(verdict.actual)}
             raise Failed(Failure(suspect, "wrong-result", verdict.message, answers=answers))

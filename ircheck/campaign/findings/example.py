@@ -18,6 +18,8 @@ from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned
 from ircheck.ir.traverse import count_nodes
+from ircheck.ir.values import Value
+from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.intervals import Bounds, bound_run
 from ircheck.passes import PASSES
 from ircheck.targets.engines import ENGINES, TARGETS
@@ -106,6 +108,12 @@ def _script(walk: Walk, failure: Failure) -> tuple[str | None, str]:
     assert format_
     # A failure that needs two runs has one input twice; other earlier inputs may have been inconclusive.
     inputs = [args for args in suspect.inputs if args is suspect.inputs[-1]]
+
+    def was_run(args: tuple[Value, ...]) -> bool:
+        undefined = {hazard for name in route.targets for hazard in catalog.find_target(name).undefined}
+        returns = isinstance(interpret(suspect.module, args, budget).outcome, Returned)
+        return returns and not undefined & hazards_met(suspect.module, args, budget)
+
     with walk.step("script", suspect, budget.steps), muted():
         bounds = bound_run(suspect.module, inputs[0], budget) if inputs else None
         bounded = bounds if isinstance(bounds, Bounds) else None
@@ -125,6 +133,7 @@ def _script(walk: Walk, failure: Failure) -> tuple[str | None, str]:
             reach=bounded.reach if bounded else None,
             shown=bounded.run.debug if bounded else (),
             spelling=route.spelling,
+            earlier=tuple([x for x in suspect.inputs if x is not suspect.inputs[-1] and was_run(x)]),
         )
         try:
             script = format_.script(reproducer)

@@ -18,6 +18,7 @@ from ircheck.campaign.reducer import reduce_program
 from ircheck.campaign.reducer.removal import without_operators
 from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
+from ircheck.ir.fit import require_fit
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
 from ircheck.oracles.compare import run_difference
@@ -66,9 +67,9 @@ class Minimizer:
             for position in reversed(range(len(self._route.passes) - (not self._route.targets))):
                 if len(passes := self._route.passes) > 1:
                     self._takes(passes=passes[:position] + passes[position + 1 :])
-        plain, switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)
+        plainer, switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)
         # What the plain build gets wrong too is not a special build's fault.
-        if plain and self._takes(targets=(plain,)):
+        if any(self._takes(targets=(each,)) for each in plainer):
             switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)[1]
         self.failure = replace(self.failure, switch=self._guilty(switches))
 
@@ -119,13 +120,19 @@ class Minimizer:
             return True
 
         def still_fails(module: Module, args: tuple[Value, ...] | None) -> bool:
-            return fails(module, () if args is None else (args,) * len(inputs or ()))
+            if args is None or not inputs:
+                return fails(module, ())
+            earlier = [args if x is inputs[-1] else _carried(x, suspect.module, module) for x in inputs[:-1]]
+            return None not in earlier and fails(module, (*[x for x in earlier if x is not None], args))
 
         # A target that keeps something from one run to the next may need two runs to fail.
         starts = [(args,) * runs for runs in (1, 2) for args in reversed(suspect.inputs)] or [()]
+        # Or it may need a run on another input first, and then reuses what it made for that one.
+        starts += [(args, suspect.inputs[-1]) for args in suspect.inputs[:-1]]
+        starts += [suspect.inputs] * (len(suspect.inputs) > 2)
         try:
             if (inputs := next((each for each in starts if fails(suspect.module, each)), None)) is not None:
-                reduce_program(suspect.module, next(iter(inputs), None), still_fails, tests)
+                reduce_program(suspect.module, inputs[-1] if inputs else None, still_fails, tests)
         except _Enough:
             pass
         except (OutOfTime, InputError):
@@ -173,10 +180,20 @@ class Minimizer:
         return found if self.failure.is_like(found) else None
 
 
-def _about(inside: Inside, route: Route, culprit: str) -> tuple[str | None, Sequence[str]]:
-    """The format's plain back end, if the route has a special one, and what the culprit can switch off."""
+def _carried(args: tuple[Value, ...], source: Module, reduced: Module) -> tuple[Value, ...] | None:
+    """Arguments of the source that fit the reduced program, whose parameters may have gone or changed."""
+    given = {param.name: value for param, value in zip(source.main.params, args, strict=True)}
+    names = [param.name for param in reduced.main.params]
+    kept = tuple([given[name] for name in names if name in given])
+    try:
+        require_fit(kept, reduced.main.type.params, reduced, "@main")
+    except InputError:
+        return None
+    return kept
+
+
+def _about(inside: Inside, route: Route, culprit: str) -> tuple[Sequence[str], Sequence[str]]:
+    """The back ends that are plainer than the route's, and what the culprit can switch off."""
     format_ = split_route(route, inside.context)[2]
     assert format_
-    special = route.targets not in ((), (format_.default_target,)) and route.targets[0] in format_.backends
-    plain = format_.plain_target or format_.name
-    return plain if special and plain in format_.backends else None, tuple(format_.switches(culprit))
+    return tuple(format_.plainer(route.targets[0]) if route.targets else ()), tuple(format_.switches(culprit))

@@ -55,6 +55,8 @@ class Card:
     dialect: Dialect | None = None
     supports: Support = field(default_factory=Support)
     contained: bool = False
+    together: int = 1
+    graph_share: float | None = None
 
     @property
     def ours(self) -> bool:
@@ -115,6 +117,8 @@ class Catalog:
             card = replace(card, format=subject.format.name, dialect=subject.format.dialect)
         if isinstance(subject, Target):
             card = replace(card, supports=subject.supports, contained=subject.contained)
+        if isinstance(subject, Backend):
+            card = replace(card, together=subject.together, graph_share=subject.graph_share)
         return card
 
     def source(self, name: str) -> str | None:

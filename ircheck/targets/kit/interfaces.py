@@ -65,6 +65,8 @@ class Reproducer:
     shown: tuple[Value, ...] = ()
     # For `export_spelled`.
     spelling: int = 0
+    # Arguments to run first, whose results do not matter. What the target keeps from them does.
+    earlier: tuple[tuple[Value, ...], ...] = ()
 
     @property
     def culprit(self) -> str:
@@ -99,6 +101,8 @@ class Format(ABC, Generic[IR]):
     may_refuse_traps = False
     # Whether it has `cut` and `write`, so that a user's file is reduced in its own language.
     cuts = False
+    # CPU seconds that each step gets besides the timeout, for a compiler that is slow to warm up.
+    extra_seconds = 0.0
 
     @abstractmethod
     def export(self, module: Module) -> IR: ...
@@ -162,6 +166,21 @@ class Format(ABC, Generic[IR]):
     def aims(self, target: str) -> Sequence[tuple[str, ...]]:
         """The pipelines that `--target` scouts with. Programs are aimed at the last pass of each."""
         return [(name,) for name, each in self.passes.items() if each.weight and not each.tidies]
+
+    def plainer(self, target: str) -> Sequence[str]:
+        """Back ends that do a part of what this one does, least first. The first to fail alike is blamed."""
+        plain = self.plain_target or self.name
+        special = target in self.backends and target != self.default_target
+        return (plain,) if special and plain in self.backends else ()
+
+    def build_together(
+        self, target: str, programs: Sequence[tuple[IR, Sequence[tuple[Value, ...]]]]
+    ) -> Mapping[int, Executable]:
+        """One build for many programs, each with the inputs that it will get. See `Backend.together`.
+
+        It gives executables by position. A program that it leaves out, or that fails so, is built alone.
+        """
+        return {}
 
     def switches(self, name: str) -> Sequence[str]:
         """The parts of this pass or back end that can be switched off, to find the guilty one."""
@@ -251,11 +270,15 @@ class Backend(Target):
     """A target that runs a format. `build` gets the IR, and our module for the types of `@main`.
 
     It supports no more than the format can say, and leaves undefined at least what the format leaves unsaid.
+    A campaign offers `together` programs at a time to `Format.build_together`. With a `graph_share`, that
+    share of its programs are graph programs.
     """
 
     compile: Callable[[Module], Executable] = field(init=False)
     format: Format[Any] = field(kw_only=True)
     build: Callable[[Any, Module], Executable] = field(kw_only=True)
+    together: int = field(kw_only=True)
+    graph_share: float | None = field(kw_only=True)
 
     def __init__(
         self,
@@ -264,6 +287,8 @@ class Backend(Target):
         build: Callable[[Any, Module], Executable],
         undefined: Collection[str] = (),
         supports: Support = EVERYTHING,
+        together: int = 1,
+        graph_share: float | None = None,
         **traits: bool,
     ) -> None:
         def compile_(module: Module) -> Executable:
@@ -273,3 +298,5 @@ class Backend(Target):
         Target.__init__(self, name, compile_, supports, format.unsaid | hazard_set(undefined), **traits)
         object.__setattr__(self, "format", format)
         object.__setattr__(self, "build", build)
+        object.__setattr__(self, "together", together)
+        object.__setattr__(self, "graph_share", graph_share)

@@ -72,6 +72,7 @@ class Script:
 
     def run(self, call: Callable[[tuple[Value, ...]], str]) -> None:
         """Makes each run with the Python that `call` gives for its arguments, and checks the result."""
+        self.add(*map(call, self.case.earlier))
         for index, (args, expected) in enumerate(self.case.runs):
             name = f"result{index + 1}" if index else "result"
             self.add(f"{name} = {call(args)}")
