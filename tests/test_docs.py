@@ -29,6 +29,8 @@ def test_examples_work(page, tmp_path):
         pytest.skip("TVM is not installed")
     if page.name.startswith("onnx") and not importlib.util.find_spec("onnxruntime"):
         pytest.skip("ONNX is not installed")
+    if page.name.startswith("torch") and not importlib.util.find_spec("torch"):
+        pytest.skip("PyTorch is not installed")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = []
     for language, code in BLOCK.findall(page.read_text()):

@@ -1,0 +1,57 @@
+"""The many ways to write one program. The number 0 takes the plainest of each.
+
+A choice depends on the number and on what is asked, never on a place in the program. So cutting one part away
+leaves the rest as it was.
+"""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ircheck.choices import SeededChoices
+
+T = TypeVar("T")
+
+# Each is the layouts of the inputs in a sequence of calls. The guards must tell them apart.
+_CALLS = (
+    *[("",)] * 8,
+    *[("transposed",)] * 3,
+    ("strided",),
+    ("offset",),
+    ("channels_last",),
+    ("", "transposed"),
+    ("offset", "strided"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Style:
+    number: int = 0
+
+    def pick(self, key: str, *options: T) -> T:
+        return SeededChoices(f"{self.number} {key}").one_of(options) if self.number else options[0]
+
+    def sometimes(self, key: str, one_in: int) -> bool:
+        return self.pick(key, *[False] * (one_in - 1), True)
+
+    @property
+    def scope(self) -> str:
+        """What is compiled: `main`; each other function; or what follows the first or the last refs."""
+        return self.pick("scope", "main", "main", "main", "functions", "first ref", "last ref")
+
+    @property
+    def dynamic(self) -> bool | None:
+        return self.pick("dynamic", None, None, False, True)
+
+    @property
+    def numbers(self) -> tuple[str, ...]:
+        """The dtypes whose scalars are Python's own numbers."""
+        return self.pick("numbers", (), (), (), ("int32", "bool"), ("int32", "bool", "float64"))
+
+    @property
+    def calls(self) -> tuple[str, ...]:
+        return self.pick("calls", *_CALLS)
+
+    @property
+    def break_after(self) -> str:
+        """What a graph break follows."""
+        return self.pick("breaks", *[""] * 9, "write", "def", "entry")

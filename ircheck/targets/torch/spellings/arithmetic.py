@@ -1,0 +1,164 @@
+"""Operators that work element by element."""
+
+import math
+
+from ircheck.ir import nodes as n
+from ircheck.ir.dtypes import INTEGER_RANGE
+from ircheck.targets.kit.spelling import Spelling, on_floats, tensor_of
+from ircheck.targets.torch.spellings.code import (
+    Picker,
+    along,
+    dtype_code,
+    is_static,
+    number_as,
+    number_code,
+    rank_of,
+    template,
+)
+
+INFIX = {
+    "add": "+",
+    "subtract": "-",
+    "multiply": "*",
+    "bitwise_and": "&",
+    "bitwise_or": "|",
+    "bitwise_xor": "^",
+    "logical_and": "&",
+    "logical_or": "|",
+    "logical_xor": "^",
+    "left_shift": "<<",
+    "right_shift": ">>",
+    "equal": "==",
+    "not_equal": "!=",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+}
+# PyTorch's names, where they are not ours.
+METHODS = {
+    "subtract": "sub",
+    "multiply": "mul",
+    "negative": "neg",
+    "left_shift": "bitwise_left_shift",
+    "right_shift": "bitwise_right_shift",
+    "equal": "eq",
+    "not_equal": "ne",
+    "less": "lt",
+    "less_equal": "le",
+    "greater": "gt",
+    "greater_equal": "ge",
+    "mod": "fmod",
+    "power": "pow",
+    "nn.relu": "relu",
+}
+_PREFIX = {"negative": "-", "bitwise_not": "~", "logical_not": "~"}
+_UNARY = "abs cos erf exp log log2 rsqrt sigmoid sin sqrt tan tanh nn.relu"
+_LIBRARY = "expm1 log1p sinh cosh asin acos atan asinh acosh atanh"
+_TESTS = ("isfinite", "isinf", "isnan")
+
+
+def _function(name: str, operands: int, in_place: bool = True) -> Spelling:
+    """As an operator of Python's, a function, a method, or a method that writes into a copy."""
+    theirs = METHODS.get(name, name)
+
+    def write(picker: Picker, call: n.OpCall, x: str, *rest: str) -> str:
+        ways = [f"torch.{theirs}({', '.join((x, *rest))})", f"{x}.{theirs}({', '.join(rest)})"]
+        if name in INFIX or name in _PREFIX:
+            ways[:0] = [f"({x} {INFIX[name]} {rest[0]})" if rest else f"({_PREFIX[name]}{x})"] * 2
+        keeps_type = tensor_of(call) == tensor_of(call.args[0]) and (operands == 1 or is_static(call))
+        if in_place and keeps_type and picker.pick("in place", False, False, False, True):
+            return f"{x}.clone().{theirs}_({', '.join(rest)})"
+        return picker.pick(name, *ways)
+
+    return Spelling(write, theirs=theirs)
+
+
+def _by_kind(floats: tuple[str, ...], others: tuple[str, ...], theirs: str = "") -> Spelling:
+    def write(picker: Picker, call: n.OpCall, *operands: str) -> str:
+        return picker.pick(call.op, *(floats if on_floats(call) else others)).format(*operands)
+
+    return Spelling(write, theirs=theirs)
+
+
+def _rounding(name: str, floats: str) -> Spelling:
+    def write(picker: Picker, call: n.OpCall, x: str) -> str:
+        if tensor_of(call).dtype == "bool":
+            return f"{x}.clone()"
+        return f"{floats if on_floats(call) else f'torch.{name}'}({x})"
+
+    return Spelling(write)
+
+
+def _clip(picker: Picker, call: n.OpCall, x: str) -> str:
+    low, high = [number_as(call.attrs[key], tensor_of(call).dtype) for key in ("a_min", "a_max")]
+    low_code, high_code = number_code(low), number_code(high)
+    # Where the bounds cross, our lower one wins, and PyTorch's upper one.
+    apart = f"{x}.clamp(max={high_code}).clamp(min={low_code})"
+    return apart if low > high else picker.pick("clip", f"torch.clamp({x}, {low_code}, {high_code})", apart)
+
+
+def _where(picker: Picker, call: n.OpCall, condition: str, x: str, y: str) -> str:
+    mask = condition if tensor_of(call.args[0]).dtype == "bool" else f"({condition} != 0)"
+    return picker.pick("where", f"torch.where({mask}, {x}, {y})", f"{x}.where({mask}, {y})")
+
+
+def _leaky_relu(picker: Picker, call: n.OpCall, x: str) -> str:
+    return f"F.leaky_relu({x}, {number_code(number_as(call.attrs['alpha'], tensor_of(call).dtype))})"
+
+
+def _aligned(call: n.OpCall, *parameters: str) -> list[str]:
+    return [
+        along(code, call.attrs["axis"], rank_of(call)) if rank_of(arg) else code
+        for code, arg in zip(parameters, call.args[1:], strict=True)
+    ]
+
+
+def _quantize(picker: Picker, call: n.OpCall, x: str, *parameters: str) -> str:
+    scale, zero_point = _aligned(call, *parameters)
+    low, high = INTEGER_RANGE[call.attrs["out_dtype"]]
+    steps = f"(round_away({x} / {scale}) + {zero_point}.float())"
+    return f"{steps}.nan_to_num(0.0).clamp({low}, {high}).to({dtype_code(call)})"
+
+
+def _dequantize(picker: Picker, call: n.OpCall, x: str, *parameters: str) -> str:
+    scale, zero_point = _aligned(call, *parameters)
+    value = f"(({x}.long() - {zero_point}.long()).float() * {scale})"
+    return value if call.attrs["out_dtype"] == "float32" else f"{value}.clamp(-65504, 65504).half()"
+
+
+ARITHMETIC: dict[str, Spelling] = {
+    **{name: _function(name, 1) for name in (*_UNARY.split(), *_LIBRARY.split(), *_PREFIX)},
+    **{name: _function(name, 1, in_place=False) for name in _TESTS},
+    **{name: _function(name, 2) for name in (*INFIX, "mod", "power")},
+    **{name: _function(name, 2, in_place=False) for name in ("maximum", "minimum")},
+    **{name: _rounding(name, f"torch.{name}") for name in ("ceil", "floor", "trunc")},
+    "round": _rounding("round", "round_away"),
+    # PyTorch's sign of a NaN is 0.
+    "sign": _by_kind(("torch.where({0}.isnan(), {0}, {0}.sign())",), ("torch.sign({0})",)),
+    "divide": _by_kind(
+        ("({0} / {1})", "torch.div({0}, {1})"), ("torch.div({0}, {1}, rounding_mode='trunc')",), "div truediv"
+    ),
+    # On floats, PyTorch's own two go by the exact quotient, and ours by the rounded one.
+    "floor_divide": _by_kind(
+        ("torch.floor({0} / {1})",),
+        ("({0} // {1})", "torch.div({0}, {1}, rounding_mode='floor')"),
+        "floor_divide floordiv",
+    ),
+    "floor_mod": _by_kind(
+        ("({0} - torch.floor({0} / {1}) * {1})",), ("({0} % {1})", "torch.remainder({0}, {1})"), "remainder"
+    ),
+    "clip": Spelling(
+        _clip, lambda c: not any(map(math.isnan, (c.attrs["a_min"], c.attrs["a_max"]))), "clamp"
+    ),
+    "where": Spelling(_where),
+    "cast": template("{0}.to({T})", "{0}.type({T})", theirs="to type _to_copy convert_element_type"),
+    "cast_like": template("{0}.type_as({1})", "{0}.to({1}.dtype)", theirs="type_as"),
+    "copy": template("{0}.clone()", "{0}.contiguous()", "{0}.detach()", theirs="clone contiguous detach"),
+    "nn.leaky_relu": Spelling(_leaky_relu, theirs="leaky_relu"),
+    "nn.bias_add": Spelling(lambda picker, c, x, bias: f"({x} + {_aligned(c, bias)[0]})", theirs="add"),
+    "qnn.quantize": Spelling(_quantize, lambda c: c.attrs["out_dtype"] in ("int8", "uint8", "int16")),
+    "qnn.dequantize": Spelling(_dequantize),
+    "debug": template("debug({0})"),
+    "on_device": template("{0}"),
+}

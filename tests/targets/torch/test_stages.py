@@ -1,0 +1,165 @@
+"""Compiled runs: what counts as one, whose fault a failure is, and a user's own passes."""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from ircheck import Unsupported, parse
+from ircheck.campaign.examine.lab import Lab
+from ircheck.campaign.examine.limits import Limits
+from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.findings.example import make_example
+from ircheck.campaign.findings.minimize import Minimizer
+from ircheck.campaign.subjects.catalog import Catalog
+from ircheck.interpreter import interpret
+from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
+from ircheck.oracles.compare import run_difference
+from ircheck.targets.interface import Untested
+from ircheck.targets.kit import Fault, registry
+from ircheck.targets.torch import fx_pass
+from ircheck.targets.torch.exporting import Style, to_python
+from ircheck.text import Case
+
+torch = pytest.importorskip("torch")
+PLANTED = Path(__file__).with_name("planted.py")
+X = np.arange(8, dtype="float32").reshape(2, 2, 2)
+MAIN = "def @main(%x: Tensor[(2, 2, 2), float32]) {{ {} }}"
+TRANSPOSES = parse(MAIN.format("exp(transpose(transpose(%x, axes=[1, 2, 0]), axes=[1, 2, 0]))"))
+
+
+@pytest.fixture(scope="module")
+def format_():
+    return registry.load_format("torch")
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return SimpleNamespace(**runpy.run_path(str(PLANTED)))
+
+
+def spelling_with(module, *wanted, numbers=False):
+    sources = ((number, to_python(module, Style(number))) for number in range(1_000))
+    fitting = ((number, x) for number, x in sources if not x.options and bool(x.numbers) == numbers)
+    return next(number for number, x in fitting if all(each in x.text for each in wanted))
+
+
+def agrees(module, executable, args):
+    return run_difference(interpret(module, args), executable(args, DEFAULT_BUDGET, NO_HOOKS)) is None
+
+
+def reduced(module, inputs, route, passes=()):
+    """The failure, and its script."""
+    with Lab(Catalog(passes, route.targets[0])) as lab:
+        assert lab.chosen
+        failure = lab.examine(module, [Case(args) for args in inputs], [route], Limits()).failure
+        assert failure
+        minimizer = Minimizer(lab, failure, Limits())
+        minimizer.narrow()
+        minimizer.reduce()
+        return minimizer.failure, make_example(lab, minimizer.failure, Limits()).script
+
+
+def run_script(text, tmp_path):
+    torch._dynamo.reset()
+    (tmp_path / "script.py").write_text(text)
+    runpy.run_path(str(tmp_path / "script.py"), run_name="__main__")
+
+
+def test_a_silent_fall_back_to_python_is_no_pass(format_):
+    module = parse(MAIN.format("%x + %x"))
+    built = format_.backends["torch-dynamo"].compile(module)
+    with torch.compiler.set_stance("force_eager"), pytest.raises(Untested, match="ran no graph"):
+        built([X], DEFAULT_BUDGET, NO_HOOKS)
+    assert agrees(module, built, [X])
+
+
+def test_a_run_too_long_to_unroll_is_skipped_and_the_next_input_is_judged():
+    module = parse("def @main(%n: int32) -> int32 { if (%n < 1) { %n } else { @main(%n - 1) } }")
+    cases = [Case((np.array(count, "int32"),)) for count in (500, 2)]
+    with Lab(Catalog((), "torch-dynamo")) as lab:
+        found = lab.examine(module, cases, [Route(targets=("torch-dynamo",))], Limits())
+    assert found.skipped == {0: "Dynamo would unroll more than 150 calls"}
+    assert found.tally.get("comparisons", "agree") == 1
+
+
+def test_a_pass_has_rewritten_only_if_a_graph_does_something_else(format_, planted):
+    def rewrote(pass_, module):
+        return format_.rewrote(ir := format_.export(module), pass_.rewrite(ir))
+
+    unused = parse(MAIN.format("let %unused = exp(%x); %x * abs(%x)"))
+    tidying = fx_pass(lambda graph: graph.graph.eliminate_dead_code())
+    assert rewrote(planted.cancel_transposes, TRANSPOSES)
+    assert rewrote(planted.swap_operands, unused)
+    assert not any(rewrote(each, unused) for each in (planted.cancel_transposes, planted.sink_reads, tidying))
+
+
+def test_a_pass_on_aten_graphs_gets_them_without_writes(format_):
+    seen = []
+    pass_ = fx_pass(lambda graph: seen.extend(str(node.target) for node in graph.graph.nodes), level="aten")
+    module = parse(MAIN.format("%x + abs(%x)"))
+    ir = pass_.rewrite(format_.export_spelled(module, spelling_with(module, "add_(")))
+    assert agrees(module, format_.backends["torch-dynamo"].build(ir, module), [X])
+    assert "aten.add.Tensor" in seen
+    with pytest.raises(Unsupported):
+        format_.backends["torch-inductor"].build(ir, module)
+
+
+def test_a_wrong_fx_rewrite_is_blamed_and_its_script_fails(tmp_path):
+    route = Route(("cancel_transposes",), ("torch-dynamo",))
+    failure, script = reduced(TRANSPOSES, [(X,)], route, [f"{PLANTED}:cancel_transposes"])
+    assert failure.symptom == "cancel_transposes: wrong-result"
+    with pytest.raises(AssertionError):
+        run_script(script, tmp_path)
+
+
+def test_a_back_end_that_moves_a_read_past_a_write_is_blamed_and_its_script_fails(tmp_path):
+    module = parse(
+        MAIN.format("let %r = ref(%x); let %old = ref_read(%r); ref_write(%r, negative(%x)); %old")
+    )
+    spelling = spelling_with(module, "r.copy_(", "@compiled\ndef main")
+    route = Route(("sink_reads",), ("torch-dynamo",), spelling=spelling)
+    failure, script = reduced(module, [(X,)], route, [f"{PLANTED}:sink_reads"])
+    assert failure.symptom == "sink_reads: wrong-result"
+    with pytest.raises(AssertionError, match="expected"):
+        run_script(script, tmp_path)
+
+
+def test_a_dropped_guard_is_blamed_on_dynamo_and_keeps_both_calls(format_, planted, monkeypatch, tmp_path):
+    module = parse("def @main(%k: int32, %x: Tensor[(2), int32], %y: float32) { (%x + %k, tanh(%y)) }")
+    inputs = [(np.array(k, "int32"), np.int32([1, 2]), np.array(1, "float32")) for k in (3, 4)]
+    spelling = spelling_with(module, "x + k", "main(k, x, y)\n", numbers=True)
+    with monkeypatch.context() as patch:
+        planted.drop_guard(patch.setattr)
+        failure, script = reduced(module, inputs, Route(targets=("torch-aot",), spelling=spelling))
+        assert failure.symptom == "torch-dynamo: wrong-result"
+        assert len(failure.suspect.inputs) == 2
+        assert "tanh" not in script
+        with pytest.raises(AssertionError, match="expected"):
+            run_script(script, tmp_path)
+    run_script(script, tmp_path)
+
+
+def test_programs_share_one_graph_of_inductor_and_each_gets_its_own_results(format_):
+    bodies = ("%x * %x", "sum(%x, axis=[1])", "if (sum(%x) > 0f) { %x } else { negative(%x) }")
+    modules, inputs = [parse(MAIN.format(each)) for each in bodies], [(X,), (-X,)]
+    built = format_.build_together("torch-inductor", [(format_.export(each), inputs) for each in modules])
+    assert set(built) == {0, 1}
+    assert all(agrees(modules[at], built[at], args) for at in built for args in inputs)
+
+
+def test_a_crash_is_named_by_where_it_arose_and_a_refusal_is_no_crash(format_):
+    def raised(function, backend):
+        torch._dynamo.reset()
+        with pytest.raises(RuntimeError) as caught:
+            torch.compile(function, backend=backend, fullgraph=True)(torch.ones(2))
+        return format_.explain(caught.value)
+
+    crash = raised(
+        lambda x: x + 1, lambda graph, inputs: graph.graph.erase_node(next(iter(graph.graph.nodes)))
+    )
+    assert isinstance(crash, Fault)
+    assert crash.cause == "in erase_node, Tried to erase Node"
+    assert isinstance(raised(lambda x: x + 1 if x.sum() > 0 else x, "eager"), Unsupported)
