@@ -16,7 +16,8 @@ from ircheck.targets.interface import EVERYTHING, FEATURES, Executable, Support,
 from ircheck.targets.kit import Backend, Format, FormatPass, Reproducer
 from ircheck.targets.torch import errors
 from ircheck.targets.torch.dialect import DIALECT
-from ircheck.targets.torch.exporting import Style, to_python
+from ircheck.targets.torch.exporting import to_python
+from ircheck.targets.torch.exporting.style import Style
 from ircheck.targets.torch.program import GraphPass, Program
 from ircheck.targets.torch.running import Running, is_rewritten
 from ircheck.targets.torch.script import write_script

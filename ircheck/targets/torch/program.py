@@ -15,7 +15,8 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run
 from ircheck.ir.values import Data, Value
 from ircheck.targets.kit import Fault
-from ircheck.targets.torch.exporting import Source, Style
+from ircheck.targets.torch.exporting import Source
+from ircheck.targets.torch.exporting.style import Style
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -29,7 +29,7 @@ class Running:
         self._stage = stage
         self.counts = None if stage.name == PLAIN else Counting(program.passes, stage.compiler())
         torch._dynamo.reset()
-        self._loaded = Loaded(program.source, self.counts and self._compiled)
+        self._loaded = Loaded(program.source, self._compiled if self.counts else None)
 
     def _compiled(self, function: Callable[..., Any]) -> Any:
         return torch.compile(function, backend=self.counts, **self._program.source.options)

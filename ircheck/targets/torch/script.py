@@ -7,8 +7,9 @@ from ircheck.ir.dtypes import dtype_of
 from ircheck.ir.values import Data, Value
 from ircheck.targets.kit.interfaces import Reproducer
 from ircheck.targets.kit.scripts import Script, tuple_code
-from ircheck.targets.torch.exporting import Source, Style, to_python
+from ircheck.targets.torch.exporting import Source, to_python
 from ircheck.targets.torch.exporting.operators import tensor_code
+from ircheck.targets.torch.exporting.style import Style
 from ircheck.targets.torch.spellings.code import number_code
 from ircheck.targets.torch.stages import INDUCTOR, INDUCTOR_OPTIONS, PLAIN, STAGES
 
@@ -54,7 +55,7 @@ def write_script(case: Reproducer, stage: str, levels: list[str]) -> str:
     script = _TorchScript(case)
     source = script.source
     imports = [x for x in source.text.splitlines() if x.startswith(("import ", "from "))]
-    script.add(*[x for x in imports if x != "import torch"], "")
+    script.add(*[x for x in imports if x != "import torch"])
     script.add(*_compiled(script, stage, levels))
     script.add(source.text.removeprefix("\n".join(imports)).strip() + "\n\n")
     script.run(lambda args: f"run({', '.join(_value_code(each, source) for each in args)})")

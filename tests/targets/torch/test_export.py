@@ -13,7 +13,8 @@ from ircheck.ir.runs import NO_HOOKS, Budget
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.compare import run_difference
 from ircheck.targets.kit import registry
-from ircheck.targets.torch.exporting import Style, to_python
+from ircheck.targets.torch.exporting import to_python
+from ircheck.targets.torch.exporting.style import Style
 
 BUDGET = Budget(2_000, 1 << 24)
 X = np.float32([[1, 2, 3], [-4, 5, 0.5]])

@@ -20,7 +20,8 @@ from ircheck.oracles.compare import run_difference
 from ircheck.targets.interface import Untested
 from ircheck.targets.kit import Fault, registry
 from ircheck.targets.torch import fx_pass
-from ircheck.targets.torch.exporting import Style, to_python
+from ircheck.targets.torch.exporting import to_python
+from ircheck.targets.torch.exporting.style import Style
 from ircheck.text import Case
 
 torch = pytest.importorskip("torch")

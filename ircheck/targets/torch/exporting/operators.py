@@ -72,7 +72,7 @@ class Operators:
 
     def call(self, call: n.OpCall) -> str:
         writer, operator = self._writer, OPERATORS[call.op]
-        write = functools.partial(SPELLINGS.of(call, "PyTorch").write, writer.style, call)
+        write: Callable[..., str] = functools.partial(SPELLINGS.of(call, "PyTorch").write, writer.style, call)
         if operator.transparent:
             return write(self._expression(call.args[0]))
         for tensor in exposed_tensors(call.type):
@@ -103,7 +103,7 @@ class Operators:
                 )
                 return [self._as_tensor(f"{whole}[{at}]", each) for at, each in enumerate(types)]
             args = args[0].fields
-        parts = [functools.partial(self._tensor, each) for each in args]
+        parts: list[Callable[[], str]] = [functools.partial(self._tensor, each) for each in args]
         if self._takes_number(call):
             value = constant_in(args[1])
             parts[1] = self._part(args[1]) if value is None else functools.partial(number_code, value)
