@@ -1,5 +1,7 @@
 """Tells PyTorch's refusals from its failures."""
 
+import traceback
+
 import torch
 from torch._dynamo import exc
 from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
@@ -7,12 +9,13 @@ from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit import Fault
 from ircheck.targets.kit.errors import ErrorTable
+from ircheck.targets.torch.program import FILE_NAME
 
 _DECLINING = (exc.Unsupported, exc.UserError, exc.UncapturedHigherOrderOpError, exc.FailOnRecompileLimitHit)
 # Plain PyTorch raises these in native code, so no frame is its own.
 _LACKS = {
     "not implemented for": "PyTorch lacks an operator on this dtype",
-    "Expected 3D or 4D|Kernel size can't be greater|Output size is too small|non-zero dim": (
+    "Expected 3D or 4D|Kernel size can't be greater|Output size is too small|non-zero dim|Only zero batch": (
         "PyTorch slides no window over an empty tensor, nor to make one"
     ),
 }
@@ -43,6 +46,9 @@ def explain(error: Exception) -> Exception:
         return refusal
     if isinstance(inner, torch._inductor.exc.CppCompileError):
         return _from_cpp(inner.output)
+    # A native operator has no frame, and a line of the program would not last through its reduction.
+    if [each.filename for each in traceback.extract_tb(inner.__traceback__)][-1:] == [FILE_NAME]:
+        return Fault("crash", f"at run time, {_first_words(str(inner))}", f"{type(inner).__name__}: {inner}")
     return _COMPILING.explain(inner)
 
 
@@ -60,5 +66,8 @@ def _innermost(error: Exception) -> Exception:
 def _from_cpp(output: str) -> Fault:
     """The cause is the first complaint, without the names and types that it quotes."""
     complaint = next((x.partition("error: ")[2] for x in output.splitlines() if "error: " in x), output)
-    words = [word for word in complaint.split()[:8] if word.isalpha()]
-    return Fault("crash", f"in its C++, {' '.join(words[:5])}", f"CppCompileError: {complaint[:600]}")
+    return Fault("crash", f"in its C++, {_first_words(complaint)}", f"CppCompileError: {complaint[:600]}")
+
+
+def _first_words(message: str) -> str:
+    return " ".join([word for word in message.split()[:8] if word.isalpha()][:5])

@@ -58,7 +58,10 @@ def _refuse_deadly(call: OpCall, operands: Sequence[Array], result: Result) -> R
 
 
 def _refuse_undefined(call: OpCall, operands: Sequence[Array], result: Result) -> Result:
-    """Integers wrap as ours do, so only a part of this hazard is undefined."""
+    """Each is only a part of one of our hazards: integers wrap as ours do, and infinities mostly work."""
+    padded = call.op in ("nn.conv1d", "nn.conv2d") and any(call.attrs["padding"])
+    if padded and not np.isfinite(operands[1]).all():
+        raise Untested("PyTorch may or may not multiply padding by a non-finite weight")
     if any(dtype_of(x) in FLOATS for x in operands) and _meets(hazards.CAST_RANGE, call, operands, result):
         raise Untested("PyTorch leaves cast-range undefined for floats")
     return result

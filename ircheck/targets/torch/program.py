@@ -18,6 +18,8 @@ from ircheck.targets.kit import Fault
 from ircheck.targets.torch.exporting import Source
 from ircheck.targets.torch.exporting.style import Style
 
+FILE_NAME = "<program>"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class GraphPass:
@@ -56,7 +58,7 @@ class Loaded:
         self._module = sys.modules[name] = types.ModuleType(name)
         self._names = vars(self._module)
         self._names.update(compiled=compiled or (lambda f: f), cond=torch.cond if compiled else _branch)
-        exec(compile(source.text, "<program>", "exec"), self._names)
+        exec(compile(source.text, FILE_NAME, "exec"), self._names)
         self._constructors = {self._names[made]: name for name, made in source.classes.items()}
 
     def run(self, args: Sequence[Value]) -> Run:

@@ -110,3 +110,15 @@ def test_names_that_python_has_a_use_for_are_changed(plain):
         }""")
     args = [np.array(-7, "int32"), np.array(3, "int32")]
     assert {run(plain, module, spelling, args).result().item() for spelling in range(20)} == {7}
+
+
+def test_a_shift_drops_high_bits_even_where_scalars_are_python_numbers(plain):
+    module = parse("def @main(%x: int32) { left_shift(%x, 30) }")
+    assert {run(plain, module, each, [np.array(5, "int32")]).result().item() for each in range(20)} == {
+        1 << 30
+    }
+
+
+def test_a_size_is_inferred_beside_an_empty_axis(plain):
+    module = parse("def @main(%x: Tensor[(?, 6), float32]) { reshape(%x, newshape=[0, 2, -1]) }")
+    assert run(plain, module, 0, [np.zeros((0, 6), "float32")]).result().shape == (0, 2, 3)

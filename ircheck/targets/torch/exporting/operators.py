@@ -20,7 +20,8 @@ from ircheck.targets.torch.spellings.code import is_static, number_code
 
 # Dynamo is slow to trace a long list.
 _LONGEST_INLINE = 12
-_ON_NUMBERS = {name: f"({{0}} {sign} {{1}})" for name, sign in INFIX.items()} | {
+# Python's integers would not drop the bits that are shifted out.
+_ON_NUMBERS = {name: f"({{0}} {sign} {{1}})" for name, sign in INFIX.items() if sign != "<<"} | {
     "negative": "(-{0})",
     "abs": "abs({0})",
     "logical_not": "(not {0})",

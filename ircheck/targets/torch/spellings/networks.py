@@ -49,7 +49,6 @@ def _convolution(picker: Picker, call: n.OpCall, *operands: str) -> str:
         _relaid(x, attrs["data_layout"], f"NC{axes}"),
         _relaid(weight, attrs["kernel_layout"], f"OI{axes}"),
     )
-    # PyTorch's own padding is not multiplied, which shows when a weight is infinite.
     if (padding := _even_padding(call)) is None:
         x = f"F.pad({x}, {_margins(call)})"
     options = f"None, {attrs['strides']}, {padding or 0}, {attrs['dilation']}, {attrs['groups']}"
