@@ -6,15 +6,21 @@ import struct
 import time
 from typing import NamedTuple
 
-_STEP = struct.Struct("qd200p")
+# A step that only waits uses no CPU time, so the wall clock has a limit too: this many times as long.
+WALL_FACTOR = 10
+_STEP = struct.Struct("qdd200p")
 _STATUS = struct.Struct("i")
 
 
 class Doing(NamedTuple):
-    """The last step that the worker began. It should end by `due`, on the monotonic clock, or has if 0."""
+    """The last step that the worker began. It should end by `due`, on the monotonic clock, or has if 0.
+
+    At `given_up` it is a hang, even if it has used no CPU time.
+    """
 
     program: int
     due: float
+    given_up: float
     culprit: str
 
     @property
@@ -29,13 +35,14 @@ class Board:
         self._memory = mmap.mmap(self.descriptor, 0)
 
     def begin(self, program: int, seconds: float, culprit: str) -> None:
-        due = seconds and time.monotonic() + seconds
-        _STEP.pack_into(self._memory, 0, program, due, culprit.encode(errors="replace"))
+        now = seconds and time.monotonic()
+        times = now + seconds, now + seconds * WALL_FACTOR
+        _STEP.pack_into(self._memory, 0, program, *times, culprit.encode(errors="replace"))
 
     @property
     def doing(self) -> Doing:
-        program, due, culprit = _STEP.unpack_from(self._memory)
-        return Doing(program, due, culprit.decode(errors="replace"))
+        program, due, given_up, culprit = _STEP.unpack_from(self._memory)
+        return Doing(program, due, given_up, culprit.decode(errors="replace"))
 
     @property
     def status(self) -> int:

@@ -5,10 +5,12 @@ ends, or we do, by any signal, the keeper kills them all.
 """
 
 import ctypes
+import itertools
 import os
 import signal
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
@@ -16,7 +18,7 @@ from typing import Any
 from ircheck.campaign.examine.board import Board
 
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
-_BLOCKED_SECONDS = 1.0
+_LOOK_EVERY = 1.0
 _prctl = ctypes.CDLL(None).prctl
 
 
@@ -39,39 +41,42 @@ def fork_worker(work: Callable[[], object]) -> int:
 
 def keep(worker: int, lifeline: "Connection[Any, Any]", board: Board) -> None:
     """Returns when nothing is left of the worker. Closing the other end of `lifeline` kills it."""
-    threading.Thread(target=_follow, args=(worker, lifeline, board), daemon=True).start()
+    hung = threading.Event()
+    threading.Thread(target=_follow, args=(worker, lifeline, board, hung), daemon=True).start()
     while (ended := os.wait())[0] != worker:
         pass
-    board.status = os.waitstatus_to_exitcode(ended[1])
+    board.status = -signal.SIGALRM if hung.is_set() else os.waitstatus_to_exitcode(ended[1])
     with suppress(ChildProcessError):
         while os.waitpid(-1, os.WNOHANG):
             _kill_descendants()
 
 
-def _follow(worker: int, lifeline: "Connection[Any, Any]", board: Board) -> None:
-    number = signal.SIGKILL
+def _follow(worker: int, lifeline: "Connection[Any, Any]", board: Board, hung: threading.Event) -> None:
+    """It keeps the wall clock too: the user's code may cancel the alarm, or be stopped at a prompt."""
+    blocked: Iterator[bool] = itertools.repeat(False)
     with suppress(EOFError, OSError):
-        # We are told only if the worker may be waiting for a thread that the fork left behind.
-        lifeline.recv()
-        if _blocks(worker, lifeline, board):
-            number = signal.SIGALRM
+        while not hung.is_set():
+            if lifeline.poll(_LOOK_EVERY):
+                # We are told only if the worker may be waiting for a thread that the fork left behind.
+                lifeline.recv()
+                blocked = _blocked(worker, board)
+            elif 0 < board.doing.given_up < time.monotonic() or next(blocked, False):
+                hung.set()
     with suppress(ProcessLookupError):
-        os.kill(worker, number)
+        os.kill(worker, signal.SIGKILL)
 
 
-def _blocks(worker: int, lifeline: "Connection[Any, Any]", board: Board) -> bool:
-    """Whether it falls asleep in a step with nobody to wake it, before the lifeline is closed."""
+def _blocked(worker: int, board: Board) -> Iterator[bool]:
+    """Whether it has slept in one step since the last look, with nobody to wake it."""
     import psutil
 
     with suppress(psutil.Error):
         process, before = psutil.Process(worker), None
-        while not lifeline.poll(_BLOCKED_SECONDS):
+        while True:
             now = board.doing, process.cpu_times()
-            asleep = now == before and board.doing.due and process.status() == psutil.STATUS_SLEEPING
-            if asleep and process.num_threads() == 1 and not process.children():
-                return True
+            asleep = now == before and board.doing.due > 0 and process.status() == psutil.STATUS_SLEEPING
+            yield asleep and process.num_threads() == 1 and not process.children()
             before = now
-    return False
 
 
 def _kill_descendants() -> None:

@@ -7,16 +7,15 @@ import signal
 import sys
 import time
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
-from ircheck.campaign.examine.board import Board
+from ircheck.campaign.examine.board import WALL_FACTOR, Board
 from ircheck.ir.errors import InputError
 from ircheck.ir.stack import deep_stack
 from ircheck.targets.kit.helper_time import helper_seconds
 
-# A step that only waits uses no CPU time, so the wall clock has a limit too: this many times as long.
-WALL_FACTOR = 10
 HANG_SIGNALS = (signal.SIGPROF, signal.SIGALRM)
 # Kernels pile up, and LLVM keeps a little memory for each module. A process that has grown by this much
 # is replaced, unless it is young: a user's target may need that much from the start.
@@ -74,7 +73,9 @@ def serve(context: Context, connection: "Connection[Any, Any]", board: Board) ->
         except Exception as error:
             reply = ("error", RuntimeError(f"in a worker: {error!r}\n{traceback.format_exc()}"))
         inside.allow(0)
-        sys.stdout.flush()
+        # The user's code may have closed it.
+        with suppress(ValueError):
+            sys.stdout.flush()
         spent = _cpu_seconds()
         connection.send((*reply, spent, spent > _YOUNG_CPU_SECONDS and _peak_kib() > largest))
         del function, args, reply
