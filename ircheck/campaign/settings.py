@@ -25,6 +25,8 @@ class Settings:
     shard: tuple[int, int] = (0, 1)
     passes: tuple[str, ...] = ()
     target: str | None = None
+    # Where the user's own come from, as two commands or two files may give one name.
+    sources: tuple[str, ...] = ()
     profile: Profile = DEFAULT
     limits: Limits = dataclasses.field(default_factory=Limits)
     mutant: str | None = None

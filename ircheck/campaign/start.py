@@ -41,6 +41,7 @@ def start_campaign(options: Options, any_seed: bool | None = None, kind: str = "
             shard=(mine - 1, shards),
             passes=passes,
             target=target,
+            sources=tuple([each.options[-1] for each in cards if each.options]),
             profile=profile.narrowed_to(cards[-1].supports) if target else profile,
             limits=Limits(timeout=options.get("timeout", DEFAULT_TIMEOUT)),
             mutant=options.get("mutant"),

@@ -31,7 +31,8 @@ class _Version(BaseModel):
 
 class _Settings(BaseModel, extra="allow"):
     seed: int
-    shard: Annotated[list[NonNegativeInt], Field(min_length=2, max_length=2)]
+    programs: PositiveInt | None = None
+    shard: tuple[NonNegativeInt, PositiveInt]
     passes: list[str]
     target: str | None
     avoided: list[str]
@@ -91,7 +92,7 @@ def summary_from_json(name: str, data: Any) -> Summary:
     stored = conform(_Stored, data)
     summary = Summary(
         name,
-        [each.model_dump(exclude_unset=True) for each in stored.settings],
+        [each.model_dump(mode="json", exclude_unset=True) for each in stored.settings],
         stored.seconds,
         stored.cpu_seconds,
         stored.finished,
@@ -138,7 +139,7 @@ def stopped_campaign(
         if summary.finished or len(summary.settings) != 1:
             continue
         wanted = replace(settings, seed=summary.settings[0]["seed"]) if any_seed else settings
-        # A setting that is newer than the file was at its default.
-        if Settings(0).to_json() | summary.settings[0] == wanted.to_json():
+        # A setting that is newer than the file was at its default. Such a file has only the subjects' names.
+        if Settings(0, sources=settings.sources).to_json() | summary.settings[0] == wanted.to_json():
             return wanted, summary
     return None

@@ -13,7 +13,7 @@ from ircheck.campaign.aiming.triggers import Trigger, distinct_rewrites
 from ircheck.campaign.findings.finding import Finding
 from ircheck.campaign.findings.triage import merge_into
 from ircheck.campaign.tally import Tally
-from ircheck.campaign.verdict import Status, exit_status, shortfall
+from ircheck.campaign.verdict import Status, exit_status, needed_if_stopped, shortfall
 
 FORMAT = 2
 _VERDICTS = ("proved", "bounded", "counterexample", "unknown")
@@ -79,6 +79,9 @@ class Summary:
 
     def too_few(self) -> Iterator[str]:
         tally, least = self.tally, next((each.get("min_tested") for each in self.settings), None)
+        if self.settings and not self.finished:
+            shares = [x["programs"] // x["shard"][1] if x.get("programs") else None for x in self.settings]
+            least = least or needed_if_stopped(None if None in shares else sum(filter(None, shares)))
         reasons = tally.table("unsupported") | tally.table("inconclusive")
         why = f", mostly because: {max(reasons, key=reasons.__getitem__)}" if reasons else ""
         if self.settings and (few := shortfall(int(tally.get("programs", "judged")), self.programs, least)):
@@ -172,16 +175,18 @@ def merge(name: str, summaries: Sequence[Summary], whole: bool = False) -> Summa
         by_subject[tuple(each.passes), each.settings[0]["target"]].append(each)
     for parts in by_subject.values():
         together = _added(name, parts)
-        merged.merged_doubts += [*together.too_few(), *(_missing_shards(together) if whole else ())]
+        merged.merged_doubts += [*together.too_few(), *(_missing_shards(parts) if whole else ())]
     return merged
 
 
-def _missing_shards(summary: Summary) -> Iterator[str]:
-    present = {tuple(each["shard"]) for each in summary.settings}
-    for count in sorted({count for _, count in present}):
+def _missing_shards(parts: Sequence[Summary]) -> Iterator[str]:
+    """A shard that was killed early has left a file too."""
+    done = [part for part in parts if part.finished or not any(part.too_few())]
+    present = {tuple(each["shard"]) for part in done for each in part.settings}
+    for count in sorted({each["shard"][1] for part in parts for each in part.settings} - {1}):
         lacking = (f"{at + 1}/{count}" for at in range(count) if (at, count) not in present)
         if missing := list(itertools.islice(lacking, _LISTED_SHARDS)):
-            yield f"shards are missing: {', '.join(missing)}"
+            yield f"shards are missing: {', '.join(missing)} (one that was stopped too early does not count)"
 
 
 def _added(name: str, summaries: Sequence[Summary]) -> Summary:

@@ -21,6 +21,11 @@ def shortfall(judged: int, given: int, least: int | None = None, generated: bool
     return f"{judged:,} of {given:,}, and {needed:,} {'are' if needed > 1 else 'is'} needed"
 
 
+def needed_if_stopped(planned: int | None) -> int:
+    """A campaign that was stopped is held to the programs that it was to check, not to those it did."""
+    return _ENOUGH if planned is None else min(_ENOUGH, math.ceil(planned * _ENOUGH_SHARE))
+
+
 def exit_status(failed: object, unjudged: object) -> Status:
     """A failure counts however little was judged."""
     return 1 if failed else 3 if unjudged else 0
