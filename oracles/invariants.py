@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from ircheck.inference import check
 from ircheck.ir.dims import ANY
-from ircheck.ir.equality import first_difference
+from ircheck.ir.equality import first_difference, structurally_equal
 from ircheck.ir.errors import CheckError, InputError
 from ircheck.ir.nodes import Module
+from ircheck.ir.traverse import reachable_globals
 from ircheck.ir.types import DataType, TensorType, TupleType, Type, same_type, walk_type
 from ircheck.text import parse, to_text
 
@@ -68,6 +69,16 @@ def redefined_type(before: Module, after: Module) -> str | None:
                     return f"@main's type holds {type_.name}, whose definition has changed"
                 pending += [field for each in fields.values() for field in each]
     return None
+
+
+def unreached_changes(before: Module, after: Module) -> list[str]:
+    """The functions that differ, if no run of `@main` can show that: it reaches none of them."""
+    reached = reachable_globals(before, ["main"])
+    kept = [name for name in before.functions if name in after.functions]
+    if set(kept).issubset(reached):
+        return []
+    changed = [x for x in kept if not structurally_equal(before.functions[x], after.functions[x])]
+    return changed if set(changed).isdisjoint(reached) else []
 
 
 def round_trip_difference(module: Module) -> str | None:

@@ -120,3 +120,13 @@ def test_a_library_that_starts_threads_as_it_is_imported_works(pytester):
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
     pytester.makefile(".rly", add="def @main(%x: int32) { %x + (1 + 2) }")
     ircheck("check", "add.rly", "--passes", "threaded.py:good", cwd=pytester.path)
+
+
+@pytest.mark.parametrize("name", ["cancels_the_alarm_and_sleeps", "stops"])
+def test_the_timeout_needs_no_help_from_the_worker(folder, name):
+    words = ("check", "add.rly", "--passes", f"{UNRULY}:{name}", "--timeout", 0.2)
+    assert f"{name}: hang" in ircheck(*words, status=1, cwd=folder).stdout
+
+
+def test_a_pass_may_leave_its_folder_and_close_its_output(tmp_path):
+    assert campaign(tmp_path, unruly.leaves_a_mess, programs=3).run().status() == 0

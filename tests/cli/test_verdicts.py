@@ -155,3 +155,47 @@ def test_a_fault_of_ours_is_not_taken_for_a_finding(folder, monkeypatch):
 
 def test_it_knows_its_version(tmp_path):
     assert ircheck("--version", cwd=tmp_path).stdout.startswith("ircheck 0.")
+
+
+def test_a_change_that_main_never_reaches_was_not_judged(folder):
+    (folder / "two.rly").write_text("def @other(%x: int32) { %x + 1 }\ndef @main(%x: int32) { %x }")
+    for command in ("check", "verify"):
+        done = ircheck(command, "two.rly", "--passes", f"{WRONG}:add_to_subtract", status=3, cwd=folder)
+        assert "@main never calls" in done.stdout
+    assert "- 1" in ircheck("opt", "two.rly", "--passes", f"{WRONG}:add_to_subtract", cwd=folder).stdout
+
+
+def test_an_endless_result_is_found_under_a_large_budget(folder):
+    words = ("check", "add.rly", "--passes", f"{UNRULY}:never_ends", "--steps", 50_000_000)
+    assert "it diverges" in ircheck(*words, status=1, cwd=folder).stdout
+
+
+def test_map_args_may_write_to_the_arguments(folder):
+    words = ("add.rly", "--passes", f"{UNRULY}:shifts_in_place")
+    ircheck("check", *words, "--validate", cwd=folder)
+    assert ircheck_json("verify", *words, status=3, cwd=folder)["verdict"] == "unknown"
+
+
+def stop_at_once(summary):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("length", [{"programs": 40}, {"time": 600}])
+def test_a_campaign_that_was_stopped_is_held_to_what_it_was_to_do(tmp_path, length):
+    summary = campaign(tmp_path, unruly.sound, on_progress=stop_at_once, **length).run()
+    assert (summary.programs, summary.status()) == (1, 3)
+    ircheck("report", ".", status=3, cwd=tmp_path)
+
+
+def test_a_shard_that_was_stopped_at_once_is_missing(tmp_path):
+    campaign(tmp_path, unruly.sound, shard="1/2").run()
+    campaign(tmp_path, unruly.sound, shard="2/2", on_progress=stop_at_once).run()
+    assert "shards are missing: 2/2" in ircheck("report", ".", status=3, cwd=tmp_path).stdout
+    campaign(tmp_path, unruly.sound, shard="2/2").run()
+    ircheck("report", ".", cwd=tmp_path)
+
+
+def test_another_command_does_not_inherit_a_stopped_campaign(tmp_path):
+    campaign(tmp_path, pass_command="cat", on_progress=stop_at_once).run()
+    done = [campaign(tmp_path, pass_command=each, resume=True) for each in ("cat", "sed s/+/-/")]
+    assert [each.summary.programs for each in done] == [1, 0]

@@ -3,7 +3,10 @@
 import ctypes
 import itertools
 import os
+import signal
 import subprocess
+import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -97,3 +100,33 @@ def _no_nan(module):
 
 forgets_nan = ircheck.Pass("forgets", _no_nan)
 assumes_finite = ircheck.Pass("assumes", _no_nan, assumes={"non-finite"})
+
+
+def cancels_the_alarm_and_sleeps(module):
+    signal.alarm(0)
+    sleeps(module)
+
+
+def stops(module):
+    os.kill(os.getpid(), signal.SIGSTOP)
+
+
+def leaves_a_mess(module):
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+    sys.stdout.close()
+    return sound(module)
+
+
+def never_ends(module):
+    return ircheck.parse("def @main(%x: int32) -> int32 { @main(%x) }")
+
+
+def _shifted(module, args):
+    args[0][...] += 1
+    return args
+
+
+shifts_in_place = ircheck.Pass(
+    "shifts", lambda _: ircheck.parse("def @main(%x: int32) { %x }"), map_args=_shifted
+)

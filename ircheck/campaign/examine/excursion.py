@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ircheck.campaign.examine.failure import Failure, Suspect
-from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.examine.routes import Given, Route
 from ircheck.campaign.examine.solver import prove
 from ircheck.campaign.examine.steps import Failed, Stage, Steps, leaving_undefined
 from ircheck.choices import SeededChoices
@@ -48,15 +48,16 @@ class Excursion:
         with _contained():
             exporter = self._suspect(f"{format_.name}-export", (), self._targets[:1])
             with self._step(f"export to {format_.name}", exporter):
-                self.ir = self.previous = format_.checked(
-                    format_.read(route.written)
-                    if route.written
-                    else format_.export_spelled(stage.module, route.spelling)
-                )
+                self.ir = self.previous = format_.checked(self._first())
             steps.tally.mark("programs", "exported")
             for name in route.passes:
                 with self._unless_invalid():
                     self._rewrite(name)
+
+    def _first(self) -> Any:
+        if (written := self._route.written) is None:
+            return self.format.export_spelled(self._stage.module, self._route.spelling)
+        return written.ir if isinstance(written, Given) else self.format.read(written)
 
     def imported(self) -> Module:
         """What the passes made, on our IR. Raises Failed or Unsupported."""
@@ -143,7 +144,7 @@ class Excursion:
         with self._step(f"passes of {self.format.name}", self._suspect(name, (*self._names, name), ())):
             if self._route.switched_off:
                 pass_ = self.format.without(pass_, self._route.switched_off)
-            with self._steps.around_pass():
+            with self._steps.calling_pass():
                 after = pass_.rewrite(before)
             if self.format.same(before, after):
                 return

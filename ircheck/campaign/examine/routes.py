@@ -28,6 +28,13 @@ _WEIGHTS = {
 }
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Given:
+    """A compiler's own module, which need not be hashable."""
+
+    ir: Any
+
+
 @dataclass(frozen=True, slots=True)
 class Route:
     """Applies the passes in turn, then runs the result on each target.
@@ -44,8 +51,8 @@ class Route:
     strict: bool = False
     # Hazards that lead to a known finding. An outside target does not run the inputs that meet them.
     avoided: frozenset[str] = frozenset()
-    # The file that the program was imported from. Its compiler gets that, in place of an export.
-    written: Path | None = None
+    # What the program was imported from. Its compiler gets that, in place of an export.
+    written: Path | Given | None = None
     # Which of a format's ways to write the program is taken, and which parts of its compiler are off.
     spelling: int = 0
     switched_off: frozenset[str] = frozenset()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ircheck.campaign.examine.failure import Inputs, Suspect
 from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.steps import Stage, Steps
-from ircheck.ir.fit import as_value
+from ircheck.campaign.subjects.copies import mapped_args
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
 from ircheck.oracles.symbolic.limits import SOLVER_STEPS, SYMBOLIC_STEPS, Bounds
@@ -43,7 +43,7 @@ def prove(
 
     def map_args(_: Module, args: Sequence[Value]) -> Sequence[Value]:
         for pass_, module in applied:
-            args = tuple(map(as_value, pass_.map_args(module, args))) if pass_.map_args else args
+            args = mapped_args(pass_, module, args)
         return args
 
     suspect = Suspect("verifier", replace(route, validate=True), source.module, source.inputs)

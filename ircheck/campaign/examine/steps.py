@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from ircheck.campaign.examine.failure import Failure, Inputs, Suspect, answer_of, crash
@@ -16,6 +16,7 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.hazards import hazards_met
+from ircheck.oracles.invariants import unreached_changes
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.oracles.work import estimated_work, seconds_for
 from ircheck.passes import PASSES, Pass
@@ -97,6 +98,17 @@ class Steps:
         if pass_.name in self.aimed_at and (pass_.tidies or pass_.name in PASSES or rewrote()):
             self.rewriters.add(pass_.name)
             self.tally.mark("pass_rewrites", pass_.name)
+
+    @contextmanager
+    def calling_pass(self) -> Iterator[None]:
+        """It may move to a scratch folder, and our paths are relative."""
+        with self.around_pass(), chdir("."):
+            yield
+
+    def doubt_unreached(self, before: Module, after: Module) -> None:
+        if unreached_changes(before, after):
+            self.tally.add("inconclusive", "only functions that @main never calls were changed")
+            self.tally.mark("programs", "inconclusive")
 
     def interpreting(self, activity: str, stage: Stage, budgets: int = 1) -> AbstractContextManager[None]:
         suspect = Suspect("interp", Route(), stage.module, stage.inputs)

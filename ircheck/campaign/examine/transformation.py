@@ -17,8 +17,8 @@ from ircheck.campaign.subjects.loading import load_object
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.oracles.hazards import hazards_met
-from ircheck.oracles.invariants import ill_formed, incomparable
-from ircheck.passes import Rule
+from ircheck.oracles.invariants import ill_formed, incomparable, unreached_changes
+from ircheck.passes import PASSES, Rule
 from ircheck.passes.rules import algebraic_rules
 
 if TYPE_CHECKING:
@@ -81,6 +81,11 @@ def _verified(
                 if met := assumed(pass_) and assumed(pass_) & hazards_met(before, args, walk.budget):
                     why = f"the results differ on an input with {min(met)}, which {pass_.name} may leave open"
                     found = Verification("unknown", why)
+    elif (not route.passes or set(route.passes) - set(PASSES)) and (
+        unreached := unreached_changes(before, after)
+    ):
+        why = f"only functions that @main never calls were changed: @{', @'.join(unreached)}"
+        found = Verification("unknown", why)
     return Verified(before, after, found, bool(route.passes) and not trail.applied)
 
 

@@ -13,14 +13,16 @@ from ircheck.campaign.examine.routes import Route, split_route
 from ircheck.campaign.examine.solver import more_inputs, prove
 from ircheck.campaign.examine.steps import Failed, Stage, Steps
 from ircheck.campaign.subjects.catalog import Catalog
-from ircheck.campaign.subjects.copies import apply_to_copy, compile_copy, private_copy
+from ircheck.campaign.subjects.copies import apply_to_copy, compile_copy, mapped_args
 from ircheck.generators.aiming import really_rewrote
+from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
-from ircheck.ir.fit import as_value, require_fit
+from ircheck.ir.fit import require_fit
 from ircheck.ir.nodes import Module
+from ircheck.ir.runs import Exhausted
 from ircheck.oracles.agreement import Reference, check_refinement
 from ircheck.oracles.compare import difference
-from ircheck.oracles.divergence import PATIENCE
+from ircheck.oracles.divergence import PATIENCE, runaway_steps
 from ircheck.oracles.fuel_trace import check_trace
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.invariants import ill_formed, round_trip_difference, type_change
@@ -134,10 +136,7 @@ class Walk(Steps):
         self.tally.mark("pass_runs", name)
         with self.step("partial evaluation" if name == "pe" else "other passes", suspect):
             after = self._transform(pass_, suspect)
-            inputs = before.inputs
-            if pass_.map_args:
-                given = (module, inputs) if name in PASSES else private_copy((module, inputs))
-                inputs = tuple(tuple(map(as_value, pass_.map_args(given[0], args))) for args in given[1])
+            inputs = tuple([mapped_args(pass_, module, args) for args in before.inputs])
         if after is module and not pass_.map_args:
             return None
         with self.step("well-formedness", suspect):
@@ -147,12 +146,14 @@ class Walk(Steps):
             if after is module and inputs and not difference(before.inputs, inputs):
                 return None
             self.changed_by(pass_, lambda: after is module or really_rewrote(module, after))
+            if name in self.aimed_at and name not in PASSES:
+                self.doubt_unreached(module, after)
         return Stage(after, inputs, pass_)
 
     def _transform(self, pass_: Pass, suspect: Suspect) -> Module:
         module = suspect.module
         if pass_.name != "pe":
-            return pass_(module) if pass_.name in PASSES else apply_to_copy(pass_, module, self.around_pass)
+            return pass_(module) if pass_.name in PASSES else apply_to_copy(pass_, module, self.calling_pass)
         trace = Trace()
         after = partial_evaluate(module, trace)
         if trace.out_of_budget:
@@ -173,7 +174,7 @@ class Walk(Steps):
         found = prove(self, before, after.module, [(pass_, before.module)], Route((pass_.name,)))
         if (args := found.args) is None:
             return self.tally.add("verdicts", found.verdict)
-        mapped = tuple(map(as_value, pass_.map_args(before.module, args))) if pass_.map_args else args
+        mapped = mapped_args(pass_, before.module, args)
         before, after = Stage(before.module, (args,)), Stage(after.module, (mapped,), pass_)
         # It counts only if it shows within this run's own budget, since the finding has to replay.
         verdicts = self._compare(before, after)
@@ -203,9 +204,21 @@ class Walk(Steps):
         self.count(route, verdicts)
 
     def _compare(self, before: Stage, after: Stage) -> list[Verdict]:
-        pairs = zip(self.references(before), self.references(after), strict=True)
+        pairs = zip(self.references(before), self._results(before, after), strict=True)
         with self.interpreting("compare", after, PATIENCE):
             return [self._refines(source, result, after.made_by) for source, result in pairs]
+
+    def _results(self, before: Stage, after: Stage) -> list[Reference]:
+        """Under a large budget, a run that far outlasts its source is left to the oracle's native code."""
+        if after.runs is not None or not after.inputs:
+            return self.references(after)
+        allowed = min(self.budget.steps, max(runaway_steps(x.run) for x in self.references(before)))
+        brief = replace(self.budget, steps=allowed)
+        with self.interpreting("interpret", after):
+            runs = [interpret(after.module, args, brief) for args in after.inputs]
+        if brief == self.budget or not any(isinstance(run.outcome, Exhausted) for run in runs):
+            after.runs = runs
+        return self.references(replace(after, runs=runs))
 
     def _refines(self, source: Reference, result: Reference, pass_: Pass | None) -> Verdict:
         verdict: Verdict = Inconclusive("the result takes longer than the timeout to interpret")

@@ -6,6 +6,7 @@ or it names a `Registration` too, and stands for that format's own back ends `NA
 
 import functools
 import importlib.metadata
+import inspect
 import os
 import pkgutil
 import re
@@ -170,6 +171,22 @@ def misuse_hint(error: BaseException) -> str | None:
     """What to say after the name of a pass on our modules, if it raised this because it wants another IR."""
     misuses = (pair for each in registrations().values() for pair in each.misuses.items())
     return next((advice for words, advice in misuses if words in str(error)), None)
+
+
+@functools.cache
+def _packages_named_in(function: Any) -> frozenset[str]:
+    names = inspect.getclosurevars(function)
+    named = (*names.globals.values(), *names.nonlocals.values())
+    homes = (x.__name__ if inspect.ismodule(x) else str(getattr(x, "__module__", "")) for x in named)
+    return frozenset(home.partition(".")[0] for home in homes)
+
+
+def silent_misuse_hint(function: object) -> str | None:
+    """The same, for a function that names a compiler and nothing of ours: `isinstance` just finds nothing."""
+    if not inspect.isfunction(function) or "ircheck" in (named := _packages_named_in(function)):
+        return None
+    meant = (each for each in registrations().values() if named.intersection(each.packages))
+    return next((advice for each in meant for advice in each.misuses.values()), None)
 
 
 def _entries(kind: str) -> Mapping[str, str]:
