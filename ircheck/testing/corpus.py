@@ -12,6 +12,7 @@ from ircheck.campaign.options import resolve
 from ircheck.campaign.report.text import answers_text
 from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.ir.errors import InputError
+from ircheck.testing.stash import SKIPPED_INPUT
 
 _REPLAYER = pytest.StashKey[Replayer]()
 
@@ -40,6 +41,7 @@ class CaseFileTest(pytest.Item):
             pytest.fail(f"{outcome.reason}\n{answers_text(answers)}", pytrace=False)
         if outcome.status == "inconclusive":
             pytest.fail(f"too little was judged: {outcome.reason}", pytrace=False)
+        self.user_properties += [(SKIPPED_INPUT, reason) for reason in outcome.skipped]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.path.name

@@ -12,7 +12,7 @@ import pytest
 
 import ircheck.campaign.examine.threads  # noqa: F401  (it counts them before the user's code is imported)
 from ircheck.testing.session import Gatherer
-from ircheck.testing.stash import worker_count
+from ircheck.testing.stash import slice_id, worker_count
 
 if TYPE_CHECKING:
     from ircheck.testing.campaigns import Fuzzer
@@ -60,7 +60,7 @@ def _in_corpus(path: Path, config: pytest.Config) -> bool:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "ircheck_fuzz" in metafunc.fixturenames and (workers := worker_count(metafunc.config)) > 1:
         count = workers * _SLICES_PER_WORKER
-        slices = [pytest.param((at, count), id=f"slice{at + 1}") for at in range(count)]
+        slices = [pytest.param((at, count), id=slice_id(at)) for at in range(count)]
         metafunc.parametrize("ircheck_fuzz", slices, indirect=True)
 
 

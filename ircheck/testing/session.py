@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from ircheck.testing.stash import SUMMARIES_ATTRIBUTE, campaign_seed, out_folder
+from ircheck.testing.stash import SKIPPED_INPUT, SUMMARIES_ATTRIBUTE, campaign_seed, out_folder
 
 
 class Gatherer:
@@ -20,6 +20,7 @@ class Gatherer:
         # Each with the name of its campaign, and of its worker.
         self._stored: list[tuple[str, str, str]] = []
         self._lines: list[str] = []
+        self._skipped: Counter[object] = Counter()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -28,6 +29,8 @@ class Gatherer:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not hasattr(self._config, "workerinput"):
             self._stored += getattr(report, SUMMARIES_ATTRIBUTE, ())
+            properties = report.user_properties if report.when == "call" else ()
+            self._skipped.update(reason for name, reason in properties if name == SKIPPED_INPUT)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._stored:
@@ -67,6 +70,9 @@ class Gatherer:
         return not short
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        self._lines += [
+            f"{count} of the corpus' inputs skipped: {why}" for why, count in self._skipped.items()
+        ]
         if self._lines:
             terminalreporter.section("ircheck")
             terminalreporter.write_line("\n".join(self._lines).encode(errors="backslashreplace").decode())

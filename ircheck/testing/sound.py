@@ -2,11 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+
+from hypothesis import currently_in_test_context
 
 from ircheck.campaign.examine.controls import compilers_own
 from ircheck.campaign.examine.failure import Failure
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import DEFAULT_TIMEOUT, Limits
+from ircheck.campaign.examine.routes import Given, Route
+from ircheck.campaign.findings.example import their_source
 from ircheck.campaign.options import resolve
 from ircheck.campaign.report.text import answers_text
 from ircheck.campaign.subjects.catalog import Catalog, PassLike, TargetLike
@@ -14,20 +19,19 @@ from ircheck.campaign.verdict import shortfall
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, Program, generate_inputs
 from ircheck.ir.errors import InputError
-from ircheck.targets.kit.registry import adopt_module
+from ircheck.targets.kit.registry import adopt_module, format_for_object
 from ircheck.text import Case
 
-# A worker holds the code as it was when it started, so it lasts only for one test and its subjects.
+# A worker holds the code as it was when it started, so it lasts at most for one test and its subjects.
 _labs: list[Lab] = []
-# For the running test: how many programs there were, and how many were judged, by whether they are generated.
-_given: Counter[bool] = Counter()
-_judged: Counter[bool] = Counter()
+# For each choice of subjects in the running test: the generated programs, and those that showed something.
+_given: Counter[tuple[tuple[str, ...], str | None]] = Counter()
+_shown: Counter[tuple[tuple[str, ...], str | None]] = Counter()
 
 
 class Unsound(AssertionError):
     def __init__(self, failure: Failure, lab: Lab, limits: Limits) -> None:
-        answers = f"\n{answers_text(failure.answers)}" if failure.answers else ""
-        super().__init__(f"{failure.symptom}: {failure.message}{answers}")
+        super().__init__(_described(failure))
         self.failure, self.lab, self.limits = failure, lab, limits
 
 
@@ -45,36 +49,81 @@ def assert_sound(
     crash or a hang fails the test like any other fault.
     """
     __tracebackhide__ = True
-    lab, limits, generated = _lab_for(passes, target), Limits(timeout=timeout), isinstance(program, Program)
+    earlier, limits, given = list(_labs), Limits(timeout=timeout), program
+    lab = _lab_for(passes, target)
     if not isinstance(program, Program):
         if (module := adopt_module(program)) is None:
             raise InputError(f"assert_sound takes a Program or a module, not {type(program).__name__}")
         program = Program(module, generate_inputs(SeededChoices(0), module, DEFAULT.inputs))
-    found = lab.examine(program.module, [Case(args) for args in program.inputs], lab.chosen_routes, limits)
+    cases, routes = [Case(args) for args in program.inputs], _as_given(lab, given)
+    found = lab.examine(program.module, cases, routes, limits)
+    if not found.failure and lab in earlier and not all(x.stock for each in routes for x in lab.cards(each)):
+        # That worker remembers the earlier calls. Only a new one sees what the test has set up since.
+        _close_labs(keeping=1)
+        _labs.append(lab := Lab(lab.catalog))
+        found = lab.examine(program.module, cases, routes, limits)
     if found.failure and not compilers_own(lab, found.failure, limits):
-        raise Unsound(found.failure, lab, limits)
+        raise _error(found.failure, lab, limits)
     judged = not found.failure and bool(found.tally.get("programs", "judged"))
     shown = judged and all(found.tally.get("rewritten", name) for name in lab.chosen[0])
-    _given[generated] += 1
+    if given is program or currently_in_test_context():
+        _given[lab.chosen] += 1
+        _shown[lab.chosen] += shown
     # A module that the user wrote down passes if it is left alone, as it does under `ircheck check`.
-    _judged[generated] += shown if generated else judged
+    elif not judged:
+        why = "the compiler fails on it without your pass" if found.failure else found.reasons
+        raise AssertionError(f"too little was judged: {why}")
     return shown
+
+
+def _as_given(lab: Lab, given: object) -> list[Route]:
+    """An import spells some operators with others, and a compiler that looks for those would miss them."""
+    format_ = format_for_object(given)
+    return [
+        replace(route, written=Given(format_.adopt_module(given)))
+        if format_ and {card.format for card in lab.cards(route)} == {format_.name}
+        else route
+        for route in lab.chosen_routes
+    ]
+
+
+def _error(failure: Failure, lab: Lab, limits: Limits) -> AssertionError:
+    """Only what fails on an export too can be reduced."""
+    suspect, route = failure.suspect, failure.suspect.route
+    if route.written is None:
+        return Unsound(failure, lab, limits)
+    cases = [Case(args) for args in suspect.inputs]
+    exported = lab.examine(suspect.module, cases, [replace(route, written=None)], limits).failure
+    if exported and failure.is_like(exported):
+        return Unsound(exported, lab, limits)
+    after = route.passes and lab.walk(limits, their_source, suspect.module, route, True).answer
+    return AssertionError(_described(failure) + (f"\n\nafter {suspect.name}:\n{after}" if after else ""))
+
+
+def _described(failure: Failure) -> str:
+    answers = f"\n{answers_text(failure.answers)}" if failure.answers else ""
+    return f"{failure.symptom}: {failure.message}{answers}"
 
 
 def too_little_judged() -> str | None:
     """Of the test that has just ended."""
-    for generated, count in _given.items():
-        if few := shortfall(_judged[generated], count, generated=generated):
+    for (passes, target), count in _given.items():
+        if few := shortfall(_shown[passes, target], count):
+            subjects = ", ".join([*passes, *([target] if target else [])]) or "our engines"
             advice = "ircheck_fuzz aims its programs at a pass, and @given does not"
-            what = "rewritten and compared" if generated else "compared"
-            return f"too little was judged: the programs that were {what} are {few}; {advice}"
+            what = f"for {subjects}, the programs that were {'rewritten and ' if passes else ''}compared"
+            return f"too little was judged: {what} are {few}; {advice}"
     return None
 
 
 def end_test() -> None:
     _given.clear()
-    _judged.clear()
-    while _labs:
+    _shown.clear()
+    _close_labs()
+
+
+def _close_labs(keeping: int = 0) -> None:
+    while _labs[keeping:]:
         _labs.pop().sandbox.close()
 
 
@@ -82,8 +131,7 @@ def _lab_for(passes: Sequence[PassLike], target: TargetLike | None) -> Lab:
     if isinstance(passes, str) or not isinstance(passes, Sequence):
         raise InputError("passes must be a list, even of one")
     if not _labs or _labs[0].catalog.given != (tuple(passes), target, None):
-        while _labs:
-            _labs.pop().sandbox.close()
+        _close_labs()
         resolve(campaign=False)
         _labs.append(Lab(Catalog(passes, target)))
     return _labs[0]

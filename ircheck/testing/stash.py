@@ -12,11 +12,10 @@ import pytest
 if TYPE_CHECKING:
     from ircheck.campaign.summary import Summary
 
-if TYPE_CHECKING:
-    pass
-
 # Reports cross to the controller with all their attributes, so summaries need no shared disk.
 SUMMARIES_ATTRIBUTE = "ircheck_summaries"
+# The user property of a corpus test, for each input that it could not judge.
+SKIPPED_INPUT = "ircheck_skipped_input"
 SUMMARIES: pytest.StashKey[dict[str, Summary]] = pytest.StashKey()
 # Skipping at once would leave out the rest of the test, which may hold another campaign.
 SKIP_REASON = pytest.StashKey[str]()
@@ -37,9 +36,16 @@ def campaign_seed(config: pytest.Config) -> int:
     return config.stash.setdefault(_SEED, int.from_bytes(os.urandom(3)) if given is None else given)
 
 
+def slice_id(at: int) -> str:
+    return f"slice{at + 1}"
+
+
 def campaign_name(item: pytest.Item) -> str:
     """Of the next campaign in this test. Its slices share it."""
-    test = re.sub(r"slice\d+-?", "", item.nodeid).removesuffix("[]")
+    test = item.nodeid
+    if slice_ := getattr(getattr(item, "callspec", None), "params", {}).get("ircheck_fuzz"):
+        label = slice_id(slice_[0])
+        test = re.sub(rf"\[{label}\]|(?<=\[){label}-|-{label}(?=[-\]])", "", test, count=1)
     return f"{test} #{at}" if (at := len(item.stash.get(SUMMARIES, ()))) else test
 
 

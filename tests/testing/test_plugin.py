@@ -130,3 +130,21 @@ def test_a_corpus_file_that_is_not_judged_or_not_there_fails(pytester):
     pytester.runpytest_subprocess().stdout.fnmatch_lines(
         ["*gone.rly: this link in the corpus leads nowhere*"]
     )
+
+
+def test_tests_named_like_slices_have_their_own_time_and_skipped_inputs_are_shown(project):
+    cases = "".join(
+        f'// case: {{"args": [{{"dtype": "int32", "shape": [], "data": [{x}]}}]}}\n' for x in (0, 1)
+    )
+    text = f'{cases}// replay: {{"passes": ["fold"]}}\ndef @main(%x: int32) {{ 1 / %x }}'
+    project.makefile(".rly", **{"corpus/divide": text})
+    project.makepyfile("""
+        import mine
+        def test_slice1(ircheck_fuzz):
+            ircheck_fuzz([mine.copy_results], operators=["add"], profile="small")
+        def test_slice2(ircheck_fuzz):
+            ircheck_fuzz([mine.forget_to_return], profile="small")
+    """)
+    result = project.runpytest_subprocess("--ircheck-time=0.5", "--ircheck-seed=1")
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(["1 of the corpus' inputs skipped: the source traps*"])

@@ -113,3 +113,45 @@ def test_the_users_threads_are_left_alone_and_hang_no_worker(tmp_path):
     (tmp_path / "a.rly").write_text("def @main(%x: Tensor[(4, 3), int8]) { cumsum(%x, axis=1) }")
     environment = os.environ | {"TVM_NUM_THREADS": "2"}
     subprocess.run([sys.executable, "-c", THREADS], cwd=tmp_path, env=environment, check=True)
+
+
+def to_abs(operator):
+    """A wrong pass, as an object of TVM's."""
+    dpl = pytest.importorskip("tvm.relax.dpl")
+    operand = dpl.wildcard()
+
+    @tvm.relax.transform.function_pass(opt_level=0)
+    def swap(function, mod, context):
+        pattern = dpl.is_op(f"relax.{operator}")(operand)
+        return dpl.rewrite_call(pattern, lambda _, found: tvm.relax.op.abs(found[operand]), function)
+
+    return swap
+
+
+def test_assert_sound_gives_an_irmodule_to_the_pass_as_it_is():
+    model = tvm.script.from_source(MODEL.format("square"))
+    with pytest.raises(AssertionError, match=r"(?s)wrong-result.*R\.abs"):
+        ircheck.assert_sound(model, [to_abs("square")])
+    assert not ircheck.assert_sound(model, [tvm.relax.transform.Normalize()])
+    assert ircheck.verify(model, tvm.relax.transform.Normalize()(model)).verdict == "proved"
+
+
+def test_a_function_on_irmodules_that_finds_nothing_in_ours_is_not_judged():
+    def unwrapped(mod):
+        for name, function in mod.functions.items():
+            if isinstance(function, tvm.relax.Function):
+                mod[name] = None
+        return mod
+
+    with pytest.raises(AssertionError, match=r"too little was judged.*relax_pass"):
+        ircheck.assert_sound(tvm.script.from_source(MODEL.format("abs")), [unwrapped])
+
+
+def test_a_campaign_takes_a_registered_pass_and_relaxs_names_and_answers_in_relax(tmp_path, monkeypatch):
+    monkeypatch.setattr("ircheck.campaign.subjects.catalog._registered_passes", {})
+    ircheck.register(to_abs("negative"), "drop")
+    words = "--operators permute_dims,negative --dtypes int32 --features tuple --programs 20 --seed 1 --first"
+    shown = command("fuzz", "--passes", "drop", "--jobs", 1, *words.split(), status=1, cwd=tmp_path).stdout
+    before, after = shown.split("after drop:")[:2]
+    assert "R.negative" in before
+    assert "R.abs" in after
