@@ -11,7 +11,7 @@ from typing import Any
 from ircheck.campaign.aiming.lines import lines_never_run
 from ircheck.campaign.aiming.triggers import Trigger, distinct_rewrites
 from ircheck.campaign.findings.finding import Finding
-from ircheck.campaign.findings.triage import merge_into
+from ircheck.campaign.findings.grouping import merge_into
 from ircheck.campaign.tally import Tally
 from ircheck.campaign.verdict import Status, exit_status, needed_if_stopped, shortfall
 

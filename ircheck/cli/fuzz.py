@@ -45,7 +45,7 @@ def fuzz(
     features: options.Features = None,
     operators: options.Operators = None,
     dtypes: options.Dtypes = None,
-    mutant: Annotated[str | None, option("Plant this bug first; see `mutants --list`.", "NAME")] = None,
+    mutant: Annotated[str | None, option("Plant these bugs first; see `mutants --list`.", "A,B")] = None,
     start: Annotated[int | None, option("The number of the first program.", "N", 0)] = None,
     shard: Annotated[str | None, option("Take the Ith of N equal shares of the programs.", "I/N")] = None,
     resume: Annotated[

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -47,7 +48,7 @@ class Finding:
     example: Example
     file_name: str
     count: int = 1
-    # How many of them were reduced. The others are counted here because their programs hold the ingredients.
+    # How many were shown to belong here. The others are counted because their programs hold the ingredients.
     reductions: int = 1
     # When the campaign first met it.
     program_number: int | None = None
@@ -57,12 +58,16 @@ class Finding:
     entry: str = ""
     # The name of the compiler's bug, if we have reported one with this signature.
     reported_as: str = ""
+    # The ingredients of further failures with the symptom, which came when it had as many groups as it may.
+    overflow: list[list[str]] = field(default_factory=list)
+    # All that each reduced program holds, for entries that ask for more than a signature says.
+    held: list[str] = field(default_factory=list)
     # Where the case file was last written.
     path: str = field(default="", compare=False)
 
     @property
     def signature(self) -> str:
-        return signature_of(self.symptom, self.ingredients)
+        return signature_of(self.symptom, self.ingredients, *self.overflow)
 
     @property
     def known(self) -> bool:
@@ -81,8 +86,8 @@ class Finding:
         return shlex.join(["ircheck", "check", self.path, *self.example.options])
 
 
-def signature_of(symptom: str, ingredients: list[str] | tuple[str, ...]) -> str:
-    return f"{symptom} ({', '.join(ingredients)})" if ingredients else symptom
+def signature_of(symptom: str, *causes: Sequence[str]) -> str:
+    return f"{symptom} ({'; '.join(map(', '.join, causes))})" if any(causes) else symptom
 
 
 def file_name_for(symptom: str, origin: str) -> str:

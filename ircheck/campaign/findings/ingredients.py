@@ -1,98 +1,109 @@
 """What a program is made of. In a reduced program that is a fair guess at the cause of the failure."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
 from ircheck import ir, ops
+from ircheck.campaign.findings.constructs import IMPLIES, constructs_of, details_of
 from ircheck.ir.errors import InputError
-from ircheck.ir.traverse import reachable_globals, written_types
-from ircheck.ir.types import walk_type
 from ircheck.ops import OPERATORS
+from ircheck.targets.kit.registry import format_name_of
 
 # For a program that has no other ingredient.
 PLAIN = "plain"
-_CONSTRUCTS: dict[type, str] = {
-    ir.If: "if",
-    ir.Match: "match",
-    ir.Construct: "data",
-    ir.ConstructorRef: "data",
-    ir.Tuple: "tuple",
-    ir.Projection: "tuple",
-    ir.Function: "function",
-    ir.Global: "function",
-    ir.RefNew: "ref",
-    ir.RefWrite: "ref_write",
-    ir.Cast: "cast",
-}
 _SIBLINGS_TRIED, _SIBLINGS_NEEDED = 6, 2
+_CONTROL = {"function", "branch", "ref"}
+# Every loop needs some of these, whatever is wrong with it.
+_LOOP_TESTS = {"binary", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+_LOOP_STEPS = {"add", "subtract"}
 
 
 def held_by(module: ir.Module) -> set[str]:
-    """All that an entry or a group may ask for: constructs, operators and their families."""
-    return with_families(_constructs(module) | _operators(module)) or {PLAIN}
+    """All that an entry or a group may ask for."""
+    return (implied(constructs_of(module) | operators_of(module)) or {PLAIN}) | details_of(module)
 
 
-def needed_by(module: ir.Module, still_fails: Callable[[ir.Module], bool]) -> set[str]:
+def needed_by(module: ir.Module, still_fails: Callable[[ir.Module], bool] | None = None) -> list[str]:
     """Of a reduced program. An operator stands as its family if others of the family fail in its place."""
-    needed = _constructs(module)
-    for name in sorted(_operators(module)):
-        failing = (each for each in _with_siblings(module, name) if still_fails(each))
+    needed = constructs_of(module)
+    ignored = _LOOP_TESTS if "recursion" in needed else set()
+    for name in sorted(operators_of(module) - ignored):
+        failing = (x for x in _with_siblings(module, name) if still_fails(x)) if still_fails else iter(())
         replaceable = all(next(failing, None) for _ in range(_SIBLINGS_NEEDED))
         needed.add(OPERATORS[name].family if replaceable else name)
-    return needed or {PLAIN}
+    return _shortest(needed - ignored) or [PLAIN]
 
 
-def with_families(ingredients: Collection[str]) -> set[str]:
-    return {*ingredients, *[OPERATORS[name].family for name in operators_in(ingredients)]}
+def accounts_for(listed: Collection[str], symptom: str, held: Collection[str], needed: Iterable[str]) -> bool:
+    """Whether a reduced program holds what is listed, and needs nothing that points to another cause."""
+    if not holds(held, listed):
+        return False
+    if says_where(symptom):
+        return True
+    named, needed = _with_coarser(choices_in(listed)), _with_coarser(needed)
+    loops = "recursion" in needed
+    beside = needed - named - (_LOOP_STEPS if loops else set())
+    if any(OPERATORS[name].family not in named for name in operators_in(beside)):
+        return False
+    families = {each.family for each in OPERATORS.values()}
+    # Where constructs are the cause, an operator that could be any other only carries values.
+    if not operators_in(named) and not named & families:
+        return True
+    for family in beside & families:
+        members = {name for name in operators_in(held) if OPERATORS[name].family == family}
+        if not members or members - named:
+            return False
+    # A loop may stay because only a later turn of it goes wrong.
+    return loops or bool(named & _CONTROL) or not beside & _CONTROL
+
+
+def common_cause(symptom: str, one: Collection[str], other: Collection[str]) -> list[str] | None:
+    """What two lists of ingredients share, if that is most of one of them and accounts for both."""
+    sides = _with_coarser(one), _with_coarser(other)
+    for general, special in ((one, other), (other, one)):
+        if accounts_for(general, symptom, implied(special), special):
+            return list(general)
+    shared = sides[0] & sides[1]
+    if 2 * len(shared) < min(map(len, sides)):
+        return None
+    fits = all(accounts_for(shared, symptom, implied(each), each) for each in sides)
+    return _shortest(shared) if fits else None
+
+
+def says_where(symptom: str) -> bool:
+    """A compiler's own words for what went wrong say more than the operators that led there."""
+    culprit, _, way = symptom.partition(": ")
+    return bool(format_name_of(culprit) and re.match(r"(crash|ill-formed) (?!\w+Error$|by )", way))
+
+
+def holds(held: Collection[str], listed: Iterable[str]) -> bool:
+    return all(any(name in held for name in each.split("|")) for each in listed)
+
+
+def choices_in(listed: Iterable[str]) -> set[str]:
+    return {name for each in listed for name in each.split("|")}
+
+
+def implied(ingredients: Collection[str]) -> set[str]:
+    return _with_coarser(ingredients) | {OPERATORS[name].family for name in operators_in(ingredients)}
 
 
 def operators_in(ingredients: Iterable[str]) -> set[str]:
-    return {name for name in ingredients if name in OPERATORS and name not in _CONSTRUCTS.values()}
+    return {name for name in choices_in(ingredients) if name in OPERATORS and name not in IMPLIES}
 
 
-def same_cause(left: Collection[str], right: Collection[str]) -> bool:
-    """Whether two reduced programs need the same operators, and one needs all that the other does."""
-    one, other = set(left), set(right)
-    return operators_in(one) == operators_in(other) and (one <= other or other <= one)
+def operators_of(module: ir.Module) -> set[str]:
+    nodes = (node for each in module.functions.values() for node in ir.walk(each))
+    return operators_in(node.op for node in nodes if isinstance(node, ir.OpCall))
 
 
-def _operators(module: ir.Module) -> set[str]:
-    return {
-        node.op for each in module.functions.values() for node in ir.walk(each) if isinstance(node, ir.OpCall)
-    }
+def _with_coarser(ingredients: Iterable[str]) -> set[str]:
+    return {x for name in ingredients for x in (name, *_with_coarser(IMPLIES.get(name, ())))}
 
 
-def _constructs(module: ir.Module) -> set[str]:
-    found: set[str] = set()
-    for name, function in module.functions.items():
-        for node in ir.walk(function):
-            found.update(_finer_constructs(module, name, node))
-            if type(node) in _CONSTRUCTS and node is not function:
-                found.add(_CONSTRUCTS[type(node)])
-    return found
-
-
-def _finer_constructs(module: ir.Module, owner: str, node: ir.Expr) -> Iterator[str]:
-    for part in (part for type_ in written_types(node) for part in walk_type(type_)):
-        for size in part.shape if isinstance(part, ir.TensorType) else ():
-            if not isinstance(size, int):
-                yield "dynamic_shape" if isinstance(size, ir.AnyDim) else "named_dim"
-    match node:
-        case ir.Global(name):
-            yield "global"
-            if name in module.functions and owner in reachable_globals(module, [name]):
-                yield "recursion"
-        case ir.Function():
-            if node is not module.functions[owner] and ir.free_vars(node):
-                yield "closure"
-            if node.type_params:
-                yield "polymorphism"
-        case ir.Block():
-            for each in node.bindings:
-                if each.flow is not ir.Flow.PLAIN:
-                    yield "dataflow"
-                if isinstance(each.value, ir.Function) and each.var in ir.free_vars(each.value):
-                    yield "recursion"
+def _shortest(ingredients: set[str]) -> list[str]:
+    return sorted(ingredients - _with_coarser(x for name in ingredients for x in IMPLIES.get(name, ())))
 
 
 def _with_siblings(module: ir.Module, name: str) -> list[ir.Module]:

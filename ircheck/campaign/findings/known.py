@@ -1,5 +1,6 @@
 """The known-findings file, which lets CI fail only on what is new, and lets a hunt steer around the old."""
 
+import functools
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,14 +10,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from ircheck.campaign.findings.finding import Finding, signature_of
-from ircheck.campaign.findings.ingredients import operators_in, with_families
+from ircheck.campaign.findings.ingredients import accounts_for, implied
 from ircheck.campaign.schema import conform, read_toml
 from ircheck.generators import Profile
 from ircheck.ir.errors import InputError
-from ircheck.ops import OPERATORS
 from ircheck.passes.interface import hazard_set
 from ircheck.targets.interface import Support
-from ircheck.targets.kit.registry import format_name_of
+from ircheck.targets.kit.registry import format_name_of, load_format
 
 
 class _Avoid(BaseModel, extra="forbid", strict=True):
@@ -64,31 +64,54 @@ class Known:
         return same_culprit and (way == listed_way or listed_way == way.partition(" ")[0] == "abort")
 
     def covers(self, symptom: str, held: Collection[str], needed: Collection[str]) -> bool:
-        """Of a reduced program: it holds all the ingredients, and needs no operator beside them.
+        """Of a reduced program."""
+        return self.lists(symptom) and (
+            not self.ingredients or accounts_for(self.ingredients, symptom, held, needed)
+        )
 
-        A compiler's own words for what went wrong say more than the operators that led there.
-        """
-        if not self.lists(symptom) or not set(self.ingredients).issubset(held):
-            return False
-        culprit, _, way = symptom.partition(": ")
-        explained = format_name_of(culprit) and re.match("(crash|ill-formed) .", way)
-        others = operators_in(needed) if self.ingredients and not explained else ()
-        return all({name, OPERATORS[name].family}.intersection(self.ingredients) for name in others)
+
+def covering(
+    known: Iterable[Known], symptom: str, held: Collection[str], needed: Collection[str]
+) -> Known | None:
+    """The one that asks for most."""
+    entries = [each for each in known if each.covers(symptom, held, needed)]
+    return max(entries, key=lambda each: len(each.ingredients), default=None)
+
+
+def reported_as(symptom: str, held: Collection[str], needed: Collection[str]) -> str:
+    """The name of the compiler's bug, if we have reported one like it."""
+    owner = format_name_of(symptom.partition(": ")[0])
+    entry = covering(_reported(owner), symptom, held, needed) if owner else None
+    return entry.name if entry else ""
+
+
+@functools.cache
+def _reported(format_name: str) -> list[Known]:
+    return read_known(load_format(format_name).known_findings)
 
 
 def mark_known(findings: list[Finding], known: Sequence[Known]) -> None:
     """For findings that were made with other entries, or none. Only what was reduced can match."""
     listed = {each.signature for each in known}
     for finding in [x for x in findings if x.standing != "compiler" and x.entry not in listed]:
-        held = with_families(finding.ingredients)
-        entry = next((x for x in known if x.covers(finding.symptom, held, finding.ingredients)), None)
-        finding.standing, finding.entry = ("known", entry.signature) if entry else ("new", "")
-        if not finding.reductions and any(each.lists(finding.symptom) and each.ingredients for each in known):
-            finding.standing = finding.standing if entry else "unexamined"
-        elif entry and entry.ingredients and finding.count > finding.reductions:
-            rest = finding.count - finding.reductions
-            findings.append(replace(finding, standing="unexamined", entry="", count=rest, reductions=0))
-            finding.count = finding.reductions
+        entries = [each for each in known if each.lists(finding.symptom)]
+        entry = next((each for each in entries if not each.ingredients), None)
+        if not entry and finding.reductions:
+            entry = _covering_all(entries, finding)
+            if entry and (rest := finding.count - finding.reductions) > 0:
+                unexamined = Finding(finding.culprit, finding.symptom, [], finding.example, finding.file_name)
+                findings.append(replace(unexamined, standing="unexamined", count=rest, reductions=0))
+                finding.count -= rest
+        finding.standing = "known" if entry else "unexamined" if entries and not finding.reductions else "new"
+        finding.entry = entry.signature if entry else ""
+
+
+def _covering_all(entries: Sequence[Known], finding: Finding) -> Known | None:
+    found = [
+        covering(entries, finding.symptom, implied(cause).union(finding.held), cause)
+        for cause in (finding.ingredients, *finding.overflow)
+    ]
+    return found[0] if all(found) else None
 
 
 def read_known(paths: Iterable[Path]) -> list[Known]:
@@ -101,13 +124,13 @@ def _read(path: Path) -> list[Known]:
     try:
         for number, entry in enumerate(conform(_File, tables).known):
             place = f"{path}{''.join(f':{line}' for line in lines[number : number + 1])}: entry {number + 1}"
-            entries.append(_known(conform(_Entry, entry, _Avoid.model_fields), place))
+            entries += _known(conform(_Entry, entry, _Avoid.model_fields), place)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     return entries
 
 
-def _known(entry: _Entry, place: str) -> Known:
+def _known(entry: _Entry, place: str) -> list[Known]:
     if ": " not in entry.signature:
         raise InputError('it needs a signature as a campaign prints it, such as "cse: wrong-result (ref)"')
     avoid = entry.avoid.model_dump()
@@ -117,5 +140,7 @@ def _known(entry: _Entry, place: str) -> Known:
             # A profile refuses names that it does not know.
             Profile(support=Support(**{"without" if " " in name else key: frozenset({name})}))
     symptom, _, listed = entry.signature.strip().partition(" (")
-    ingredients = tuple(listed.rstrip(")").replace(",", " ").split())
-    return Known(symptom, ingredients, avoid, place, Path(str(getattr(entry, "script", ""))).stem)
+    causes = [tuple(re.findall(r"[^\s,)]+", x)) for x in re.sub(r"\s*\|\s*", "|", listed).split(";")]
+    script = Path(str(getattr(entry, "script", ""))).stem
+    # A stray semicolon must not make an entry that covers everything.
+    return [Known(symptom, each, avoid, place, script) for each in [*filter(None, causes)] or [()]]

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -62,6 +62,10 @@ class Minimizer:
         """Drops the compiler's passes that the failure does not need, and so finds its culprit."""
         if not self._outside:
             return
+        passes, target = self._lab.chosen
+        # A pass that compiles or runs kernels meets the bugs of the build that the campaign is about.
+        if target and not (passes or self._route.targets or self._lab.card("target", target).contained):
+            self._takes(passes=(), targets=(target,))
         # With no target, the last pass itself fails.
         if not (self._route.targets and self._takes(passes=())):
             for position in reversed(range(len(self._route.passes) - (not self._route.targets))):
@@ -80,7 +84,7 @@ class Minimizer:
         half = len(switches) // 2
         return self._guilty(switches[half:]) or self._guilty(switches[:half]) if half else switches[0]
 
-    def take_out(self, operators: Sequence[str]) -> bool | None:
+    def take_out(self, operators: Collection[str]) -> bool | None:
         """Whether it still fails with their calls replaced by their values. None if that cannot be done."""
         module, inputs = self.failure.suspect.module, self.failure.suspect.inputs[-1:]
         if not (inputs and operators and (rest := without_operators(module, inputs[0], operators))):
@@ -141,7 +145,7 @@ class Minimizer:
             # The reducer interprets too, and the interpreter may be the culprit. The finding is kept.
             warnings.warn(f"reducing {self.failure.symptom} stopped early: {error!r}", stacklevel=1)
 
-    def ingredients(self) -> set[str]:
+    def ingredients(self) -> list[str]:
         return needed_by(self.failure.suspect.module, lambda module: self._attempt(module) is not None)
 
     def confirm(self) -> Failure:

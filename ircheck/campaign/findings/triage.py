@@ -1,33 +1,40 @@
-"""Groups failures by cause, reducing only as many as it takes to tell the causes apart.
+"""Finds each failure's group, or the known entry that it belongs to.
 
 How new failures are counted among groups is an estimate. That a failure is known never is: each is examined.
 """
 
-import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ircheck.campaign.examine.controls import compilers_own
 from ircheck.campaign.examine.failure import Failure
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.sandbox import OutOfTime
-from ircheck.campaign.findings.example import make_example
+from ircheck.campaign.findings.example import make_example, options_for
 from ircheck.campaign.findings.finding import Finding, Standing, file_name_for
-from ircheck.campaign.findings.ingredients import held_by, operators_in, same_cause, with_families
-from ircheck.campaign.findings.known import Known, read_known
+from ircheck.campaign.findings.grouping import home_of, merge_into, shows_better
+from ircheck.campaign.findings.ingredients import (
+    held_by,
+    holds,
+    needed_by,
+    operators_in,
+    operators_of,
+    says_where,
+)
+from ircheck.campaign.findings.known import Known, covering, reported_as
 from ircheck.campaign.findings.minimize import Minimizer
-from ircheck.targets.kit.registry import format_name_of, load_format
+from ircheck.ir.traverse import count_nodes
 
 # A larger example is worth another try, from a later failure of its group.
 _SMALL_ENOUGH = 15
 _TRIES_PER_GROUP = 3
-# Past these, a symptom's further failures are only counted: one broad bug must not flood the report.
-_GROUPS_PER_SYMPTOM = 3
-_REDUCTIONS_PER_SYMPTOM = 8
-# A whole compiler's wrong results and aborts have many causes, so they get this many times as many of both.
-_CROWDED_FACTOR = 10
+# With the compiler's own words, a program of this size that holds the ingredients is evidence enough.
+_SMALL_WITH_WORDS = 40
+# Where tests are cheap, so many failures of a symptom are all reduced, so that its signatures cover them.
+_ALL_REDUCED = 40
+_MOST_REDUCED, _MOST_REDUCED_WITH_WORDS = 80, 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,101 +66,103 @@ class Triage:
         if theirs := compilers_own(self.lab, minimizer.failure, self.limits):
             return self._count(theirs, origin, "compiler")
         minimizer.narrow()
-        symptom, held = minimizer.failure.symptom, held_by(minimizer.failure.suspect.module)
+        symptom = minimizer.failure.symptom
         entries = [each for each in self.known if each.lists(symptom)]
         if not all(each.ingredients for each in entries):
             return self.as_it_is(minimizer.failure, origin)
         groups = [each for each in self.findings if (each.symptom, each.standing) == (symptom, "new")]
-        suspected = [each for each in entries if held.issuperset(each.ingredients)]
         # With a new group of this symptom the campaign has failed, whatever this failure is.
-        if (groups or not entries) and (hurried or not _worth_reducing(minimizer.failure, groups, suspected)):
+        if (groups or not entries) and (hurried or not self._worth_reducing(minimizer, groups, entries)):
             return self._count(minimizer.failure, origin, "new")
-        causes = sorted(operators_in(name for each in suspected for name in each.ingredients))
-        if minimizer.take_out(causes) is False and hurried:
-            entry = next(each for each in suspected if operators_in(each.ingredients))
+        settled = [Known(symptom, tuple(x.ingredients)) for x in groups if _has_small_example(x)]
+        entry = _reduce_against(minimizer, [*entries, *settled], hurried)
+        if entry in entries:
             return self._count(minimizer.failure, origin, "known", entry)
-        minimizer.reduce(until=self._plainly_known if entries else lambda failure: None)
-        if plain := self._plainly_known(minimizer.failure):
-            return self._count(minimizer.failure, origin, "known", plain)
-        needed = minimizer.ingredients()
-        if covering := _covering(self.known, minimizer.failure, needed):
-            return self._count(minimizer.failure, origin, "known", covering)
-        with suppress(OutOfTime):
-            minimizer.confirm()
-        return merge_into(self.findings, self._finding(minimizer.failure, origin, sorted(needed)))
+        needed = list(entry.ingredients) if entry else minimizer.ingredients()
+        failure = minimizer.failure
+        if entry := covering(self.known, failure.symptom, held_by(failure.suspect.module), needed):
+            return self._count(failure, origin, "known", entry)
+        finding = self._finding(failure, origin, needed, brief=True)
+        if not (home := home_of(self.findings, finding)) or shows_better(finding, home):
+            with suppress(OutOfTime):
+                minimizer.confirm()
+            finding = replace(self._finding(minimizer.failure, origin, needed), held=finding.held)
+        finding.reported_as = reported_as(failure.symptom, finding.held, needed)
+        return merge_into(self.findings, finding)
 
-    def _plainly_known(self, failure: Failure) -> Known | None:
-        """An entry that lists each operator left in the program, and all else that may be the cause."""
-        held = held_by(failure.suspect.module)
-        exact = [x for x in self.known if operators_in(held) == operators_in(x.ingredients) != set()]
-        return _covering([x for x in exact if held <= with_families(x.ingredients)], failure, held)
+    def _worth_reducing(self, minimizer: Minimizer, groups: list[Finding], entries: Sequence[Known]) -> bool:
+        failure, done = minimizer.failure, sum(each.reductions for each in groups)
+        most = _MOST_REDUCED_WITH_WORDS if says_where(failure.symptom) else _MOST_REDUCED
+        if done >= (1 if failure.kind == "hang" else most):
+            return False
+        route, held = failure.suspect.route, held_by(failure.suspect.module)
+        likely = [each for each in groups if each.reductions and holds(held, each.ingredients)]
+        if not likely or not (_has_small_example(likely[0]) or likely[0].reductions >= _TRIES_PER_GROUP):
+            return True
+        slow = self.lab.format_of(route) or "--pass-command" in options_for(self.lab, route)
+        if slow or failure.kind == "abort":
+            return any(holds(held, each.ingredients) for each in entries)
+        # A rare bug beside a common one shows once the common one's operators are gone.
+        seen = operators_in(
+            x for each in likely for cause in (each.ingredients, *each.overflow) for x in cause
+        )
+        return done < _ALL_REDUCED or bool(minimizer.take_out(seen))
 
     def _count(
         self, failure: Failure, origin: str, standing: Standing, entry: Known | None = None
     ) -> Finding:
         """Without reducing it any further."""
-        key, held = (
-            (failure.symptom, standing, entry.signature if entry else ""),
-            held_by(failure.suspect.module),
-        )
+        key = (failure.symptom, standing, entry.signature if entry else "")
+        held, matched = held_by(failure.suspect.module), bool(entry and entry.ingredients)
         groups = [each for each in self.findings if (each.symptom, each.standing, each.entry) == key]
         if groups:
-            group = next((each for each in groups if held.issuperset(each.ingredients)), groups[0])
+            group = next((each for each in groups if holds(held, each.ingredients)), groups[0])
             group.count += 1
+            group.reductions += matched
+            group.held = sorted(held.intersection(group.held)) if matched else group.held
             return group
         finding = self._finding(failure, origin, list(entry.ingredients if entry else ()), brief=True)
-        finding.standing, finding.entry, finding.reductions = standing, key[2], 0
+        finding.standing, finding.entry, finding.reductions = standing, key[2], int(matched)
         finding.reported_as = entry.name if entry else ""
+        if not entry and says_where(failure.symptom):
+            finding.reported_as = reported_as(failure.symptom, held, ())
         self.findings.append(finding)
         return finding
 
     def _finding(self, failure: Failure, origin: str, needed: list[str], brief: bool = False) -> Finding:
         example = make_example(self.lab, failure, self.limits, origin, brief)
         file_name = file_name_for(failure.symptom, f"{origin} {example.case_file}")
-        finding = Finding(failure.suspect.name, failure.symptom, needed, example, file_name)
-        if not brief and (owner := format_name_of(finding.culprit)):
-            reported = _covering(_reported(owner), failure, needed)
-            finding.reported_as = reported.name if reported else ""
-        return finding
+        held = sorted(held_by(failure.suspect.module))
+        return Finding(failure.suspect.name, failure.symptom, needed, example, file_name, held=held)
 
 
-def _covering(entries: Sequence[Known], failure: Failure, needed: Collection[str]) -> Known | None:
-    held = held_by(failure.suspect.module)
-    return next((each for each in entries if each.covers(failure.symptom, held, needed)), None)
+def _has_small_example(group: Finding) -> bool:
+    return bool(group.reductions) and group.example.nodes <= _SMALL_ENOUGH
 
 
-@functools.cache
-def _reported(format_name: str) -> list[Known]:
-    return read_known(load_format(format_name).known_findings)
+def _reduce_against(minimizer: Minimizer, entries: Sequence[Known], hurried: bool) -> Known | None:
+    """Reduces the failure away from the entries if it can. It stops early at one that plainly covers it."""
+    held, symptom = held_by(minimizer.failure.suspect.module), minimizer.failure.symptom
+    suspected = [each for each in entries if holds(held, each.ingredients)]
+    causes = operators_in(name for each in suspected for name in each.ingredients) & held
+    needs_them = minimizer.take_out(causes) is False
+    if needs_them and says_where(symptom):
+        return covering([each for each in suspected if operators_in(each.ingredients)], symptom, held, ())
+    others = operators_of(minimizer.failure.suspect.module) - causes
+    only_them = needs_them and (not others or minimizer.take_out(others))
 
+    def plain(failure: Failure) -> Known | None:
+        module = failure.suspect.module
+        if says_where(symptom):
+            enough = bool(suspected) and count_nodes(module) <= _SMALL_WITH_WORDS
+            return covering(suspected, symptom, held_by(module), ()) if enough else None
+        if not needs_them or len(left := operators_of(module)) != 1:
+            return None
+        single = [x for x in suspected if len(x.ingredients) == 1 and left <= operators_in(x.ingredients)]
+        if hurried and only_them:
+            return next(iter(single), None)
+        return covering(single, symptom, held_by(module), needed_by(module))
 
-def _worth_reducing(failure: Failure, groups: list[Finding], suspected: Sequence[Known]) -> bool:
-    if not any(each.reductions for each in groups):
-        return True
-    crowded = format_name_of(failure.suspect.name) and failure.kind in ("wrong-result", "abort")
-    factor = _CROWDED_FACTOR if crowded else 1
-    if failure.kind == "hang" or sum(each.reductions for each in groups) >= _REDUCTIONS_PER_SYMPTOM * factor:
-        return False
-    held = held_by(failure.suspect.module)
-    group = next((each for each in groups if each.reductions and held.issuperset(each.ingredients)), None)
-    if group is None:
-        return bool(suspected) or len(groups) < _GROUPS_PER_SYMPTOM * factor
-    return group.example.nodes > _SMALL_ENOUGH and group.reductions < _TRIES_PER_GROUP
-
-
-def merge_into(findings: list[Finding], new: Finding) -> Finding:
-    """Gives the finding that now holds `new`. One that was not reduced joins any with its symptom."""
-    for old in findings:
-        alike = (old.symptom, old.standing, old.entry) == (new.symptom, new.standing, new.entry)
-        if alike and (
-            not (old.reductions and new.reductions) or same_cause(old.ingredients, new.ingredients)
-        ):
-            if new.reductions and (not old.reductions or len(new.ingredients) < len(old.ingredients)):
-                old.ingredients, old.reported_as = new.ingredients, new.reported_as
-            if new.reductions and (not old.reductions or new.example.nodes < old.example.nodes):
-                old.example = new.example
-            old.count += new.count
-            old.reductions += new.reductions
-            return old
-    findings.append(new)
-    return new
+    if not plain(minimizer.failure):
+        minimizer.reduce(until=plain)
+    return plain(minimizer.failure) if minimizer.failure.symptom == symptom else None

@@ -2,7 +2,7 @@
 
 import functools
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ircheck.ir.names import unknown_name
@@ -25,6 +25,8 @@ class Mutant:
     shown_by: tuple[str, ...] = ()
     # Random inputs miss it, so it is hunted with validation.
     solver_only: bool = False
+    # Others that are planted with it.
+    beside: tuple["Mutant", ...] = ()
 
 
 @functools.cache
@@ -39,7 +41,12 @@ def all_mutants() -> dict[str, Mutant]:
     return mutants
 
 
+@functools.cache
 def find_mutant(name: str) -> Mutant:
+    """Several names with commas between them are planted together."""
+    if "," in name:
+        first, *others = [find_mutant(each.strip()) for each in name.split(",")]
+        return replace(first, name=name, beside=tuple(others))
     if name not in all_mutants():
         raise unknown_name("mutant", name, all_mutants())
     return all_mutants()[name]

@@ -16,13 +16,22 @@ from ircheck.llvm import forget_compiled
 
 
 def plant(mutant: Mutant) -> None:
-    module = importlib.import_module(mutant.module)
-    source = inspect.getsource(module)
-    if (count := source.count(mutant.old)) != 1:
-        raise InputError(f"the text that {mutant.name} replaces stands {count} times in {mutant.module}")
+    together = (mutant, *mutant.beside)
+    for name in dict.fromkeys(each.module for each in together):
+        _plant([each for each in together if each.module == name])
+    _forget_caches()
+
+
+def _plant(mutants: list[Mutant]) -> None:
+    """They are all in one module, and may be in one function."""
+    module = importlib.import_module(mutants[0].module)
+    source = edited = inspect.getsource(module)
+    for mutant in mutants:
+        if (count := edited.count(mutant.old)) != 1:
+            raise InputError(f"the text that {mutant.name} replaces stands {count} times in {mutant.module}")
+        edited = edited.replace(mutant.old, mutant.new)
     file = inspect.getfile(module)
-    before = _functions(source, file)
-    after = _functions(source.replace(mutant.old, mutant.new), file)
+    before, after = _functions(source, file), _functions(edited, file)
     changed = {code: after[key] for key, code in before.items() if key in after and after[key] != code}
     if not changed:
         raise InputError(f"{mutant.name} changes no function of {mutant.module}")
@@ -40,7 +49,6 @@ def plant(mutant: Mutant) -> None:
             function.__code__ = new
     if not planted:
         raise InputError(f"{mutant.name} changes no live function: was {file} edited after its import?")
-    _forget_caches()
 
 
 def _place(code: CodeType) -> tuple[str, int]:

@@ -23,9 +23,18 @@ _KEPT_TOGETHER = "\N{NO-BREAK SPACE}"
 def findings_text(findings: Sequence[Finding]) -> str:
     """What does not fail the campaign comes first, in a line each."""
     others = [each for each in findings if each.standing != "new"]
-    listed = sorted(f"{STANDINGS[each.standing]}: {each.signature}{_times(each.count)}" for each in others)
+    listed = sorted(map(_line, others))
     blocks = ["\n".join(listed), *(finding_text(each) for each in findings if each.standing == "new")]
     return "".join(f"{block}\n\n" for block in blocks if block)
+
+
+def _line(finding: Finding) -> str:
+    line = f"{STANDINGS[finding.standing]}: {finding.signature}{_times(finding.count)}"
+    if finding.reported_as:
+        line += f", reported as {finding.reported_as}"
+    if finding.known and " (" not in finding.entry:
+        line += "; its entry has no ingredients, so it would cover a new bug with this symptom too"
+    return line
 
 
 def _times(count: int) -> str:
@@ -37,6 +46,7 @@ def finding_text(finding: Finding) -> str:
     inputs = {"input": example.inputs[-1] or "none"} if example.inputs else {}
     more = {"replay": finding.command, "script": finding.script_path, "switch off": example.advice}
     more |= {"reported as": finding.reported_as}
+    more |= {"not shown": "the causes after the first semicolon" if finding.overflow else ""}
     before, after = example.shown
     # What our own passes make is long, and is in the report.
     changed = (
