@@ -77,7 +77,7 @@ def _sizes(node: ir.Expr) -> Iterator[str]:
 def _of_node(module: ir.Module, owner: str, node: ir.Expr) -> Iterator[str]:
     if type(node) in _NODES:
         yield _NODES[type(node)]
-    if isinstance(node, ir.Call | ir.OpCall | ir.RefWrite) and any(
+    if isinstance(node, ir.Call | ir.OpCall | ir.RefNew | ir.RefWrite) and any(
         _has_effect(each) for each in ir.children(node) if not isinstance(each, ir.Function)
     ):
         yield "effect_in_operand"

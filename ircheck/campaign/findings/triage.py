@@ -30,6 +30,7 @@ from ircheck.ir.traverse import count_nodes
 # A larger example is worth another try, from a later failure of its group.
 _SMALL_ENOUGH = 15
 _TRIES_PER_GROUP = 3
+_TINY = 6
 # With the compiler's own words, a program of this size that holds the ingredients is evidence enough.
 _SMALL_WITH_WORDS = 40
 # Where tests are cheap, so many failures of a symptom are all reduced, so that its signatures cover them.
@@ -158,9 +159,11 @@ def _reduce_against(minimizer: Minimizer, entries: Sequence[Known], hurried: boo
             return covering(suspected, symptom, held_by(module), ()) if enough else None
         if not needs_them or len(left := operators_of(module)) != 1:
             return None
-        single = [x for x in suspected if len(x.ingredients) == 1 and left <= operators_in(x.ingredients)]
+        single = [x for x in suspected if left <= operators_in(x.ingredients)]
+        # A larger program may hold an entry's other ingredients by chance.
+        single = [x for x in single if len(x.ingredients) == 1 or count_nodes(module) <= _TINY]
         if hurried and only_them:
-            return next(iter(single), None)
+            return next((x for x in single if holds(held_by(module), x.ingredients)), None)
         return covering(single, symptom, held_by(module), needed_by(module))
 
     if not plain(minimizer.failure):
