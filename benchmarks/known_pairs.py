@@ -6,30 +6,43 @@ campaign must pass with the first alone, and fail with both: on the same seed, a
 
 import argparse
 import json
+import math
 import random
+import re
 import tempfile
 from collections import Counter
 from pathlib import Path
 
+from ircheck.campaign.hunt import hunt
 from ircheck.campaign.mutants import all_mutants
+from ircheck.campaign.settings import Settings
 from ircheck.campaign.start import start_campaign
 from ircheck.ir.errors import InputError
 from ircheck.passes import PASSES
 
 
+def subject_of(mutant):
+    culprit = mutant.culprits[0]
+    return {"passes": (culprit,)} if culprit in PASSES else {"target": culprit}
+
+
+def shows(mutant, programs, seed):
+    return hunt(mutant, Settings(seed, programs, **subject_of(mutant)), math.inf, reduce=False).killed
+
+
 def campaign(mutants, programs, seed, signatures=(), first=True):
-    culprit = mutants[0].culprits[0]
-    options = {"passes": [culprit]} if culprit in PASSES else {"target": culprit}
-    options |= {"mutant": ",".join(x.name for x in mutants), "programs": programs, "seed": seed}
+    options = {"mutant": ",".join(x.name for x in mutants), "programs": programs, "seed": seed}
+    options |= subject_of(mutants[0])
     with tempfile.TemporaryDirectory() as folder:
         known = Path(folder) / "known.toml"
         known.write_text("".join(f"[[known]]\nsignature = {json.dumps(x)}\n" for x in signatures))
         return start_campaign(options | {"first": first, "known": [known], "out": Path(folder)}).run()
 
 
-def random_pairs(draw):
+def random_pairs(draw, without):
     """Each bug is as likely as another to be the first."""
     mutants = [each for each in all_mutants().values() if not each.solver_only]
+    mutants = [each for each in mutants if not (without and re.search(without, each.name))]
     random_ = random.Random(draw)
     for first in random_.sample(mutants, len(mutants)):
         if others := [x for x in mutants if x is not first and x.culprits[0] == first.culprits[0]]:
@@ -38,7 +51,7 @@ def random_pairs(draw):
 
 def measure(first, second, programs, seeds):
     """None if a bug does not show in so few programs, so that the pair would test nothing."""
-    if not campaign([second], programs, seeds["same"]).new_findings:
+    if not all(shows(second, programs, seed) for seed in seeds.values()):
         return None
     listing = campaign([first], programs, seeds["same"], first=False)
     if not (signatures := [each.signature for each in listing.new_findings]):
@@ -58,10 +71,7 @@ def measure(first, second, programs, seeds):
         for each in alone.new_findings:
             print(f"  {name} seed, false alarm: {each.signature}")
         if not found:
-            shows = campaign([second], programs, seed).new_findings
-            print(
-                f"  {name} seed, {f'hidden: {shows[0].signature}' if shows else 'the second does not show'}"
-            )
+            print(f"  {name} seed, hidden")
     return right
 
 
@@ -70,10 +80,11 @@ if __name__ == "__main__":
     parser.add_argument("--pairs", type=int, default=20)
     parser.add_argument("--programs", type=int, default=300)
     parser.add_argument("--draw", type=int, default=0, help="decides the pairs, and the two seeds")
+    parser.add_argument("--without", help="a pattern for bugs to leave out, such as slow ones: fuel|counter")
     options = parser.parse_args()
     seeds = {"same": 2 * options.draw, "fresh": 2 * options.draw + 1}
     totals, pairs, left_out = Counter(), 0, 0
-    for pair in random_pairs(options.draw):
+    for pair in random_pairs(options.draw, options.without):
         try:
             right = measure(*pair, options.programs, seeds)
         except InputError as error:

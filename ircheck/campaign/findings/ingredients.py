@@ -25,12 +25,13 @@ def held_by(module: ir.Module) -> set[str]:
 
 
 def needed_by(module: ir.Module, still_fails: Callable[[ir.Module], bool] | None = None) -> list[str]:
-    """Of a reduced program. An operator stands as its family if others of the family fail in its place."""
+    """Of a reduced program. An operator stands as its family if most of the family fail in its place."""
     needed = constructs_of(module)
     ignored = _LOOP_TESTS if "recursion" in needed else set()
     for name in sorted(operators_of(module) - ignored):
-        failing = (x for x in _with_siblings(module, name) if still_fails(x)) if still_fails else iter(())
-        replaceable = all(next(failing, None) for _ in range(_SIBLINGS_NEEDED))
+        siblings = _with_siblings(module, name) if still_fails else []
+        failing = sum(map(still_fails, siblings)) if still_fails else 0
+        replaceable = failing >= _SIBLINGS_NEEDED and 2 * failing > len(siblings)
         needed.add(OPERATORS[name].family if replaceable else name)
     return _shortest(needed - ignored) or [PLAIN]
 
@@ -47,15 +48,14 @@ def accounts_for(listed: Collection[str], symptom: str, held: Collection[str], n
     if any(OPERATORS[name].family not in named for name in operators_in(beside)):
         return False
     families = {each.family for each in OPERATORS.values()}
+    of_operators = operators_in(named) or named & families
     # Where constructs are the cause, an operator that could be any other only carries values.
-    if not operators_in(named) and not named & families:
-        return True
-    for family in beside & families:
+    for family in beside & families if of_operators else ():
         members = {name for name in operators_in(held) if OPERATORS[name].family == family}
         if not members or members - named:
             return False
-    # A loop may stay because only a later turn of it goes wrong.
-    return loops or bool(named & _CONTROL) or not beside & _CONTROL
+    # A loop may stay because an operator goes wrong only in a later turn of it.
+    return bool(loops and of_operators) or not beside & _CONTROL
 
 
 def common_cause(symptom: str, one: Collection[str], other: Collection[str]) -> list[str] | None:

@@ -46,12 +46,20 @@ class Minimizer:
         self.failure = failure
         self._original = failure
         self._lab = lab
-        self._limits = self._quick = limits
-        self._outside = failure.suspect.name not in _IRREDUCIBLE and lab.format_of(failure.suspect.route)
-        if failure.kind == "hang":
-            # Candidates that hang get less patience, so the result is tried once more with the real limits.
-            patience = _QUICK_OUTSIDE_TIMEOUT if self._outside else _QUICK_TIMEOUT
-            self._quick = replace(limits, timeout=min(limits.timeout, patience))
+        self._limits = limits
+
+    @property
+    def _outside(self) -> str | None:
+        suspect = self._original.suspect
+        return None if suspect.name in _IRREDUCIBLE else self._lab.format_of(suspect.route)
+
+    @property
+    def _quick(self) -> Limits:
+        """Candidates that hang get less patience, so the result is tried once more with the real limits."""
+        if self.failure.kind != "hang":
+            return self._limits
+        patience = _QUICK_OUTSIDE_TIMEOUT if self._outside else _QUICK_TIMEOUT
+        return replace(self._limits, timeout=min(self._limits.timeout, patience))
 
     def run(self) -> Failure:
         self.narrow()
