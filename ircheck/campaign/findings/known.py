@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from ircheck.campaign.findings.finding import Finding, signature_of
-from ircheck.campaign.findings.ingredients import accounts_for, holds, implied, says_where
+from ircheck.campaign.findings.ingredients import accounts_for, implied
 from ircheck.campaign.schema import conform, read_toml
 from ircheck.generators import Profile
 from ircheck.ir.errors import InputError
@@ -80,13 +80,8 @@ def covering(
 
 def reported_as(symptom: str, held: Collection[str], needed: Collection[str]) -> str:
     """The name of the compiler's bug, if we have reported one like it."""
-    culprit, _, way = symptom.partition(": ")
-    entries = _reported(owner) if (owner := format_name_of(culprit)) else []
-    entry = covering(entries, symptom, held, needed)
-    if not entry and way.startswith("crash") and says_where(symptom):
-        # Another pass may lead to the same place in the compiler.
-        alike = (x for x in entries if x.symptom.partition(": ")[2] == way and holds(held, x.ingredients))
-        entry = next(alike, None)
+    owner = format_name_of(symptom.partition(": ")[0])
+    entry = covering(_reported(owner), symptom, held, needed) if owner else None
     return entry.name if entry else ""
 
 
