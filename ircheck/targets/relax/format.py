@@ -162,6 +162,10 @@ class Relax(Format[Any]):
             drawn = (_DATAFLOW,)
         return (Plan(drawn, (target,)),)
 
+    def plainer(self, target: str) -> Sequence[str]:
+        words = set(target.split("-")) if target in BUILDS else set()
+        return sorted((name for name in BUILDS if set(name.split("-")) < words), key=len)
+
     def aims(self, target: str) -> Sequence[tuple[str, ...]]:
         names = [name for (name,) in super().aims(target) if target in BUILDS or not is_native(name)]
         return [(_DATAFLOW, name) for name in names if target in self.backends]
