@@ -1,6 +1,5 @@
 """Cuts a module that a pass rewrote down to small ones that it still rewrites."""
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from ircheck.generators.aiming.effects import is_checked
 from ircheck.generators.aiming.naming import special_number
 from ircheck.generators.graphs.graph import Graph, joined, operands_of, rewired, tensor_type
 from ircheck.generators.graphs.needs import need_of
-from ircheck.generators.graphs.reading import Reading, read
+from ircheck.generators.graphs.reading import Reading, read, read_again
 from ircheck.generators.graphs.spelling import spell
 from ircheck.generators.mutation.sites import list_sites, replaced
 from ircheck.ir import nodes as n
@@ -26,10 +25,6 @@ _FEW_CALLS = 3
 _RECHECK_EVERY = 4
 
 
-# A campaign gives the same triggers again and again.
-read_trigger = functools.lru_cache(maxsize=1 << 10)(read)
-
-
 @tree_work()
 def find_triggers(
     module: n.Module, fires: Callable[[n.Module], bool], known: Sequence[n.Module] = ()
@@ -37,7 +32,7 @@ def find_triggers(
     """The pass fires on `module`, and on each module given back. There are none if the `known` explain it."""
     search = _Search(fires)
     reading = read(module)
-    readings = [each for each in map(read_trigger, known) if each.whole]
+    readings = [each for each in map(read_again, known) if each.whole]
     # The operator calls of any program are tried as a graph first, since graphs are varied best.
     if reading.graph.calls:
         found = search.in_graph(reading, [each.graph for each in readings if each.graph.calls])

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 from ircheck.choices import Choices
 from ircheck.generators.aiming.effects import with_effects
-from ircheck.generators.aiming.triggers import read_trigger
 from ircheck.generators.graphs.builder import Builder
 from ircheck.generators.graphs.edits import edited, is_allowed
 from ircheck.generators.graphs.graph import Graph
 from ircheck.generators.graphs.program import program_of
+from ircheck.generators.graphs.reading import read_again
 from ircheck.generators.graphs.spelling import draw_style, spell
 from ircheck.generators.graphs.stateful import stateful_module
 from ircheck.generators.graphs.vocabulary import vocabulary_of
@@ -37,7 +37,7 @@ def vary(
 
     With `fires` it goes further, in steps, and takes back each step after which the pass no longer fires.
     """
-    vocabulary, reading = vocabulary_of(profile), read_trigger(trigger)
+    vocabulary, reading = vocabulary_of(profile), read_again(trigger)
     if not reading.whole or not reading.graph.calls:
         return _vary_program(choose, trigger, profile, fires)
     builder, graph = Builder(choose, vocabulary), reading.graph
@@ -53,7 +53,7 @@ def vary(
 
 def _with_donor(builder: Builder, graph: Graph, donor: n.Module) -> Graph | None:
     """One rewrite may undo what another has checked."""
-    reading = read_trigger(donor)
+    reading = read_again(donor)
     made = fed(builder, *builder.choose.shuffled([graph, reading.graph])) if reading.whole else None
     return made if made and is_allowed(builder.vocabulary, made) else None
 

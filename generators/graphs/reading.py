@@ -1,5 +1,6 @@
 """Finds the graph in a module, and the style in which it is written."""
 
+import functools
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -38,6 +39,10 @@ def read(module: n.Module) -> Reading:
         outputs += [each for each in reader.results if not every.users[each]]
     style = Style(reader.nested, reader.dataflow, reader.names_all, reader.whole_tuples)
     return Reading(Graph(tuple(dict.fromkeys(outputs))), style, whole and bool(outputs))
+
+
+# For the modules that a campaign gives again and again.
+read_again = functools.lru_cache(maxsize=1 << 10)(read)
 
 
 def _tensors(value: _Value) -> list[n.Expr]:

@@ -10,6 +10,7 @@ from ircheck.generators.building.context import Context
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.mutation import calls, edits
 from ircheck.generators.mutation.outline import Outline, outline_of
+from ircheck.generators.mutation.retyping import retyped_variant
 from ircheck.generators.mutation.sites import Site, is_fixed, list_sites, replaced, steers, with_child
 from ircheck.generators.mutation.surroundings import context_at
 from ircheck.generators.profile import Palette, Profile, draw_palette
@@ -43,6 +44,19 @@ _EDIT_COUNTS = (1, 2, 2, 3, 3, 4)
 _TRIES = 40
 # Inputs with more elements than this are a model's weights, which are not worth making up.
 _MOST_FRESH_ELEMENTS = 1 << 20
+
+
+@tree_work()
+def variant_at(seed: int, index: int, originals: Sequence[Program], profile: Profile) -> Program:
+    """As `mutated_at`, but about half are parts of an original with other attributes, shapes and dtypes."""
+    choose = SeededChoices(f"{seed} variant {index}")
+    module = originals[index % len(originals)].module if originals else n.Module({})
+    made = (
+        retyped_variant(choose, module, profile)
+        if "main" in module.functions and choose.chance(0.5)
+        else None
+    )
+    return made or mutated_at(seed, index, originals, profile)
 
 
 @tree_work()

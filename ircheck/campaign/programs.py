@@ -30,9 +30,9 @@ def _read(lab: Lab, path: Path) -> Program:
 def program_of(settings: Settings, index: int, originals: Sequence[Program]) -> Program:
     seed, profile = settings.seed, settings.profile
     if originals:
-        from ircheck.generators.mutation import mutated_at
+        from ircheck.generators.mutation import variant_at
 
-        return mutated_at(seed, index, originals, profile)
+        return variant_at(seed, index, originals, profile)
     for_solver = settings.validate and index % _PEEPHOLE_EVERY == _PEEPHOLE_EVERY - 1
     peephole = peephole_program(SeededChoices(f"peephole {seed} {index}"), profile) if for_solver else None
     share = _GRAPH_SHARE_IF_CHOSEN if settings.passes or settings.target else _GRAPH_SHARE
