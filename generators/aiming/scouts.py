@@ -140,12 +140,16 @@ class _Scout:
         return edited(self.builder, graph, _TYPES) if self.choose.chance(0.4) else edited(self.builder, graph)
 
     def asked_for(self) -> Iterator[Graph | None]:
+        """With hints, a few graphs of every scout follow them."""
+        yield from itertools.islice(self.hinted(), len(self.places) // 6 if self.favourites else 0)
         for _ in range(max(len(self.places) // 4, 1) if self.chain else 0):
             yield growth.chain(self.builder, self.chain, tries=40)
 
     def idioms(self) -> Iterator[Graph | None]:
-        for idiom in self.share(_idioms(self.seed, self.vocabulary)):
-            yield self.varied(expand(self.builder, idiom, self.favourites), 0.12)
+        listed = _idioms(self.seed, self.vocabulary)
+        for at, (idiom, copy) in zip(self.places, self.share(listed), strict=False):
+            number = self.seed + at // len(listed) * idiom.weight + copy
+            yield self.varied(expand(self.builder, idiom, self.favourites, number), 0.1)
 
     def large(self) -> Iterator[Graph | None]:
         """One call, on tensors that are large or of unknown size."""
@@ -161,8 +165,10 @@ class _Scout:
             yield growth.chain(self.builder, [name, name], tries=2)
 
     def common(self) -> Iterator[Graph | None]:
-        names = _common(self.vocabulary)
         for _ in self.places:
+            names = (
+                self.favourites if self.favourites and self.choose.chance(0.6) else _common(self.vocabulary)
+            )
             yield growth.chain(self.builder, [self.choose.one_of(names) for _ in range(2)], tries=3)
 
     def pairs(self) -> Iterator[Graph | None]:
@@ -241,9 +247,11 @@ def _pairs(seed: int, vocabulary: Vocabulary) -> list[tuple[str, str]]:
 
 
 @functools.lru_cache(maxsize=4)
-def _idioms(seed: int, vocabulary: Vocabulary) -> list[Idiom]:
+def _idioms(seed: int, vocabulary: Vocabulary) -> list[tuple[Idiom, int]]:
     """Each as often as its weight says."""
-    return _shuffled(seed, tuple([each for each in idioms_in(vocabulary) for _ in range(each.weight)]))
+    return _shuffled(
+        seed, tuple([(each, copy) for each in idioms_in(vocabulary) for copy in range(each.weight)])
+    )
 
 
 @functools.lru_cache(maxsize=16)

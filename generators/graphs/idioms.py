@@ -51,6 +51,7 @@ _ON_NUMBERS: dict[type, Any] = {
 _KINDS = {"float": FLOATS, "int": INTEGERS, **{dtype: (dtype,) for dtype in DTYPES}}
 _COMMUTING = ("add", "multiply", "maximum", "minimum")
 _TRIES = 4
+_GOLDEN = 0.618
 
 
 class _Unfit(Exception):
@@ -69,7 +70,7 @@ class Idiom:
     def weight(self) -> int:
         """It grows with the number of graphs that the idiom stands for."""
         count = math.prod([len(set(members)) for members in self.callees.values()])
-        return min(round(count**0.5 / 2) + 1, 8)
+        return min(round(count**0.5 * 0.7 + 0.6), 7)
 
 
 @functools.cache
@@ -131,15 +132,28 @@ def idioms_in(vocabulary: Vocabulary) -> tuple[Idiom, ...]:
     return tuple([each for each in parsed if not any(map(allowed.isdisjoint, each.callees.values()))])
 
 
-def expand(builder: Builder, idiom: Idiom, favourites: Collection[str] = ()) -> Graph | None:
-    """A class of operators mostly gives one of the `favourites`, if it has any."""
+def _members(idiom: Idiom, number: int) -> dict[str, str]:
+    """An operator for each callee. Successive numbers go through all the ways before one comes again."""
+    ways = math.prod(map(len, idiom.callees.values()))
+    stride = next(each for each in itertools.count(round(ways * _GOLDEN)) if math.gcd(each, ways) == 1)
+    rest, chosen = number * stride % ways, {}
+    for name, members in idiom.callees.items():
+        rest, at = divmod(rest, len(members))
+        chosen[name] = members[at]
+    return chosen
+
+
+def expand(
+    builder: Builder, idiom: Idiom, favourites: Collection[str] = (), number: int | None = None
+) -> Graph | None:
+    """A class of operators mostly gives one of the `favourites` if it has any, or else goes by `number`."""
     choose, accepts = builder.choose, builder.vocabulary.accepts
     for attempt in range(_TRIES):
         if attempt % 2 == 0:
-            chosen = {}
-            for name, members in idiom.callees.items():
-                liked = [each for each in members if each in favourites] if favourites else []
-                chosen[name] = choose.one_of(liked if liked and choose.chance(0.9) else members)
+            chosen = _members(idiom, choose.below(1 << 30) if number is None or attempt else number)
+            for name, members in idiom.callees.items() if favourites else ():
+                if (liked := [each for each in members if each in favourites]) and choose.chance(0.8):
+                    chosen[name] = choose.one_of(liked)
         if all(name in accepts for name in chosen.values()):
             try:
                 return _Expansion(builder, idiom, chosen).graph()

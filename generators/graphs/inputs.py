@@ -21,7 +21,11 @@ from ircheck.ops import OPERATORS
 from ircheck.ops.calls import type_call
 
 # The first input shows what moved where. The second is at some edge, and the third meets no hazard.
-_FLAVOURS = (("distinct",), ("ties", "wide", "ties", "edges", "negative", "wide"), ("tame", "tame", "ties"))
+_FLAVOURS = (
+    ("distinct",),
+    ("ties", "wide", "ties", "edges", "negative", "wide", "edges"),
+    ("tame", "tame", "ties"),
+)
 _SMALL_SIZES = (2, 3, 1, 4, 5, 6, 2, 3, 1, 7, 8, 0)
 _TRIES = 16
 
@@ -37,6 +41,8 @@ def graph_inputs(
     rows = []
     for number in range(count):
         flavour = choose.one_of(_FLAVOURS[number % len(_FLAVOURS)])
+        # A compiler that leaves edges undefined learns nothing from them, but a pass on its format may.
+        tamed = "far" if flavour in ("edges", "wide") and choose.chance(0.3) else flavour
         sizes, types = _draw_sizes(choose, graph)
         row = []
         for var, node in params.items():
@@ -44,7 +50,7 @@ def graph_inputs(
             assert isinstance(type_, TensorType)
             dims = [substitute_dim(dim, sizes) for dim in type_.shape]
             shape = tuple([max(dim, 0) if isinstance(dim, int) else 2 for dim in dims])
-            own = flavour if type_.dtype in vocabulary.dialect.defined_edges else _TAMED.get(flavour, flavour)
+            own = flavour if type_.dtype in vocabulary.dialect.defined_edges else tamed
             if node is None and type_ == CONDITION:
                 row.append(np.array((number + turn) % 2 == 0))
             elif own == "edges" and needs[var] == "any":
@@ -53,9 +59,6 @@ def graph_inputs(
                 row.append(_draw(source, shape, type_.dtype, own, needs[var], marks))
         rows.append(tuple(row))
     return tuple(rows)
-
-
-_TAMED = {"edges": "far", "wide": "far"}
 
 
 def _marks(graph: Graph) -> list[float]:
@@ -145,7 +148,7 @@ def _draw(
 
 def _floats(source: np.random.Generator, count: int, flavour: str, marks: Sequence[float]) -> Array:
     if flavour == "ties":
-        return source.choice([0, 0, 1, -1, 2, 0.5, -0.5, 1.5, 2.5, -1.5, *marks, *marks], count)
+        return source.choice([0, 0, -0.0, 1, -1, 2, 0.5, -0.5, 1.5, 2.5, -1.5, *marks, *marks], count)
     if flavour in ("wide", "far"):
         digits = source.choice((2, 3) if flavour == "far" else (2, 4, 8))
         return np.asarray(source.choice((-1, 1), count) * 10.0 ** source.uniform(-2, digits, count))

@@ -47,7 +47,7 @@ def _pick_transpose(choose: Choices, seed: TensorType) -> Pick:
     if not choose.chance(0.85):
         return alone(seed, axes=None)
     axes = choose.shuffled(range(rank))
-    if rank > 1 and (choose.chance(0.2) or (axes == sorted(axes) and choose.chance(0.6))):
+    if rank > 1 and choose.chance(0.5 if axes == sorted(axes) else 0.15):
         axes = [*range(rank - 2), rank - 1, rank - 2]
     return alone(seed, axes=respelled(choose, axes, rank))
 

@@ -7,6 +7,7 @@ from ircheck import InputError, ir, ops
 from ircheck.campaign.aiming.hints import operators_named_in
 from ircheck.campaign.report import render_page
 from ircheck.campaign.report.text import summary_text
+from ircheck.campaign.subjects.loading import load_object
 from ircheck.passes import Pass
 
 
@@ -55,6 +56,14 @@ def test_aimed_programs_do_not_depend_on_the_workers(tmp_path):
 
 def test_operators_in_a_passs_code_are_hints():
     assert operators_named_in(Pass("p", merge_any_reversals)) == {"reverse", "copy"}
+
+
+def test_a_pass_that_hides_its_code_gets_the_hints_of_its_file(tmp_path):
+    (tmp_path / "opaque_pass.py").write_text(
+        "class Opaque:\n    def __call__(self, module):\n        return module, 'cumsum erf', 'all of it'\n"
+        "mine = Opaque()\n"
+    )
+    assert operators_named_in(Pass("p", load_object(f"{tmp_path}/opaque_pass.py:mine"))) == {"cumsum", "erf"}
 
 
 def test_a_misspelt_operator_in_a_chain_is_refused(tmp_path):

@@ -19,7 +19,7 @@ def calls(name, shape, count=400, dtype="float32"):
 
 
 def test_transpose_reaches_every_permutation():
-    listed = [each.attrs["axes"] for each in calls("transpose", (2, 3, 4, 5))]
+    listed = [each.attrs["axes"] for each in calls("transpose", (2, 3, 4, 5), 1000)]
     assert None in listed
     assert {tuple(axis % 4 for axis in each) for each in listed if each} == set(
         itertools.permutations(range(4))

@@ -1,6 +1,8 @@
 """The operators that a pass written in Python mentions. They only make scouting quicker."""
 
 import functools
+import inspect
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from types import CodeType, FunctionType, MethodType
@@ -15,21 +17,44 @@ _MOST_OBJECTS = 2_000
 
 @functools.cache
 def operators_named_in(pass_: Pass) -> frozenset[str]:
-    if not isinstance(pass_, FormatPass):
-        return frozenset(_strings(pass_.transform)).intersection(OPERATORS)
-    return frozenset(name for word in _strings(pass_.rewrite) for name in pass_.format.operators_for(word))
+    """Those in its code, and in the user's code and tables that it refers to, or else in its file."""
+    held = _reachable(pass_.rewrite if isinstance(pass_, FormatPass) else pass_.transform)
+    # A compiler's own pass object does not show the function that it wraps.
+    wrappers = [pass_, *[each for each in held if callable(each) and not inspect.isroutine(each)]]
+    return _operators(pass_, held) or _operators(pass_, _reachable(list(_code_of_homes(wrappers))))
 
 
-def _strings(root: object) -> Iterator[str]:
-    """Those in its code, and in the user's code and tables that it refers to."""
+def _operators(pass_: Pass, held: list[object]) -> frozenset[str]:
+    words = [each for each in held if isinstance(each, str)]
+    if isinstance(pass_, FormatPass):
+        return frozenset(name for word in words for name in pass_.format.operators_for(word))
+    # Names may be listed in one string, but a sentence that holds "all" or "max" is no hint.
+    return frozenset(name for word in words if set(word.split()) <= OPERATORS.keys() for name in word.split())
+
+
+def _code_of_homes(objects: list[object]) -> Iterator[CodeType]:
+    """That of each module of the user's that holds one of the objects."""
+    wanted = set(map(id, objects))
+    for module in list(sys.modules.values()):
+        names = getattr(module, "__dict__", {})
+        file = names.get("__file__")
+        if (
+            isinstance(file, str)
+            and not file.startswith(LIBRARIES)
+            and not wanted.isdisjoint(map(id, names.values()))
+        ):
+            with suppress(OSError, TypeError, SyntaxError):
+                yield compile(inspect.getsource(module), file, "exec")
+
+
+def _reachable(root: object) -> list[object]:
     seen, pending = {id(root): root}, [root]
     while pending and len(seen) < _MOST_OBJECTS:
-        if isinstance(held := pending.pop(0), str):
-            yield held
-        for each in _parts(held):
+        for each in _parts(pending.pop(0)):
             if id(each) not in seen:
                 seen[id(each)] = each
                 pending.append(each)
+    return list(seen.values())
 
 
 def _parts(held: object) -> list[object]:
