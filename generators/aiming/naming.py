@@ -1,12 +1,13 @@
 """Names for the rewrites that a pass was seen to make."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable
 
 from ircheck.generators.aiming.normal_form import normal_form
 from ircheck.generators.graphs.graph import Graph, operands_of
 from ircheck.generators.graphs.leaves import splat_number
-from ircheck.generators.graphs.reading import read
+from ircheck.generators.graphs.reading import read_again
 from ircheck.ir import nodes as n
 from ircheck.ir.stack import deep_stack
 from ircheck.ir.traverse import walk
@@ -27,10 +28,11 @@ _WORDS = {
 }
 
 
+@functools.lru_cache(maxsize=1 << 10)
 @deep_stack()
 def rewrite_key(trigger: n.Module, after: n.Module | None = None) -> str:
     """Such as `transpose(transpose)` or `multiply(_, 1)`. With control flow, such as `call, ref_read`."""
-    reading = read(trigger)
+    reading = read_again(trigger)
     if reading.whole and len(reading.graph.calls) <= _MOST_CALLS:
         return _outline(reading.graph, lambda call: call.op, _constant)
     return ", ".join(sorted(_constructs(trigger, after))) or "program"
@@ -39,7 +41,7 @@ def rewrite_key(trigger: n.Module, after: n.Module | None = None) -> str:
 @deep_stack()
 def rewrite_kind(trigger: n.Module) -> str:
     """A coarser name. One rule that takes any elementwise operator has a hundred keys, and a few kinds."""
-    reading = read(trigger)
+    reading = read_again(trigger)
     if not reading.whole or len(reading.graph.calls) > _MOST_CALLS:
         return "program"
     return _outline(reading.graph, _family, lambda _: "_")

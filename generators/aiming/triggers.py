@@ -1,10 +1,11 @@
 """Cuts a module that a pass rewrote down to small ones that it still rewrites."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ircheck.generators.aiming.effects import is_checked
-from ircheck.generators.aiming.naming import special_number
+from ircheck.generators.aiming.naming import rewrite_key, special_number
 from ircheck.generators.graphs.graph import Graph, joined, operands_of, rewired, tensor_type
 from ircheck.generators.graphs.needs import need_of
 from ircheck.generators.graphs.reading import Reading, read, read_again
@@ -32,13 +33,16 @@ def find_triggers(
     """The pass fires on `module`, and on each module given back. There are none if the `known` explain it."""
     search = _Search(fires)
     reading = read(module)
-    readings = [each for each in map(read_again, known) if each.whole]
+    graphs = [each for each in known if read_again(each).whole]
+    counts = Counter(map(rewrite_key, graphs))
+    # One trigger may be in a corner from which few variants fire, so a second is welcome.
+    settled = [read_again(each).graph for each in graphs if counts[rewrite_key(each)] > 1]
     # The operator calls of any program are tried as a graph first, since graphs are varied best.
     if reading.graph.calls:
-        found = search.in_graph(reading, [each.graph for each in readings if each.graph.calls])
+        found = search.in_graph(reading, [each for each in settled if each.calls])
         if found is not None:
             return found
-    if len(known) - len(readings) >= _ENOUGH_PROGRAMS:
+    if len(known) - len(graphs) >= _ENOUGH_PROGRAMS:
         search.calls_left = _FEW_CALLS
     return [search.in_program(module)]
 

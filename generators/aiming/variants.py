@@ -6,12 +6,13 @@ from ircheck.choices import Choices
 from ircheck.generators.aiming.effects import with_effects
 from ircheck.generators.graphs.builder import Builder
 from ircheck.generators.graphs.edits import edited, is_allowed
-from ircheck.generators.graphs.graph import Graph
+from ircheck.generators.graphs.graph import Graph, copied, joined, tensor_type
+from ircheck.generators.graphs.needs import may_trap
 from ircheck.generators.graphs.program import program_of
 from ircheck.generators.graphs.reading import read_again
 from ircheck.generators.graphs.spelling import draw_style, spell
 from ircheck.generators.graphs.stateful import stateful_module
-from ircheck.generators.graphs.vocabulary import vocabulary_of
+from ircheck.generators.graphs.vocabulary import MOST_ELEMENTS, elements, vocabulary_of
 from ircheck.generators.graphs.wiring_edits import fed
 from ircheck.generators.inputs import generate_inputs
 from ircheck.generators.mutation import mutated_at
@@ -21,7 +22,8 @@ from ircheck.ir import nodes as n
 from ircheck.ir.stack import tree_work
 
 _EDIT_COUNTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5)
-_STEP_COUNTS = (1, 2, 2, 3, 4, 6)
+_STEP_COUNTS = (1, 2, 3, 4, 5, 6)
+_MOST_EARLIER = 4
 _EDITS_IN_A_STEP = (1, 1, 2, 3)
 
 
@@ -36,19 +38,35 @@ def vary(
     """A few things change at a time, so that the pass mostly still fires. A donor may feed the trigger.
 
     With `fires` it goes further, in steps, and takes back each step after which the pass no longer fires.
+    The program then holds the last few steps side by side.
     """
     vocabulary, reading = vocabulary_of(profile), read_again(trigger)
     if not reading.whole or not reading.graph.calls:
         return _vary_program(choose, trigger, profile, fires)
     builder, graph = Builder(choose, vocabulary), reading.graph
+    steps = []
     for _ in range(choose.one_of(_STEP_COUNTS) if fires else 1):
         made = _with_donor(builder, graph, choose.one_of(donors)) if donors and choose.chance(0.04) else None
         for _ in range(choose.one_of(_EDITS_IN_A_STEP if fires else _EDIT_COUNTS)):
             made = edited(builder, made or graph)
         if made and (not fires or fires(spell(made, reading.style))):
             graph = made
+            steps.append(made)
+    if "tuple" in vocabulary.features:
+        # Judging a program costs more than running a few small graphs in it.
+        graph = joined([*[_apart(each) for each in steps[:-1] if _is_safe(each)][-_MOST_EARLIER:], graph])
     style = draw_style(choose, vocabulary) if choose.chance(0.05) else reading.style
-    return program_of(builder, graph, style, profile, placed=0.08)
+    return program_of(builder, graph, style, 2 * profile.inputs, placed=0.08)
+
+
+def _is_safe(graph: Graph) -> bool:
+    """It is small, and takes no part in a trap that would hide the other graphs' results."""
+    small = sum(elements(tensor_type(each)) for each in graph.tensors) <= MOST_ELEMENTS
+    return small and all(type(dim) is int for dim in graph.sizes()) and not any(map(may_trap, graph.calls))
+
+
+def _apart(graph: Graph) -> Graph:
+    return copied(graph, {each: n.Var("x", each.type) for each in graph.leaves if isinstance(each, n.Var)})
 
 
 def _with_donor(builder: Builder, graph: Graph, donor: n.Module) -> Graph | None:

@@ -1,11 +1,11 @@
 """Edits of one call, or of calls that are alike: attributes, the operator, and the order of operands."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
 from ircheck.choices import Choices
-from ircheck.generators.graphs.builder import Builder, Free, Operand, spelled
+from ircheck.generators.graphs.builder import ANYTHING, Builder, Free, Operand, spelled
 from ircheck.generators.graphs.graph import LEAVES, Graph, operands_of, tensor_type
 from ircheck.generators.graphs.idioms import operator_classes
 from ircheck.generators.graphs.leaves import RANKS, large_size
@@ -21,11 +21,20 @@ _Remake: TypeAlias = Callable[[n.OpCall, list[n.Expr]], n.Expr | None]
 _TRIES = 6
 
 
-def _remade(builder: Builder, graph: Graph, call: n.OpCall, remake: _Remake) -> Graph | None:
-    """Calls that are alike often have to stay so, for a rewrite to fire."""
-    alike = [each for each in graph.calls if (each.op, each.attrs) == (call.op, call.attrs)]
-    chosen = alike if len(alike) > 1 and builder.choose.chance(0.5) else [call]
-    return rebuilt(builder, graph, {each: functools.partial(remake, each) for each in chosen})
+def _remade(
+    builder: Builder, graph: Graph, call: n.OpCall, remake: _Remake, keys: Collection[str] = ()
+) -> Graph | None:
+    """Calls that are alike, in `keys` or else in all, often have to stay so for a rewrite to fire."""
+    keys = keys or call.attrs
+    alike = [
+        each
+        for each in graph.calls
+        if each.op == call.op and all(repr(each.attrs[key]) == repr(call.attrs[key]) for key in keys)
+    ]
+    for chosen in builder.choose.shuffled([[call], alike]) if len(alike) > 1 else [alike]:
+        if made := rebuilt(builder, graph, {each: functools.partial(remake, each) for each in chosen}):
+            return made
+    return None
 
 
 def _with_attributes(builder: Builder, graph: Graph) -> n.OpCall | None:
@@ -44,7 +53,9 @@ def _fitted(
     ]
     if not operands:
         builder.seed = tensor_type(call)
-    return builder.fit(name, freed(operands, loose), **how)
+    anew = [ANYTHING if free else each for each, free in zip(operands, loose, strict=True)]
+    alike = builder.fit(name, freed(operands, loose), **how) if builder.choose.chance(0.7) else None
+    return alike or builder.fit(name, anew, **how)
 
 
 def _set(builder: Builder, graph: Graph, call: n.OpCall, changed: Mapping[str, Any]) -> Graph | None:
@@ -53,7 +64,7 @@ def _set(builder: Builder, graph: Graph, call: n.OpCall, changed: Mapping[str, A
         made = builder.call(old.op, operands, attrs)
         return made or _fitted(builder, graph, old.op, old, operands, pinned=changed, preferred=old.attrs)
 
-    return _remade(builder, graph, call, remake)
+    return _remade(builder, graph, call, remake, changed)
 
 
 def _drawn_attributes(builder: Builder, call: n.OpCall) -> dict[str, Any]:

@@ -31,8 +31,8 @@ OF_TYPES_AND_ATTRIBUTES: Edits = (
 )
 ALL: Edits = (
     *OF_TYPES_AND_ATTRIBUTES,
-    (12, leaves.change_constant),
-    (2, leaves.change_kind),
+    (15, leaves.change_constant),
+    (4, leaves.change_kind),
     (7, calls.swap_operator),
     (5, calls.swap_operands),
     (6, calls.change_count),

@@ -1,7 +1,7 @@
 """A graph of operator calls, apart from how a program spells it."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -122,3 +122,12 @@ def rewired(
             operands = [source(node, at, new[each]) for at, each in enumerate(operands_of(node))]
             new[node] = node if tuple(operands) == operands_of(node) else with_operands(node, operands)
     return Graph(tuple([new[output] for output in graph.outputs]))
+
+
+def copied(graph: Graph, leaves: Mapping[n.Expr, n.Expr]) -> Graph:
+    """Every call is made anew, on other leaves where they are given."""
+    new = dict(leaves)
+    for node in graph.users:
+        if not isinstance(node, LEAVES):
+            new[node] = with_operands(node, [new.get(each, each) for each in operands_of(node)])
+    return Graph(tuple([new.get(each, each) for each in graph.outputs]))

@@ -20,11 +20,14 @@ from ircheck.ir.values import Value
 from ircheck.ops import OPERATORS
 from ircheck.ops.calls import type_call
 
-# The first input shows what moved where. The second is at some edge, and the third meets no hazard.
+# The first input shows what moved where, the third meets no hazard, and the others are at some edge.
 _FLAVOURS = (
     ("distinct",),
     ("ties", "wide", "ties", "edges", "negative", "wide", "edges"),
     ("tame", "tame", "ties"),
+    ("wide",),
+    ("ties",),
+    ("edges", "edges", "negative"),
 )
 _SMALL_SIZES = (2, 3, 1, 4, 5, 6, 2, 3, 1, 7, 8, 0)
 _TRIES = 16

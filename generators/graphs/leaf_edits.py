@@ -279,7 +279,10 @@ def change_kind(builder: Builder, graph: Graph) -> Graph | None:
     leaves = _free_leaves(graph)
     if not leaves:
         return None
-    leaf = builder.choose.one_of(leaves)
+    # A trigger has a parameter wherever a constant was not needed, and small ones were mostly constants.
+    leaf = min(
+        [builder.choose.one_of(leaves) for _ in range(2)], key=lambda each: elements(tensor_type(each))
+    )
     type_ = tensor_type(leaf)
     if isinstance(leaf, n.Constant):
         return rebuilt(builder, graph, {leaf: becomes(n.Var("x", type_))})

@@ -51,7 +51,7 @@ def generate_graph(choose: Choices, profile: Profile) -> Program:
         graph = part(choose, grown)
     graph = part(choose, lambda: edited(builder, graph) if choose.chance(0.3) else graph)
     style = part(choose, lambda: draw_style(choose, builder.vocabulary))
-    return program_of(builder, graph, style, profile, placed=0.1)
+    return program_of(builder, graph, style, profile.inputs, placed=0.1)
 
 
 def _adds_risk(old: Graph, new: Graph) -> bool:
@@ -77,8 +77,8 @@ def _first_calls(builder: Builder, names: Sequence[str]) -> Graph:
     return made or growth.start(builder, names)
 
 
-def program_of(builder: Builder, graph: Graph, style: Style, profile: Profile, placed: float) -> Program:
-    """With the probability `placed`, the graph is in control flow."""
+def program_of(builder: Builder, graph: Graph, style: Style, count: int, placed: float) -> Program:
+    """It has `count` inputs. With the probability `placed`, the graph is in control flow."""
     choose, speller = builder.choose, Speller(graph, style)
     module = part(
         choose,
@@ -86,7 +86,5 @@ def program_of(builder: Builder, graph: Graph, style: Style, profile: Profile, p
             place(builder, speller) if choose.chance(placed) else speller.module(speller.block(speller.names))
         ),
     )
-    inputs = part(
-        choose, lambda: graph_inputs(choose, builder.vocabulary, graph, speller.params, profile.inputs)
-    )
+    inputs = part(choose, lambda: graph_inputs(choose, builder.vocabulary, graph, speller.params, count))
     return Program(module, inputs)

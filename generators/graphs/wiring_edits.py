@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from ircheck.generators.graphs import growth
 from ircheck.generators.graphs.builder import Builder
 from ircheck.generators.graphs.call_edits import nudge_attribute, redraw_attribute, swap_operands
-from ircheck.generators.graphs.graph import Graph, joined, operands_of, rewired, tensor_type, with_operands
+from ircheck.generators.graphs.graph import (
+    Graph,
+    copied,
+    joined,
+    operands_of,
+    rewired,
+    tensor_type,
+    with_operands,
+)
 from ircheck.generators.graphs.idioms import operator_classes
 from ircheck.generators.graphs.leaf_edits import change_constant, change_dtype, resize
 from ircheck.generators.graphs.rebuilding import becomes, rebuilt
@@ -87,19 +95,12 @@ def double(builder: Builder, graph: Graph) -> Graph | None:
     fresh: dict[n.Expr, n.Expr] = {
         each: n.Var("x", each.type) for each in graph.leaves if isinstance(each, n.Var) and choose.chance(0.3)
     }
-    copy = _copied(graph, fresh)
+    copy = copied(graph, fresh)
     edit = choose.one_of(
         (redraw_attribute, nudge_attribute, change_constant, swap_operands, change_dtype, resize)
     )
     copy = edit(builder, copy) or copy
     return (choose.chance(0.3) and fed(builder, graph, copy)) or joined([graph, copy])
-
-
-def _copied(graph: Graph, new: dict[n.Expr, n.Expr]) -> Graph:
-    for node in graph.users:
-        if node not in graph.leaves:
-            new[node] = with_operands(node, [new.get(each, each) for each in operands_of(node)])
-    return Graph(tuple([new.get(each, each) for each in graph.outputs]))
 
 
 def fed(builder: Builder, first: Graph, second: Graph) -> Graph | None:

@@ -36,7 +36,7 @@ def retyped_variant(choose: Choices, module: n.Module, profile: Profile) -> Prog
         return None
     for _ in range(choose.one_of((1, 2, 2, 3, 4))):
         graph = edited(builder, graph, OF_TYPES_AND_ATTRIBUTES if choose.chance(0.6) else ALL)
-    return program_of(builder, graph, reading.style, profile, placed=0.05)
+    return program_of(builder, graph, reading.style, profile.inputs, placed=0.05)
 
 
 def _window(choose: Choices, graph: Graph) -> Graph:

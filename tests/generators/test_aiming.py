@@ -156,7 +156,7 @@ def test_a_known_rewrite_does_not_hide_another():
     def fires(module):
         return not pairs_in(module).isdisjoint({("abs", "abs"), ("reverse", "sum")})
 
-    assert [rewrite_key(each) for each in find_triggers(module, fires, [main("abs(abs(%x))")])] == [
+    assert [rewrite_key(each) for each in find_triggers(module, fires, [main("abs(abs(%x))")] * 2)] == [
         "sum(reverse)"
     ]
 
