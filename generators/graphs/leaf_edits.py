@@ -279,7 +279,7 @@ def change_kind(builder: Builder, graph: Graph) -> Graph | None:
     leaves = _free_leaves(graph)
     if not leaves:
         return None
-    # A trigger has a parameter wherever a constant was not needed, and small ones were mostly constants.
+    # A trigger has a parameter wherever it needed no constant, and small ones mostly stand for one.
     leaf = min(
         [builder.choose.one_of(leaves) for _ in range(2)], key=lambda each: elements(tensor_type(each))
     )

@@ -10,6 +10,8 @@ IMPORTS = True
 REFUSED = [
     "def @main(%x: int32) { ref_read(ref(%x)) }",
     "def @main(%x: Tensor[(2), int32]) { argmax(%x, select_last_index=True) }",
+    "def @main(%x: Tensor[(1, 1, 1, 1), float32]) {"
+    " nn.avg_pool2d(%x, pool_size=[3, 1], padding=[1, 0, 2, 2], ceil_mode=True) }",
 ]
 OPERATORS = {
     "permute_dims": "transpose",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import INTEGER_RANGE
+from ircheck.ops.windows import relaid, slides
 from ircheck.targets.kit.spelling import Spelling, Spellings, direct, on_floats, reduced_axes, tensor_of
 from ircheck.targets.relax.spellings.labels import along, only
 from ircheck.targets.relax.spellings.shaping import SHAPING
@@ -73,6 +74,21 @@ def _matmul(R: Writer, call: n.OpCall, x: Expr, y: Expr) -> Expr:
 def _has_a_window(call: n.OpCall) -> bool:
     layout = call.attrs["data_layout"]
     return all(size != 0 for axis, size in zip(layout, tensor_of(call).shape, strict=True) if axis in "HW")
+
+
+def _keeps_last_window(call: n.OpCall) -> bool:
+    """With `ceil_mode`, Relax drops a last window that starts past the data."""
+    attrs = call.attrs
+    sizes = relaid(tensor_of(call.args[0]).shape, attrs["layout"], "HW")
+    for slide, size, taps in zip(slides(attrs), sizes, attrs["pool_size"], strict=True):
+        count = slide.stops(size, taps, ceil_mode=True)
+        if isinstance(size, int) and isinstance(count, int):
+            drops = (count - 1) * slide.stride >= size + slide.before
+        else:
+            drops = slide.after + slide.stride - 1 > slide.dilation * (taps - 1)
+        if drops and attrs["ceil_mode"]:
+            return False
+    return True
 
 
 def _convolution(R: Writer, call: n.OpCall, x: Expr, weight: Expr) -> Expr:
@@ -165,11 +181,11 @@ _SPELLINGS = {
         lambda c: tensor_of(c).dtype in ("float32", "float64"),
         "log",
     ),
-    "nn.avg_pool2d": direct("nn.avg_pool2d", *_WINDOW, "count_include_pad"),
+    "nn.avg_pool2d": direct("nn.avg_pool2d", *_WINDOW, "count_include_pad", when=_keeps_last_window),
     "nn.bias_add": Spelling(_bias_add, theirs="add"),
     "nn.dropout": direct("nn.dropout", "rate"),
     "nn.leaky_relu": direct("nn.leakyrelu", "alpha"),
-    "nn.max_pool2d": direct("nn.max_pool2d", *_WINDOW),
+    "nn.max_pool2d": direct("nn.max_pool2d", *_WINDOW, when=_keeps_last_window),
     "round": Spelling(_round),
     "topk": Spelling(_sorting, lambda c: c.attrs["k"] >= 1),
     "unique": Spelling(_unique),
