@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from ircheck.choices import Choices
 from ircheck.generators.aiming.effects import with_effects
 from ircheck.generators.graphs.builder import Builder
+from ircheck.generators.graphs.call_edits import redraw_all
 from ircheck.generators.graphs.edits import edited, is_allowed
 from ircheck.generators.graphs.graph import Graph, copied, joined, tensor_type
+from ircheck.generators.graphs.leaf_edits import change_dtype
 from ircheck.generators.graphs.needs import may_trap
 from ircheck.generators.graphs.program import program_of
 from ircheck.generators.graphs.reading import read_again
@@ -22,7 +24,8 @@ from ircheck.ir import nodes as n
 from ircheck.ir.stack import tree_work
 
 _EDIT_COUNTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5)
-_STEP_COUNTS = (1, 2, 3, 4, 5, 6)
+_STEP_COUNTS = (1, 2, 2, 3, 4, 6)
+_OPENING = ((change_dtype, 0.5), (redraw_all, 0.3))
 _MOST_EARLIER = 4
 _EDITS_IN_A_STEP = (1, 1, 2, 3)
 
@@ -45,11 +48,14 @@ def vary(
         return _vary_program(choose, trigger, profile, fires)
     builder, graph = Builder(choose, vocabulary), reading.graph
     steps = []
-    for _ in range(choose.one_of(_STEP_COUNTS) if fires else 1):
-        made = _with_donor(builder, graph, choose.one_of(donors)) if donors and choose.chance(0.04) else None
-        for _ in range(choose.one_of(_EDITS_IN_A_STEP if fires else _EDIT_COUNTS)):
-            made = edited(builder, made or graph)
-        if made and (not fires or fires(spell(made, reading.style))):
+    # A trigger's dtype and shapes are accidents, which most variants would otherwise keep.
+    opening = [edit for edit, share in _OPENING if fires and choose.chance(share)]
+    for first in [*opening, *[None] * (choose.one_of(_STEP_COUNTS) if fires else 1)]:
+        if first:
+            made = edited(builder, graph, [(1, first)], tries=2)
+        else:
+            made = _step(builder, graph, donors, choose.one_of(_EDITS_IN_A_STEP if fires else _EDIT_COUNTS))
+        if made is not graph and (not fires or fires(spell(made, reading.style))):
             graph = made
             steps.append(made)
     if "tuple" in vocabulary.features:
@@ -57,6 +63,14 @@ def vary(
         graph = joined([*[_apart(each) for each in steps[:-1] if _is_safe(each)][-_MOST_EARLIER:], graph])
     style = draw_style(choose, vocabulary) if choose.chance(0.05) else reading.style
     return program_of(builder, graph, style, 2 * profile.inputs, placed=0.08)
+
+
+def _step(builder: Builder, graph: Graph, donors: Sequence[n.Module], edits: int) -> Graph:
+    if donors and builder.choose.chance(0.04):
+        graph = _with_donor(builder, graph, builder.choose.one_of(donors)) or graph
+    for _ in range(edits):
+        graph = edited(builder, graph)
+    return graph
 
 
 def _is_safe(graph: Graph) -> bool:

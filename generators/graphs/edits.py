@@ -16,11 +16,11 @@ Edit: TypeAlias = Callable[[Builder, Graph], Graph | None]
 Edits: TypeAlias = Sequence[tuple[int, Edit]]
 
 OF_TYPES_AND_ATTRIBUTES: Edits = (
-    (14, calls.redraw_attribute),
+    (18, calls.redraw_attribute),
     (8, calls.nudge_attribute),
     (6, calls.redraw_call),
     (5, calls.redraw_all),
-    (10, leaves.change_dtype),
+    (7, leaves.change_dtype),
     (6, leaves.resize),
     (7, leaves.enlarge),
     (3, leaves.enlarge_several),
@@ -43,12 +43,11 @@ ALL: Edits = (
     (3, wiring.lengthen),
     (3, wiring.double),
 )
-_TRIES = 8
 
 
-def edited(builder: Builder, graph: Graph, edits: Edits = ALL) -> Graph:
+def edited(builder: Builder, graph: Graph, edits: Edits = ALL, tries: int = 8) -> Graph:
     """The graph after one edit, or as it is if none applies."""
-    for _ in range(_TRIES if graph.calls else 0):
+    for _ in range(tries if graph.calls else 0):
         made = builder.choose.weighted(edits)(builder, graph)
         if made and made.outputs != graph.outputs and is_allowed(builder.vocabulary, made):
             return made
