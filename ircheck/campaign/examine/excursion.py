@@ -74,6 +74,18 @@ class Excursion:
             for name in self._targets:
                 with self._steps.unless_declined(), self._unless_wrong_already(name):
                     self._share_or_build(name)
+        if self._steps.skipped:
+            self._compare_without_excuses()
+
+    def _compare_without_excuses(self) -> None:
+        """What a build or a later pass leaves undefined does not excuse the user's own pass."""
+        names = self._names
+        while names and names[-1] in self.format.passes:
+            names = names[:-1]
+        if names and (names, self._targets) != (self._names, (self.format.default_target,)):
+            route = replace(self._route, passes=names, targets=(), validate=False)
+            with suppress(Unsupported):
+                Excursion(self._steps.uncounted(), self.format, self._stage, route).compare()
 
     def backends(self) -> list[Backend]:
         return [x for x in map(self._steps.catalog.find_target, self._targets) if isinstance(x, Backend)]
@@ -150,6 +162,8 @@ class Excursion:
                 return
             self.ir = self.format.checked(after)
             self._steps.changed_by(pass_, lambda: self.format.rewrote(before, after))
+            if self._route.written and name not in self.format.passes:
+                self._steps.doubt_unreached(self.format.unreached_changes(before, after))
         self.applied.append(pass_)
         self.previous = before
         self._regrouped = after if pass_.reorders_floats else self._regrouped

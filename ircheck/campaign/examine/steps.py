@@ -16,12 +16,13 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.hazards import hazards_met
-from ircheck.oracles.invariants import unreached_changes
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
 from ircheck.oracles.work import estimated_work, seconds_for
 from ircheck.passes import PASSES, Pass
 from ircheck.targets.interface import Executable, Target, Unsupported, Untested
 from ircheck.targets.kit.helper_time import helper_seconds
+
+UNREACHED = "only functions that @main never calls were changed"
 
 
 class Failed(Exception):
@@ -59,6 +60,8 @@ class Steps:
         # The passes that are asked whether they did more than tidy, and those that did.
         self.aimed_at = set(catalog.chosen[0])
         self.rewriters: set[str] = set()
+        # The functions that a user's pass changed, if it changed none that a run can show.
+        self.unreached: Sequence[str] = ()
         # What each call of a user's pass runs inside.
         self.around_pass: Callable[[], AbstractContextManager[None]] = nullcontext
 
@@ -105,10 +108,17 @@ class Steps:
         with self.around_pass(), chdir("."):
             yield
 
-    def doubt_unreached(self, before: Module, after: Module) -> None:
-        if unreached_changes(before, after):
-            self.tally.add("inconclusive", "only functions that @main never calls were changed")
+    def doubt_unreached(self, functions: Sequence[str]) -> None:
+        if functions:
+            self.unreached = functions
+            self.tally.add("inconclusive", UNREACHED)
             self.tally.mark("programs", "inconclusive")
+
+    def uncounted(self) -> "Steps":
+        """With the same allowances, for a second look that can only fail."""
+        other = Steps(self.catalog, self.limits, self.watch)
+        other._work_in_calls = self._work_in_calls
+        return other
 
     def interpreting(self, activity: str, stage: Stage, budgets: int = 1) -> AbstractContextManager[None]:
         suspect = Suspect("interp", Route(), stage.module, stage.inputs)

@@ -10,7 +10,7 @@ from ircheck.campaign.examine.lab import LOADING_SECONDS, Examination, Lab
 from ircheck.campaign.examine.replay import file_limits
 from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.solver import prove
-from ircheck.campaign.examine.steps import Stage
+from ircheck.campaign.examine.steps import UNREACHED, Stage
 from ircheck.campaign.examine.walk import Walk, assumed
 from ircheck.campaign.examine.worker import Inside
 from ircheck.campaign.subjects.loading import load_object
@@ -18,7 +18,7 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.invariants import ill_formed, incomparable, unreached_changes
-from ircheck.passes import PASSES, Rule
+from ircheck.passes import Rule
 from ircheck.passes.rules import algebraic_rules
 
 if TYPE_CHECKING:
@@ -81,11 +81,8 @@ def _verified(
                 if met := assumed(pass_) and assumed(pass_) & hazards_met(before, args, walk.budget):
                     why = f"the results differ on an input with {min(met)}, which {pass_.name} may leave open"
                     found = Verification("unknown", why)
-    elif (not route.passes or set(route.passes) - set(PASSES)) and (
-        unreached := unreached_changes(before, after)
-    ):
-        why = f"only functions that @main never calls were changed: @{', @'.join(unreached)}"
-        found = Verification("unknown", why)
+    elif unreached := walk.unreached if route.passes else unreached_changes(before, after):
+        found = Verification("unknown", f"{UNREACHED}: @{', @'.join(unreached)}")
     return Verified(before, after, found, bool(route.passes) and not trail.applied)
 
 

@@ -25,7 +25,7 @@ from ircheck.oracles.compare import difference
 from ircheck.oracles.divergence import PATIENCE, runaway_steps
 from ircheck.oracles.fuel_trace import check_trace
 from ircheck.oracles.hazards import hazards_met
-from ircheck.oracles.invariants import ill_formed, round_trip_difference, type_change
+from ircheck.oracles.invariants import ill_formed, round_trip_difference, type_change, unreached_changes
 from ircheck.oracles.rebuild import rebuild_difference
 from ircheck.oracles.verdict import Disagree, Inconclusive, Verdict
 from ircheck.passes import PASSES, Pass
@@ -147,7 +147,7 @@ class Walk(Steps):
                 return None
             self.changed_by(pass_, lambda: after is module or really_rewrote(module, after))
             if name in self.aimed_at and name not in PASSES:
-                self.doubt_unreached(module, after)
+                self.doubt_unreached(unreached_changes(module, after))
         return Stage(after, inputs, pass_)
 
     def _transform(self, pass_: Pass, suspect: Suspect) -> Module:

@@ -130,6 +130,10 @@ class Format(ABC, Generic[IR]):
         """Whether the two differ by more than the tidying that comes with any rewrite."""
         return not self.same(before, after)
 
+    def unreached_changes(self, before: IR, after: IR) -> Sequence[str]:
+        """The functions that differ, if the entry point reaches none of them."""
+        return ()
+
     def read(self, path: Path) -> IR:
         """The program in a file of the compiler's own language. Raises InputError."""
         raise InputError(f"{path}: {self.name} reads no files")

@@ -136,6 +136,15 @@ class Relax(Format[Any]):
             return not only_tidied(before, after)
         return True
 
+    def unreached_changes(self, before: Any, after: Any) -> Sequence[str]:
+        old, new = ({var.name_hint: each for var, each in ir.functions_items()} for ir in (before, after))
+        reached = ["main"]
+        for name in reached:
+            used = relax.analysis.all_global_vars(old[name]) if isinstance(old[name], relax.Function) else ()
+            reached += {each.name_hint for each in used}.difference(reached)
+        changed = [name for name in old if name in new and not self.same(old[name], new[name])]
+        return changed if set(changed).isdisjoint(reached) else ()
+
     def _build(self, build: Build, ir: Any, source: Module) -> Executable:
         if contains(ir, relax.Function):
             # No pipeline of TVM's does this, and none takes a local function.

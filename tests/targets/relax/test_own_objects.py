@@ -88,6 +88,10 @@ def test_a_users_pass_is_excused_only_for_what_it_assumes(tmp_path):
     done = command("check", "a.rly", "--passes", "cancelling.py:strict", cwd=tmp_path, status=1)
     assert "strict: wrong-result" in done.stdout
     command("check", "a.rly", "--passes", "cancelling.py:fast", cwd=tmp_path)
+    built = command(
+        "check", "a.rly", "--passes", "cancelling.py:strict", "--target", "relax", cwd=tmp_path, status=1
+    )
+    assert "strict: wrong-result" in built.stdout
 
 
 def test_a_function_on_irmodules_that_got_our_module_has_a_hint():
@@ -155,3 +159,10 @@ def test_a_campaign_takes_a_registered_pass_and_relaxs_names_and_answers_in_rela
     before, after = shown.split("after drop:")[:2]
     assert "R.negative" in before
     assert "R.abs" in after
+
+
+def test_a_change_to_another_entry_point_was_not_judged():
+    main, other = (tvm.script.from_source(MODEL.format(name))["main"] for name in ("abs", "negative"))
+    model = tvm.IRModule({"main": main, "decode": other.with_attr("global_symbol", "decode")})
+    with pytest.raises(AssertionError, match="@main never calls"):
+        ircheck.assert_sound(model, [to_abs("negative")])

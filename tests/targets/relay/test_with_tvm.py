@@ -5,6 +5,10 @@ import numpy as np
 import pytest
 from support.command import ircheck_json
 
+from ircheck.campaign.examine.lab import Lab
+from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.findings.example import options_for
+from ircheck.campaign.options import catalog_for, resolve
 from ircheck.interpreter import interpret
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.ir.values import Data
@@ -109,3 +113,9 @@ def test_advice_on_tuning_is_not_taken_for_the_error(relay):
     with pytest.raises(Fault) as raised:
         relay.backends["relay-vm"].compile(generic)
     assert raised.value.cause.startswith("Incorrect number of type args")
+
+
+def test_a_replay_command_says_where_the_compiler_is():
+    with Lab(catalog_for(resolve({"relay_python": PYTHON}, campaign=False))) as lab:
+        assert options_for(lab, Route(targets=("relay",))) == ["--relay-python", PYTHON]
+        assert options_for(lab, Route(targets=("llvm",))) == []
