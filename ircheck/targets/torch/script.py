@@ -70,8 +70,7 @@ def _compiled(script: _TorchScript, stage: str, levels: list[str]) -> list[str]:
     if stage == PLAIN:
         return ["\ndef compiled(function):\n    return function\n\n", *[_PLAIN_COND] * uses_cond]
     lines, backend = ["cond = torch.cond"] * uses_cond, repr(STAGES[stage])
-    options: dict[str, object] = {**script.source.options}
-    theirs = [f"{script.pass_code(name, {})}.function" for name in script.case.passes]
+    theirs = [f'getattr({script.pass_code(name, {})}, "function", given)' for name in script.case.passes]
     if "backend" in levels:
         backend = theirs.pop()
     if theirs:
@@ -83,10 +82,9 @@ def _compiled(script: _TorchScript, stage: str, levels: list[str]) -> list[str]:
             lines.append("from torch._dynamo.backends.common import aot_autograd\n")
             backend = "aot_autograd(fw_compiler=lambda graph, inputs: rewritten(graph, passes))"
     if stage == INDUCTOR:
-        lines.append(f"torch._inductor.config.load_config({INDUCTOR_OPTIONS})" if levels else "")
-        options |= {} if levels else {"options": INDUCTOR_OPTIONS}
-    given = "".join(f", {key}={value}" for key, value in options.items())
-    return [*filter(None, lines), f"compiled = torch.compile(backend={backend}{given})\n\n"]
+        lines += [f"torch._inductor.config.{key} = {value}" for key, value in INDUCTOR_OPTIONS.items()]
+    given = "".join(f", {key}={value}" for key, value in script.source.options.items())
+    return [*lines, f"compiled = torch.compile(backend={backend}{given})\n\n"]
 
 
 def _value_code(value: Value, source: Source) -> str:
