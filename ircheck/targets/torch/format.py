@@ -27,6 +27,7 @@ from ircheck.targets.torch.stages import (
     DECOMPOSED,
     DYNAMO,
     INDUCTOR,
+    PLAIN,
     STAGES,
     Stage,
     advice,
@@ -38,7 +39,7 @@ Subject = TypeVar("Subject", FormatPass, Backend)
 
 # Each graph costs Inductor seconds, and a branch on a tensor ends a graph.
 _ONE_GRAPH = Support(features=frozenset(FEATURES) - {"if", "recursion", "prelude"})
-_GRAPH_SHARES = {DYNAMO: 0.35, AOT: 0.2, DECOMPOSED: 0.6, INDUCTOR: 0.85}
+_GRAPH_SHARES = {PLAIN: 0.15, DYNAMO: 0.35, AOT: 0.2, DECOMPOSED: 0.6, INDUCTOR: 0.85}
 _TOGETHER = 16
 
 
