@@ -3,6 +3,7 @@
 TVM 0.27.0.post1. Pass: ConvertLayout.
 Expected: the module, unchanged.
 Actual: "Var t4 is not defined".
+Likely cause: ReorderTakeAfterMatmul's pattern rewriter erases the size of the if. Without it the pass works.
 """
 
 from typing import TypeVar

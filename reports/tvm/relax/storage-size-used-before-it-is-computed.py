@@ -1,9 +1,9 @@
 """A fused call on a size from tensor_to_shape fails the build.
 
-TVM 0.27.0.post1. Pass: VMShapeLower, in the fusing build.
+TVM 0.27.0.post1. Pass: FuseOps, in the fusing build.
 Expected: an empty tensor.
-Actual: InternalError: PrimExpr 4 * d_4 in function main has not been computed.
-Likely cause: the fusing pipeline drops the match_cast that defines d_4, whose own result is unused.
+Actual: InternalError: PrimExpr 4 * d_4 in function main has not been computed, from VMShapeLower.
+Cause: FuseOps moves the fused call above the match_cast that defines d_4.
 """
 
 import numpy as np
