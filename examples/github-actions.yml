@@ -1,5 +1,9 @@
-# For a project whose pass is my_compiler.passes:simplify, and which depends on ircheck.
-# Copy it to .github/workflows/ircheck.yml.
+# For a project whose pass is my_compiler.passes:simplify. Copy it to .github/workflows/ircheck.yml.
+#
+# ircheck is not on PyPI. Set the repository variable IRCHECK_GIT_URL to a copy that the runner can clone,
+# as in https://example.com/you/ircheck.git@COMMIT. For an extra, let your project depend on "ircheck[tvm]".
+#
+# Any exit status but 0 fails its job: 1 is a finding, 2 is bad input, and 3 says that too little was judged.
 name: ircheck
 
 on:
@@ -7,15 +11,26 @@ on:
   schedule:
     - cron: "17 2 * * *"
 
+permissions:
+  contents: read
+
+env:
+  IRCHECK_GIT_URL: ${{ vars.IRCHECK_GIT_URL }}
+
 jobs:
   corpus:
     if: github.event_name == 'push'
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - &python
+        uses: actions/setup-python@v7
         with: {python-version: "3.11"}
-      - run: pip install .
+      - &install
+        name: Install ircheck and this project
+        run: |
+          : "${IRCHECK_GIT_URL:?set this repository variable to the git URL of ircheck}"
+          pip install "git+${IRCHECK_GIT_URL#git+}" .
       - run: ircheck check tests/corpus --passes my_compiler.passes:simplify
 
   campaign:
@@ -26,29 +41,29 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with: {python-version: "3.11"}
-      - run: pip install .
+      - uses: actions/checkout@v7
+      - *python
+      - *install
+      # To pass in spite of bugs that you know, add --known FILE here, and not to `ircheck report`.
       - run: >-
           ircheck fuzz --passes my_compiler.passes:simplify --time 3600
-          --seed ${{ github.run_number }} --shard ${{ matrix.shard }}/4
-      - uses: actions/upload-artifact@v4
+          --seed ${{ github.run_number }} --shard ${{ matrix.shard }}/4 --out shard
+      - uses: actions/upload-artifact@v7
         if: always()
-        with: {name: "shard-${{ matrix.shard }}", path: reports}
+        with: {name: "shard-${{ matrix.shard }}", path: shard, overwrite: true}
 
   report:
     if: always() && github.event_name == 'schedule'
     needs: campaign
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
-        with: {python-version: "3.11"}
-      - run: pip install .
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - *python
+      - *install
+      - uses: actions/download-artifact@v8
         with: {pattern: "shard-*", path: shards}
+      # A missing shard fails this step too, with status 3.
       - run: ircheck report shards --out merged
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
-        with: {name: report, path: merged}
+        with: {name: report, path: merged, overwrite: true}
