@@ -1,13 +1,13 @@
 """Many programs in one graph. Whatever its size, a graph costs Inductor over a second of C++."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import torch
 
 from ircheck.ir.runs import Budget, Hooks, Run
-from ircheck.ir.values import Value
+from ircheck.ir.values import Data, Value
 from ircheck.targets.interface import Executable, Untested
 from ircheck.targets.torch.examples import obstacle
 from ircheck.targets.torch.graphs import Counting
@@ -36,13 +36,13 @@ def in_one_graph(programs: Mapping[int, tuple[Program, Inputs]]) -> dict[int, Ex
     torch._dynamo.reset()
     counts = Counting((), Stage(INDUCTOR).compiler())
     compiled = torch.compile(together, backend=counts, fullgraph=True, dynamic=False)
-    runs: dict[int, dict[int, Run]] = {at: {} for at in places}
+    runs: dict[int, dict[object, Run]] = {at: {} for at in places}
     with quietly():
         for turn in range(max(len(inputs[at]) for at in places)):
             given = [inputs[at][turn % len(inputs[at])] for at in places]
             results = compiled([each.arguments(args) for each, args in zip(loaded, given, strict=True)])
             for at, each, args, result in zip(places, loaded, given, results, strict=True):
-                runs[at][id(args)] = each.as_run(result)
+                runs[at][_key(args)] = each.as_run(result)
     return {at: functools.partial(_looked_up, programs[at][0], runs[at]) for at in places if counts.ran}
 
 
@@ -51,18 +51,23 @@ def _is_one_graph(program: Program, inputs: Inputs) -> bool:
     source = program.source
     if not source.entry or source.breaks or program.passes or source.options.get("dynamic"):
         return False
-    return len({_guarded(args, source.numbers) for args in inputs}) == 1
+    return len({_key(args, source.numbers) for args in inputs}) == 1
 
 
-def _guarded(value: Value, numbers: tuple[str, ...]) -> object:
+def _key(value: Value, numbers: Collection[str] | None = None) -> object:
+    """All of it; or, given the dtypes of Python's numbers, just what Dynamo guards on."""
     if isinstance(value, np.ndarray):
-        return value.shape or (value.tobytes() if value.dtype.name in numbers else ())
-    return tuple([_guarded(each, numbers) for each in value]) if isinstance(value, tuple) else id(value)
+        by_value = numbers is None or (not value.ndim and value.dtype.name in numbers)
+        return value.shape, value.tobytes() if by_value else None
+    if isinstance(value, Data):
+        return value.constructor, _key(value.fields, numbers)
+    assert isinstance(value, tuple)
+    return tuple([_key(each, numbers) for each in value])
 
 
 def _looked_up(
-    program: Program, runs: Mapping[int, Run], args: Sequence[Value], budget: Budget, hooks: Hooks, /
+    program: Program, runs: Mapping[object, Run], args: Sequence[Value], budget: Budget, hooks: Hooks, /
 ) -> Run:
-    if id(args) not in runs:
+    if (key := _key(tuple(args))) not in runs:
         raise Untested(obstacle(program.module, args, MOST_CALLS) or "an input that the shared build lacks")
-    return runs[id(args)]
+    return runs[key]

@@ -148,7 +148,7 @@ def test_programs_share_one_graph_of_inductor_and_each_gets_its_own_results(form
     modules, inputs = [parse(MAIN.format(each)) for each in bodies], [(X,), (-X,)]
     built = format_.build_together("torch-inductor", [(format_.export(each), inputs) for each in modules])
     assert set(built) == {0, 1}
-    assert all(agrees(modules[at], built[at], args) for at in built for args in inputs)
+    assert all(agrees(modules[at], built[at], [x.copy()]) for at in built for (x,) in inputs)
 
 
 def test_a_crash_is_named_by_where_it_arose_and_a_refusal_is_no_crash(format_):
