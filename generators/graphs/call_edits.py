@@ -247,8 +247,11 @@ def change_count(builder: Builder, graph: Graph) -> Graph | None:
 
 
 def _another(builder: Builder, model: n.Expr) -> n.Expr | Free | None:
-    """Something like `model`, on leaves of its own."""
+    """Something like `model`, which may share a parameter with it."""
     if isinstance(model, n.OpCall) and builder.choose.chance(0.6):
-        fresh = [n.Var("x", each.type) if isinstance(each, n.Var) else each for each in operands_of(model)]
+        fresh = [
+            n.Var("x", each.type) if isinstance(each, n.Var) and builder.choose.chance(0.6) else each
+            for each in operands_of(model)
+        ]
         return builder.call(model.op, fresh, model.attrs)
     return like(model) if builder.choose.chance(0.7) else None
