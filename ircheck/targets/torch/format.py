@@ -177,8 +177,9 @@ def _build(stage: Stage, program: Program, source: Module) -> Executable:
 
 
 def _drawn_stage(program: Program) -> str:
-    stages = (AOT, AOT, DYNAMO, DECOMPOSED) if program.source.breaks else (INDUCTOR, INDUCTOR, DECOMPOSED)
-    return program.style.pick("stage", *stages)
+    if program.source.breaks:
+        return program.style.pick("stage", AOT, AOT, DYNAMO, DECOMPOSED)
+    return program.style.pick("stage", INDUCTOR, INDUCTOR, DECOMPOSED)
 
 
 def _build_any(program: Program, source: Module) -> Executable:
