@@ -24,9 +24,10 @@ from ircheck.text import Case
 
 # A worker holds the code as it was when it started, so it lasts at most for one test and its subjects.
 _labs: list[Lab] = []
-# For each choice of subjects in the running test: the generated programs, and those that showed something.
-_given: Counter[tuple[tuple[str, ...], str | None]] = Counter()
-_shown: Counter[tuple[tuple[str, ...], str | None]] = Counter()
+# The running test's generated programs, and those that showed something: in all, and for each user's subject.
+_ALL = "this test"
+_given: Counter[str] = Counter()
+_shown: Counter[str] = Counter()
 
 
 class Unsound(AssertionError):
@@ -67,8 +68,10 @@ def assert_sound(
     judged = not found.failure and bool(found.tally.get("programs", "judged"))
     shown = judged and all(found.tally.get("rewritten", name) for name in lab.chosen[0])
     if given is program or currently_in_test_context():
-        _given[lab.chosen] += 1
-        _shown[lab.chosen] += shown
+        own = [each.name for each in lab.cards(routes[-1]) if not each.stock]
+        _given.update([*own, _ALL])
+        _shown.update([x for x in own if judged and (x == lab.chosen[1] or found.tally.get("rewritten", x))])
+        _shown[_ALL] += shown
     # A module that the user wrote down passes if it is left alone, as it does under `ircheck check`.
     elif not judged:
         why = "the compiler fails on it without your pass" if found.failure else found.reasons
@@ -107,11 +110,10 @@ def _described(failure: Failure) -> str:
 
 def too_little_judged() -> str | None:
     """Of the test that has just ended."""
-    for (passes, target), count in _given.items():
-        if few := shortfall(_shown[passes, target], count):
-            subjects = ", ".join([*passes, *([target] if target else [])]) or "our engines"
+    for name, count in _given.items():
+        if few := shortfall(_shown[name], count):
             advice = "ircheck_fuzz aims its programs at a pass, and @given does not"
-            what = f"for {subjects}, the programs that were {'rewritten and ' if passes else ''}compared"
+            what = f"for {name}, the programs that were rewritten and compared"
             return f"too little was judged: {what} are {few}; {advice}"
     return None
 

@@ -66,3 +66,9 @@ def test_modules_from_the_users_own_strategy_count_as_generated(verdict, pass_, 
 
     run()
     assert (verdict() is None) == enough
+
+
+def test_drawn_pipelines_are_judged_together(verdict):
+    program = Program(ADD, ((ircheck.run(ircheck.parse("def @main() { 2 }")),),))
+    shown = [ircheck.assert_sound(program, each) for each in ([unruly.sound], [unruly.sound, "eta"], ["eta"])]
+    assert (shown, verdict()) == ([True, False, False], None)
