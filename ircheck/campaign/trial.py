@@ -86,6 +86,7 @@ class _Trial:
     ) -> None:
         inside.program = index
         self.walk = new_walk(inside, settings.limits, noting)
+        self.walk.seeks_inputs = True
         self.failure: Failure | None = None
         self._settings = settings
         self._index = index

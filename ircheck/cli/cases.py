@@ -4,12 +4,15 @@ import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ircheck.cli import options
 from ircheck.cli.options import option
+
+if TYPE_CHECKING:
+    from ircheck.campaign.examine.replay import Replayed
 
 
 def check(
@@ -21,15 +24,18 @@ def check(
     target: options.TargetName = None,
     relay_python: options.RelayPython = None,
     validate: options.Validate = False,
+    entry: Annotated[
+        str | None, option("The one function of a model to check. Default: each.", "NAME")
+    ] = None,
     min_tested: Annotated[int | None, option("Files to judge, to pass. Default: all.", "N", 1)] = None,
     steps: options.Steps = None,
     timeout: options.Timeout = None,
     json: options.Json = False,
 ) -> None:
     """Replays case files on every engine, and through any --passes or --target."""
+    from ircheck.campaign.examine.checking import check_file
     from ircheck.campaign.examine.files import case_files
-    from ircheck.campaign.examine.replay import Replayer, replay
-    from ircheck.campaign.report.text import answers_text
+    from ircheck.campaign.examine.replay import Replayer
     from ircheck.campaign.verdict import exit_status, shortfall
     from ircheck.ir.errors import InputError
 
@@ -41,36 +47,55 @@ def check(
     listed: dict[str, list[dict[str, str]]] = {"passed": [], "failed": [], "refused": [], "inconclusive": []}
     skipped: Counter[str] = Counter()
     unchanged = 0
+    beside: dict[str, list[dict[str, str]]] = {"notes": [], "arguable": []}
     with Replayer(catalog, steps, timeout, validate) as replayer:
         _ = replayer.lab.chosen
         for path in files:
             try:
-                outcome = replay(replayer.load(path))
+                outcome = check_file(replayer, path, entry)
             except InputError as error:
                 listed["refused"].append({"path": str(path), "reason": str(error)})
                 print(error, file=sys.stderr)
                 continue
             listed[outcome.status].append({"path": str(path), "reason": outcome.reason})
-            skipped.update(outcome.skipped)
+            skipped.update(outcome.skipped if outcome.status == "passed" else ())
             unchanged += outcome.changed_nothing
-            if outcome.status != "passed" and not json:
-                print(f"{path}: {outcome.status}: {outcome.reason}")
-                if outcome.failure and outcome.failure.answers:
-                    print(answers_text(outcome.failure.answers))
+            beside["notes"] += [{"path": str(path), "note": each} for each in outcome.notes]
+            beside["arguable"] += [
+                {"path": str(path), "reason": f"{each.symptom}: {each.message}"} for each in outcome.arguable
+            ]
+            if not json:
+                _print_outcome(path, outcome)
     few = shortfall(len(files) - len(listed["inconclusive"]), len(files), min_tested, generated=False)
     if json:
         counted = {"files": len(files), "skipped_inputs": skipped.total(), "changed_nothing": unchanged}
         failed = listed["failed"] + listed["refused"]
-        options.print_json(counted | {"failed": failed, "inconclusive": listed["inconclusive"]})
+        options.print_json(counted | beside | {"failed": failed, "inconclusive": listed["inconclusive"]})
     else:
         notes = [f"{count} of their inputs skipped: {reason}" for reason, count in skipped.items()]
         notes += [f"the passes changed nothing in {unchanged}"] if unchanged else []
-        beside = {"passed": f" ({'; '.join(notes)})"} if notes else {}
-        counts = ", ".join(f"{len(x)} {status}{beside.get(status, '')}" for status, x in listed.items() if x)
+        asides = {"passed": f" ({'; '.join(notes)})"} if notes else {}
+        counts = ", ".join(f"{len(x)} {status}{asides.get(status, '')}" for status, x in listed.items() if x)
         print(f"{len(files)} file{'s' if files[1:] else ''}: {counts}")
         if few and not listed["failed"]:
             print(f"too little was judged: {few}; --min-tested sets the number")
     sys.exit(2 if listed["refused"] else exit_status(listed["failed"], few))
+
+
+def _print_outcome(path: Path, outcome: "Replayed") -> None:
+    from ircheck.campaign.report.text import answers_text
+
+    for note in outcome.notes:
+        print(note if note.startswith(str(path)) else f"{path}: note: {note}")
+    shown = [(f"{each.symptom}: {each.message}", each.answers) for each in outcome.arguable]
+    if outcome.status != "passed":
+        shown.append(
+            (f"{outcome.status}: {outcome.reason}", outcome.failure.answers if outcome.failure else {})
+        )
+    for line, answers in shown:
+        print(f"{path}: {line}")
+        if answers:
+            print(answers_text(answers))
 
 
 def run(

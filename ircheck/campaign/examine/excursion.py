@@ -1,5 +1,6 @@
 """The part of a route that runs in another format: the export, its compiler's passes, and its builds."""
 
+import functools
 import os
 import resource
 from collections.abc import Iterator
@@ -8,23 +9,31 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ircheck.campaign.examine.baseline import REFERENCE, compare_builds
 from ircheck.campaign.examine.failure import Failure, Suspect
 from ircheck.campaign.examine.routes import Given, Route
 from ircheck.campaign.examine.solver import prove
 from ircheck.campaign.examine.steps import Failed, Stage, Steps, leaving_undefined
 from ircheck.choices import SeededChoices
 from ircheck.generators import generate_inputs
+from ircheck.generators.gentle_inputs import gentle_inputs
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run, Trapped
 from ircheck.ir.values import Value
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.regrouping import regrouping_may_explain
-from ircheck.oracles.verdict import Inconclusive
+from ircheck.oracles.verdict import Agree, Inconclusive, Verdict
 from ircheck.targets.interface import Executable, Target, Unsupported
 from ircheck.targets.kit import Backend, Fault, Format, FormatPass
+from ircheck.targets.kit.importing.types import without_sizes
+from ircheck.targets.kit.interfaces import in_turn
 
 _MEMORY_ALLOWANCE = 4 << 30
 _TRIED_INPUTS = 3
+
+
+class _NotBuilt(Unsupported):
+    pass
 
 
 class Excursion:
@@ -48,7 +57,8 @@ class Excursion:
         with _contained():
             exporter = self._suspect(f"{format_.name}-export", (), self._targets[:1])
             with self._step(f"export to {format_.name}", exporter):
-                self.ir = self.previous = format_.checked(self._first())
+                self._start = self._first()
+                self.ir = self.previous = self._start if route.flawed else format_.checked(self._start)
             steps.tally.mark("programs", "exported")
             for name in route.passes:
                 with self._unless_invalid():
@@ -67,14 +77,39 @@ class Excursion:
             _contained(),
             self._step(f"import from {self.format.name}", self._last_suspect(self._targets[0])),
         ):
-            return self.format.import_(self.ir, self._stage.module)
+            return self.format.import_(self._meant[1], self._like)
+
+    def meant(self) -> Module:
+        """What the result has to mean: the source, unless a pass is there to change that."""
+        if (before := self._meant[0]) is self._start:
+            return self._stage.module
+        return self.format.import_(before, self._like)
+
+    @property
+    def _like(self) -> Module:
+        """A pass that changes the meaning may change the sizes of the result too."""
+        module = self._stage.module
+        if self._meant[0] is self._start:
+            return module
+        return Module({"main": replace(module.main, result_type=without_sizes(module.main.result_type))})
+
+    @functools.cached_property
+    def _meant(self) -> tuple[Any, Any]:
+        purposes = [each.purpose for each in reversed(self.applied) if each.purpose]
+        with self._step(f"passes of {self.format.name}", self._last_suspect(self._targets[0])):
+            return in_turn(purposes, self._start, self.ir)
+
+    @property
+    def precision(self) -> str | None:
+        """The float dtype that the passes may have put in place of the program's own."""
+        return next((each.precision for each in self.applied if each.precision), None)
 
     def compare(self) -> None:
         with _contained():
             for name in self._targets:
-                with self._steps.unless_declined(), self._unless_wrong_already(name):
-                    self._share_or_build(name)
-        if self._steps.skipped:
+                with self._steps.unless_declined():
+                    self._compare_on(name)
+        if self._steps.skipped and not self._route.opaque:
             self._compare_without_excuses()
 
     def _compare_without_excuses(self) -> None:
@@ -83,9 +118,29 @@ class Excursion:
         while names and names[-1] in self.format.passes:
             names = names[:-1]
         if names and (names, self._targets) != (self._names, (self.format.default_target,)):
-            route = replace(self._route, passes=names, targets=(), validate=False)
+            route = replace(self._route, passes=names, targets=(), validate=False, argues=False)
             with suppress(Unsupported):
                 Excursion(self._steps.uncounted(), self.format, self._stage, route).compare()
+
+    def _compare_on(self, name: str) -> None:
+        """Whoever named only passes takes any target that can run their result."""
+        fallback = "" if self._route.targets else self.format.fallback_target
+        if self._route.opaque:
+            # There is nothing to compare a build with but another.
+            if self.applied or (self._route.targets and name != self.format.fallback_target):
+                self._build_and_run(fallback or name)
+            return
+        try:
+            with self._unless_wrong_already(name):
+                self._share_or_build(name)
+        except _NotBuilt as declined:
+            if not fallback or not self.applied:
+                raise
+            self._steps.tally.mark(
+                "judged_by", f"{fallback} ran the result, since {name} declines {declined}"
+            )
+            with self._unless_wrong_already(fallback):
+                self._build_and_run(fallback)
 
     def backends(self) -> list[Backend]:
         return [x for x in map(self._steps.catalog.find_target, self._targets) if isinstance(x, Backend)]
@@ -168,15 +223,16 @@ class Excursion:
         self.previous = before
         self._regrouped = after if pass_.reorders_floats else self._regrouped
 
-    def _build_and_run(self, name: str, shared: Executable | None = None) -> None:
-        steps, stage, suspect = self._steps, self._stage, self._last_suspect(name)
-        backend = steps.catalog.find_target(name)
+    def _built(self, ir: Any, name: str, suspect: Suspect, shared: Executable | None = None) -> tuple[Backend, Executable]:
+        backend = self._steps.catalog.find_target(name)
         assert isinstance(backend, Backend)
         try:
             with self._step(f"compile for {name}", suspect):
                 if self._route.switched_off:
                     backend = self.format.without(backend, self._route.switched_off)
-                built = shared or backend.build(self.ir, stage.module)
+                built = shared or backend.build(ir, self._stage.module)
+        except Unsupported as declined:
+            raise _NotBuilt(str(declined)) from None
         except Failed as failed:
             # The module is well formed, so the compiler's own passes only led its build to the crash.
             if failed.failure.kind == "crash" and set(self._names).issubset(self.format.passes):
@@ -187,26 +243,72 @@ class Excursion:
             with self._explained():
                 return built(*args)
 
-        target = leaving_undefined(backend, self._excused(backend))
-        try:
-            verdicts = steps.run_target(target, executable, stage, suspect)
-        except Failed as failed:
-            if not self._is_regrouping(failed.failure, target, executable):
-                raise
-            verdicts = [Inconclusive("a pass regrouped floats, and rounding then explains the difference")]
-        steps.count(Route(self._route.passes, (name,)), verdicts)
-        if self._route.validate and self.applied:
-            self._validate(target, executable, suspect)
+        return backend, executable
 
-    def _is_regrouping(self, failure: Failure, target: Target, executable: Executable) -> bool:
+    def _build_and_run(self, name: str, shared: Executable | None = None) -> None:
+        steps, suspect, route = self._steps, self._last_suspect(name), Route(self._route.passes, (name,))
+        if self._route.opaque or self.precision:
+            return steps.count(route, self._beside_baseline(name, suspect))
+        backend, executable = self._built(self._meant[1], name, suspect, shared)
+        target, meant = leaving_undefined(backend, self._excused(backend)), self.meant()
+        stage = self._stage if meant is self._stage.module else Stage(meant, self._stage.inputs)
+        verdicts = self._run(target, executable, stage, suspect)
+        for args in gentle_inputs(stage.inputs) if steps.seeks_inputs and not shared else ():
+            if any(isinstance(each, Agree) for each in verdicts):
+                break
+            found = self._run(target, executable, Stage(meant, (args,)), suspect)
+            verdicts += [each for each in found if isinstance(each, Agree)]
+        steps.count(route, verdicts)
+        if self._route.validate and self.applied and stage is self._stage:
+            self._validate(target, executable, suspect)
+        return None
+
+    def _run(self, target: Target, executable: Executable, stage: Stage, suspect: Suspect) -> list[Verdict]:
+        # What the export has changed is no pass's doing, and says nothing of a file that the user wrote.
+        ours = not self._route.written and (self.applied or self._route.argues)
+        try:
+            return self._steps.run_target(
+                target, executable, stage, suspect, self.format.unsaid if ours else frozenset()
+            )
+        except Failed as failed:
+            if self._is_regrouping(failed.failure, stage.module, target, executable):
+                return [Inconclusive("a pass regrouped floats, and rounding then explains the difference")]
+            # It fails again from the source, not from what a pass is meant to make of that.
+            blamed = replace(failed.failure.suspect, module=self._stage.module)
+            raise Failed(replace(failed.failure, suspect=blamed)) from None
+
+    def _beside_baseline(self, name: str, suspect: Suspect) -> list[Verdict]:
+        """Holds the result to a build of the source, where our interpreter cannot give the answer."""
+        steps, opaque, (before, after) = self._steps, self._route.opaque, self._meant
+        base = self.format.fallback_target if opaque and name not in self._route.targets[:1] else name
+        plain = self._suspect(base, (), (base,))
+        try:
+            backend, baseline = self._built(before, base, plain)
+        except Failed as failed:
+            if self._route.targets:
+                raise
+            raise Unsupported(f"--target {base} fails on it with no pass: {failed.failure.symptom}") from None
+        executable = self._built(after, name, suspect)[1]
+        how = f"to {self.precision}'s accuracy" if self.precision else "not with the interpreter"
+        steps.tally.mark("judged_by", f"it was compared with {base} on the unchanged module, {how}")
+
+        blamed = replace(plain, name=REFERENCE if opaque else base)
+        excused = None if opaque else backend
+        return compare_builds(
+            steps, self._stage, (baseline, blamed), (executable, suspect), self.precision, excused
+        )
+
+    def _is_regrouping(
+        self, failure: Failure, source: Module, target: Target, executable: Executable
+    ) -> bool:
         """Whether the target agrees with the regrouped program, and that with the source."""
         if self._regrouped is None or failure.kind != "wrong-result":
             return False
         steps, args = self._steps, failure.suspect.inputs[-1]
         with suppress(Unsupported, Fault, Failed):
-            after = self.format.import_(self._regrouped, self._stage.module)
+            after = self.format.import_(self._regrouped, source)
             steps.run_target(target, executable, Stage(after, (args,)), failure.suspect)
-            return regrouping_may_explain(self._stage.module, after, args, steps.budget)
+            return regrouping_may_explain(source, after, args, steps.budget)
         return False
 
     def _validate(self, target: Target, executable: Executable, suspect: Suspect) -> None:

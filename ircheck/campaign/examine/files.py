@@ -12,7 +12,7 @@ from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, generate_inputs
 from ircheck.generators.network_inputs import with_network_inputs
 from ircheck.ir.errors import InputError
-from ircheck.targets.kit import Format, registry
+from ircheck.targets.kit import Entry, Format, registry
 from ircheck.text import Case, CaseFile, read_case_file
 
 
@@ -71,16 +71,22 @@ def _read(inside: Inside, path: Path) -> object:
     return registry.read_module(path)
 
 
-def require_well_formed(lab: Lab, path: Path) -> None:
-    """A tool is not to blame for what it makes of a program that its own checker refuses."""
-    if message := lab.load(path, _problem, path):
-        raise InputError(f"{path}: its format's own checker refuses it: {message}")
+def read_entries(lab: Lab, path: Path, only: str | None) -> Sequence[tuple[Entry, CaseFile]]:
+    """As `read_source`, for each way into the file, or `only` for the function of that name."""
+    if not (owner := format_of_file(path)) or not path.exists():
+        if only not in (None, "main"):
+            raise InputError(f"{path}: a case file is run from @main, so --entry does not apply")
+        file = read_case_file(path)
+        return [(Entry(file.module), file)]
+    lab.catalog.formats.add(owner)
+    return [(each, CaseFile(each.module)) for each in lab.load(path, _entries, path, only)]
 
 
-def _problem(inside: Inside, path: Path) -> str:
+def _entries(inside: Inside, path: Path, only: str | None) -> object:
     inside.allow(LOADING_SECONDS)
-    format_ = registry.load_format(format_of_file(path) or "")
-    return str(format_.problem(format_.read(path)) or "")
+    format_ = registry.format_for_path(path)
+    assert format_
+    return format_.entries(path, only)
 
 
 def takes_as_written(lab: Lab, path: Path, route: Route) -> bool:

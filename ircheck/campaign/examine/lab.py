@@ -41,6 +41,7 @@ class Examination:
     tally: Tally = field(default_factory=Tally)
     skipped: Mapping[int, str] = field(default_factory=dict)
     answer: Any = None
+    arguable: Sequence[Failure] = ()
 
     @property
     def reasons(self) -> str:
@@ -239,7 +240,7 @@ def _walk(
     except Failed as failed:
         failure = failed.failure
     walk.settle(failure)
-    return Examination(failure, walk.tally, walk.skipped, answer)
+    return Examination(failure, walk.tally, walk.skipped, answer, walk.arguable)
 
 
 def _examine(walk: Walk, module: Module, cases: Sequence[Case], routes: Sequence[Route]) -> object:

@@ -5,15 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
+from ircheck.campaign.examine.baseline import REFERENCE
 from ircheck.campaign.examine.controls import compilers_own
 from ircheck.campaign.examine.failure import Failure
-from ircheck.campaign.examine.files import (
-    cases_of,
-    cutting_format,
-    read_source,
-    require_well_formed,
-    takes_as_written,
-)
+from ircheck.campaign.examine.files import cases_of, read_entries, takes_as_written
 from ircheck.campaign.examine.lab import Examination, Lab
 from ircheck.campaign.examine.limits import DEFAULT_TIMEOUT, Limits
 from ircheck.campaign.examine.replay_line import Replay, read_replay
@@ -22,12 +17,14 @@ from ircheck.campaign.examine.steps import Stage
 from ircheck.campaign.examine.walk import Trail, Walk
 from ircheck.campaign.mutants import find_mutant
 from ircheck.campaign.subjects.catalog import Catalog
+from ircheck.generators.gentle_inputs import gentle_inputs, in_other_sizes
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Trapped
 from ircheck.ir.traverse import count_nodes
 from ircheck.oracles.invariants import type_change
 from ircheck.passes import Pass
+from ircheck.targets.kit import Entry
 from ircheck.text import Case, CaseFile, parse
 
 # A pass or a compiler gets more time for a large program.
@@ -36,13 +33,18 @@ _NODES_PER_SECOND = 500
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Replayed:
-    """`skipped` has a reason for each input that was not judged, though the file passed on the others."""
+    """`skipped` has a reason for each input that was not judged, though the file passed on the others.
+
+    `notes` say how it was judged, if not in the usual way. `arguable` are differences that fail nothing.
+    """
 
     status: Literal["passed", "failed", "inconclusive"]
     reason: str = ""
     failure: Failure | None = None
     skipped: Sequence[str] = ()
     changed_nothing: bool = False
+    notes: Sequence[str] = ()
+    arguable: Sequence[Failure] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,6 +56,7 @@ class Loaded:
     routes: Sequence[Route]
     limits: Limits
     lab: Lab
+    entry: Entry
     result: Module | None = None
 
 
@@ -86,8 +89,14 @@ class Replayer:
         self._planted.sandbox.close()
 
     def load(self, path: Path) -> Loaded:
+        """The first way into the file. Raises InputError."""
+        return self.load_entries(path)[0]
+
+    def load_entries(self, path: Path, only: str | None = None) -> list[Loaded]:
         """Raises InputError."""
-        file, chosen = read_source(self.lab, path), self.lab.chosen_routes
+        return [self._load(path, *each) for each in read_entries(self.lab, path, only)]
+
+    def _load(self, path: Path, entry: Entry, file: CaseFile) -> Loaded:
         try:
             line = read_replay(file.replay)
             lab, result = self._lab_for(line), parse(line.result) if line.result else None
@@ -98,21 +107,35 @@ class Replayer:
         limits = file_limits(
             file.module, self._steps or line.steps, self._timeout or line.timeout, line.memory
         )
-        written = [replace(each, written=path) for each in chosen if takes_as_written(lab, path, each)]
+        routes = self._routes(path, entry, line, lab)
+        cases = cases_of(file, path)
+        # We cannot see what such a program does with an edge case, so it gets none.
+        cases = _gentle(cases, entry) if entry.refusal else _refitted(cases, entry)
+        routes = validated(routes) if self._validate else routes
+        return Loaded(file, cases, routes, limits, lab, entry, result)
+
+    def _routes(self, path: Path, entry: Entry, line: Replay, lab: Lab) -> Sequence[Route]:
+        chosen = [
+            replace(
+                each, targets=tuple([y for x in each.targets for y in (x, *lab.card("target", x).beside)])
+            )
+            for each in self.lab.chosen_routes
+        ]
+        if all(takes_as_written(lab, path, each) for each in chosen) and (lab.chosen[0] or not entry.flaw):
+            # The question is about this model and that compiler, not about our engines or an export.
+            return [
+                replace(x, written=path, opaque=bool(entry.refusal), flawed=bool(entry.flaw)) for x in chosen
+            ]
+        if entry.refusal or entry.flaw:
+            raise InputError(entry.refusal or entry.flaw)
         routes = [
             line.route,
-            *written,
+            *[replace(each, written=path) for each in chosen if takes_as_written(lab, path, each)],
             *[replace(each, spelling=line.spelling) if each not in EVERY_ENGINE else each for each in chosen],
             *EVERY_ENGINE,
         ]
-        if len(written) == len(chosen) and cutting_format(path):
-            # The question is about this model and that tool. No export is needed to reduce the answer.
-            routes = written
-            require_well_formed(lab, path)
         # The interpreter alone judges nothing that the other routes do not.
-        routes = [each for each in dict.fromkeys(routes) if each != Route()]
-        cases = cases_of(file, path)
-        return Loaded(file, cases, validated(routes) if self._validate else routes, limits, lab, result)
+        return [each for each in dict.fromkeys(routes) if each != Route()]
 
     def _lab_for(self, line: Replay) -> Lab:
         try:
@@ -128,21 +151,82 @@ class Replayer:
         return self._planted
 
 
+def _refitted(cases: Sequence[Case], entry: Entry) -> Sequence[Case]:
+    refit = entry.refit
+    return [Case(refit(case.args, turn)) for turn, case in enumerate(cases)] if refit else cases
+
+
+def _gentle(cases: Sequence[Case], entry: Entry) -> Sequence[Case]:
+    return _refitted([Case(args) for args in gentle_inputs([x.args for x in cases])], entry) or cases[:1]
+
+
 def replay(loaded: Loaded) -> Replayed:
+    first = _replay(loaded)
+    if first.status != "inconclusive" or not first.skipped or loaded.file.cases or loaded.entry.refusal:
+        return first
+    # The inputs were our choice, so we look for better ones.
+    shapes = [Case(args) for args in in_other_sizes(loaded.file.module, loaded.cases[-1].args)]
+    again = _replay(replace(loaded, cases=_gentle(shapes, loaded.entry)))
+    again = (
+        first if again.status == "inconclusive" else replace(again, skipped=[*first.skipped, *again.skipped])
+    )
+    return replace(again, arguable=first.arguable or again.arguable)
+
+
+def _replay(loaded: Loaded) -> Replayed:
     lab, module, limits = loaded.lab, loaded.file.module, loaded.limits
-    found = lab.examine(module, loaded.cases, loaded.routes, limits)
+    found = _examine_opaque(loaded) if loaded.entry.refusal else _examine_arguing(loaded)
     if found.failure and (theirs := compilers_own(lab, found.failure, limits)):
         return Replayed("inconclusive", f"the compiler fails on it without your pass: {theirs.symptom}")
     if loaded.result and not found.failure:
         found = lab.walk(limits, _compare_with, module, loaded.result, loaded.cases)
-    if failure := found.failure:
-        return Replayed("failed", f"{failure.symptom}: {failure.message}", failure)
-    if not found.tally.get("programs", "judged"):
-        return Replayed("passed") if _only_traps(loaded, found) else Replayed("inconclusive", found.reasons)
     idle = bool(lab.chosen[0]) and not any(found.tally.get("pass_changes", name) for name in lab.chosen[0])
+    notes = [each for each in (loaded.entry.note, *found.tally.table("judged_by")) if each]
+    if loaded.entry.refusal and not idle:
+        notes.insert(0, loaded.entry.refusal.splitlines()[0])
+    shown = Replayed("passed", notes=notes, arguable=found.arguable)
+    if failure := found.failure:
+        return replace(
+            shown, status="failed", reason=f"{failure.symptom}: {failure.message}", failure=failure
+        )
     # A trap that is as recorded was judged, though nothing is asked of an optimizer there.
-    skipped = [at for at in found.skipped if at < len(loaded.cases) and not _settled(loaded, found, at)]
-    return Replayed("passed", skipped=[found.skipped[at] for at in skipped], changed_nothing=idle)
+    unsettled = [at for at in found.skipped if at < len(loaded.cases) and not _settled(loaded, found, at)]
+    shown = replace(shown, skipped=[found.skipped[at] for at in unsettled])
+    if found.tally.get("programs", "judged"):
+        return replace(shown, changed_nothing=idle)
+    return (
+        Replayed("passed")
+        if _only_traps(loaded, found)
+        else replace(shown, status="inconclusive", reason=found.reasons)
+    )
+
+
+def _examine_arguing(loaded: Loaded) -> Examination:
+    """What the user chose also gets the inputs whose meaning it may leave open."""
+    lab, module, limits = loaded.lab, loaded.file.module, loaded.limits
+    if not any(lab.chosen) or loaded.file.replay:
+        return lab.examine(module, loaded.cases, loaded.routes, limits)
+    found = lab.examine(module, loaded.cases, [replace(x, argues=True) for x in loaded.routes], limits)
+    died = [found.failure] if found.failure and found.failure.suspect.hazard else []
+    if not (arguable := [*found.arguable, *died]):
+        return found
+    # Such a run may have written anywhere, so nothing that this worker says later is trusted.
+    lab.sandbox.close()
+    found = lab.examine(module, loaded.cases, loaded.routes, limits) if found.failure else found
+    return replace(found, arguable=arguable)
+
+
+def _examine_opaque(loaded: Loaded) -> Examination:
+    """An input that kills the reference build is our mistake, as one that traps would be."""
+    cases = list(loaded.cases)
+    while True:
+        found = loaded.lab.examine(loaded.file.module, cases, loaded.routes, loaded.limits)
+        if not found.failure or found.failure.suspect.name != REFERENCE:
+            return found
+        del cases[len(found.failure.suspect.inputs) - 1]
+        if not cases:
+            found.tally.mark("inconclusive", f"with no pass, its build fails: {found.failure.message}")
+            return replace(found, failure=None, answer={})
 
 
 def _only_traps(loaded: Loaded, found: Examination) -> bool:

@@ -49,10 +49,15 @@ class Route:
     side_checks: bool = False
     validate: bool = False
     strict: bool = False
+    # As `strict`, and with the inputs that index out of range; but a difference is noted, and fails nothing.
+    argues: bool = False
     # Hazards that lead to a known finding. An outside target does not run the inputs that meet them.
     avoided: frozenset[str] = frozenset()
     # What the program was imported from. Its compiler gets that, in place of an export.
     written: Path | Given | None = None
+    # Whether that file cannot be imported, so that a build of it is the reference; or is ill formed.
+    opaque: bool = False
+    flawed: bool = False
     # Which of a format's ways to write the program is taken, and which parts of its compiler are off.
     spelling: int = 0
     switched_off: frozenset[str] = frozenset()

@@ -1,7 +1,7 @@
 """The steps of one program's walk: each is timed, counted, and has a suspect in case it goes wrong."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,9 @@ from ircheck.campaign.subjects.commands import CannotRun
 from ircheck.campaign.tally import Tally
 from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Returned, Run
+from ircheck.ir.runs import NO_HOOKS, Returned, Run, Trapped
+from ircheck.ir.values import detached
+from ircheck.ops.hazards import UNCHECKED_READ
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict
@@ -57,6 +59,10 @@ class Steps:
         self.agreed: list[tuple[Route, int, Run]] = []
         # The inputs on which some comparison was inconclusive, each with the first reason.
         self.skipped: dict[int, str] = {}
+        # What a route that `argues` has noted.
+        self.arguable: list[Failure] = []
+        # Whether a compiler gets other inputs, if it can be judged on none of a program's own.
+        self.seeks_inputs = False
         # The passes that are asked whether they did more than tidy, and those that did.
         self.aimed_at = set(catalog.chosen[0])
         self.rewriters: set[str] = set()
@@ -132,21 +138,56 @@ class Steps:
         return [Reference(stage.module, args, self.budget, run) for args, run in pairs]
 
     def run_target(
-        self, target: Target, executable: Executable, stage: Stage, blamed: Suspect
+        self,
+        target: Target,
+        executable: Executable,
+        stage: Stage,
+        blamed: Suspect,
+        unsaid: Set[str] = frozenset(),
     ) -> list[Verdict]:
-        """Compares it with the interpreter on each input. `blamed` gives the name and the route."""
+        """Compares it with the interpreter on each input. `blamed` gives the name and the route.
+
+        Not even a strict route takes an input that meets one of the hazards `unsaid`.
+        """
         references = self.references(stage)
         verdicts = []
         for count, reference in enumerate(references, 1):
             # The earlier runs may have left something behind.
             suspect = Suspect(blamed.name, blamed.route, stage.module, stage.inputs[:count])
             verdicts.append(self._run_once(target, executable, reference, suspect))
-        if blamed.route.strict:
-            for reference in (each for each in references if isinstance(each.run.outcome, Returned)):
-                if met := target.undefined & hazards_met(stage.module, reference.args, self.budget):
-                    suspect = replace(blamed, inputs=(reference.args,), hazard=min(met))
-                    self._run_once(leaving_undefined(target, frozenset()), executable, reference, suspect)
+        for reference, verdict in zip(references, verdicts, strict=True):
+            if blamed.route.strict:
+                self._run_strictly(target, executable, reference, blamed, unsaid)
+            elif blamed.route.argues and isinstance(verdict, Inconclusive):
+                try:
+                    self._run_strictly(target, executable, reference, blamed, unsaid)
+                    self._run_out_of_range(target, executable, reference, blamed)
+                except Failed as failed:
+                    self.arguable.append(failed.failure)
         return verdicts
+
+    def _run_strictly(
+        self, target: Target, executable: Executable, reference: Reference, blamed: Suspect, unsaid: Set[str]
+    ) -> None:
+        if not isinstance(reference.run.outcome, Returned) or not target.undefined:
+            return
+        met = target.undefined & hazards_met(reference.module, reference.args, self.budget)
+        if met and met.isdisjoint(unsaid):
+            suspect = replace(blamed, inputs=(reference.args,), hazard=min(met))
+            self._run_once(leaving_undefined(target, frozenset()), executable, reference, suspect)
+
+    def _run_out_of_range(
+        self, target: Target, executable: Executable, reference: Reference, blamed: Suspect
+    ) -> None:
+        if reference.run.outcome != Trapped("index-out-of-range") or target.contained or target.keeps_traps:
+            return
+        suspect = replace(blamed, inputs=(reference.args,), hazard=UNCHECKED_READ)
+        with self.step("run targets and compare", suspect):
+            actual = executable(tuple(map(detached, reference.args)), self.budget, NO_HOOKS)
+        if isinstance(actual.outcome, Returned):
+            answers = {"interp": answer_of(reference.run), target.name: answer_of(actual)}
+            message = "an index is negative or too large, and it gives a value"
+            raise Failed(Failure(suspect, "wrong-result", message, answers=answers))
 
     def _run_once(
         self, target: Target, executable: Executable, reference: Reference, suspect: Suspect

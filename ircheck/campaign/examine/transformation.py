@@ -74,6 +74,12 @@ def _verified(
     walk.size_up(source := Stage(before, ()))
     trail = walk.carry(source, route)
     after = after or trail.result()
+    if abroad := trail.excursion:
+        if abroad.precision:
+            why = f"a pass computes in {abroad.precision}, and no proof allows for that: use check"
+            return Verified(before, after, Verification("unknown", why), False)
+        before = abroad.meant()
+        source = Stage(before, ())
     found = prove(walk, source, after, trail.applied, route, limits)
     if (args := found.args) is not None:
         with walk.interpreting("compare", Stage(before, (args,))):

@@ -116,7 +116,11 @@ class Walk(Steps):
                     compiled = target.compile(stage.module) if name in TARGETS else None
                     executable = compiled or compile_copy(target, stage.module)
                     self._compiled.append(
-                        (Route(route.passes, (name,), strict=route.strict), stage, executable)
+                        (
+                            Route(route.passes, (name,), strict=route.strict, argues=route.argues),
+                            stage,
+                            executable,
+                        )
                     )
 
     def compare_targets(self) -> None:

@@ -24,14 +24,21 @@ from ircheck.text import Case, format_case_file
 
 def reduce_file(replayer: Replayer, path: Path) -> str:
     """The text of a smaller case file that fails as this one does."""
-    loaded = replayer.load(path)
+    ways = replayer.load_entries(path)
+    loaded = next((each for each in ways if replay(each).failure), ways[0]) if ways[1:] else ways[0]
+    if loaded.entry.refusal:
+        raise InputError(loaded.entry.refusal)
     lab, cases = loaded.lab, [Case(case.args) for case in loaded.cases]
-    exported = [route for route in loaded.routes if not route.written]
+    exported = list(dict.fromkeys(replace(route, written=None) for route in loaded.routes))
     failure = lab.examine(loaded.file.module, cases, exported, loaded.limits).failure
-    if failure is None and exported != list(loaded.routes) and replay(loaded).failure:
-        raise InputError(
-            f"{path}: it fails only with operators that ircheck spells with others, so it cannot be reduced"
-        )
+    if failure is None and (again := replay(loaded).failure):
+        # `check` has looked for other inputs.
+        cases = [Case(args) for args in again.suspect.inputs]
+        failure = lab.examine(loaded.file.module, cases, exported, loaded.limits).failure
+        if failure is None and exported != list(loaded.routes):
+            raise InputError(
+                f"{path}: it fails only as it is written, not once it is exported, so it cannot be reduced"
+            )
     if failure is None:
         raise InputError(f"{path}: the engines agree on it, so there is nothing to reduce; try --command")
     return make_example(

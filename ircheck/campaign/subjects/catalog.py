@@ -57,6 +57,8 @@ class Card:
     contained: bool = False
     together: int = 1
     graph_share: float | None = None
+    # The targets that `check` tries beside this one.
+    beside: tuple[str, ...] = ()
 
     @property
     def ours(self) -> bool:
@@ -119,6 +121,7 @@ class Catalog:
             card = replace(card, supports=subject.supports, contained=subject.contained)
         if isinstance(subject, Backend):
             card = replace(card, together=subject.together, graph_share=subject.graph_share)
+            card = replace(card, beside=subject.format.also_checked.get(name, ()))
         return card
 
     def source(self, name: str) -> str | None:

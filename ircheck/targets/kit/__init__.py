@@ -4,13 +4,14 @@ A `Format` is what a compiler can say, and a `Backend` runs it. `registry` finds
 """
 
 from ircheck.targets.interface import returning
-from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer
+from ircheck.targets.kit.interfaces import Backend, Entry, Fault, Format, FormatPass, Plan, Reproducer
 from ircheck.targets.kit.ours import OURS
 from ircheck.targets.kit.registry import Registration, load_format
 
 __all__ = [
     "OURS",
     "Backend",
+    "Entry",
     "Fault",
     "Format",
     "FormatPass",

@@ -3,7 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
@@ -16,7 +16,7 @@ from ircheck.ir.values import Value
 from ircheck.passes.interface import Pass, hazard_set
 from ircheck.targets.dialect import Dialect
 from ircheck.targets.interface import EVERYTHING, Executable, Support, Target, Unsupported
-from ircheck.targets.kit.pipelines import Listing, draw_passes
+from ircheck.targets.kit.pipelines import Listing, Purpose, draw_passes
 
 IR = TypeVar("IR")
 Subject = TypeVar("Subject", "FormatPass", "Backend")
@@ -73,6 +73,24 @@ class Reproducer:
         return self.title.partition(": ")[0]
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Entry:
+    """One way into a user's file: a function of it, with a `guess` at the types that it leaves open.
+
+    With a `refusal`, it cannot be imported, and `module` has only its parameters.
+    `refit` makes generated arguments keep to what the types cannot say; its number varies the sizes.
+    A `flaw` says how the file breaks the compiler's own rules, so that only a pass that mends it can take it.
+    """
+
+    module: Module
+    name: str = "main"
+    guess: str = ""
+    refusal: str = ""
+    refit: Callable[[Sequence[Value], int], tuple[Value, ...]] | None = None
+    flaw: str = ""
+    note: str = ""
+
+
 class Format(ABC, Generic[IR]):
     """A compiler's IR. Its passes are called `NAME.Pass`, and its own back ends `NAME` or `NAME-HOW`.
 
@@ -83,8 +101,10 @@ class Format(ABC, Generic[IR]):
     dialect: Dialect
     # What the result of the passes that a user chose is run on, unless they choose a target too.
     default_target: str
-    # The back end that is blamed for what it and a special one both get wrong. By default it is `NAME`.
-    plain_target = ""
+    # What runs a program that the default target cannot take, or that cannot be imported at all.
+    fallback_target = ""
+    # The back ends that `check` tries beside the one that was named.
+    also_checked: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     passes: Mapping[str, "FormatPass"] = MappingProxyType({})
     backends: Mapping[str, "Backend"] = MappingProxyType({})
     # Passes that use the compiler's machinery and rewrite nothing. A failure that they show is no user's.
@@ -153,6 +173,13 @@ class Format(ABC, Generic[IR]):
             return self.import_(ir)
         except (Unsupported, Fault) as error:
             raise InputError(f"{path}: {self.refusal(error)}") from None
+
+    def entries(self, path: Path, only: str | None = None) -> Sequence[Entry]:
+        """What `check` runs: all the ways into the file, or `only` those of one name. Raises InputError."""
+        if only not in (None, "main"):
+            raise InputError(f"{path}: it has one entry, so --entry does not apply")
+        module, fault = self.read_module(path), self.problem(self.read(path))
+        return [Entry(module, flaw=f"{path}: its format's own checker refuses it: {fault}" if fault else "")]
 
     def refusal(self, error: Unsupported | Fault) -> str:
         """What to tell a user whose own program cannot be imported."""
@@ -227,8 +254,18 @@ class Format(ABC, Generic[IR]):
     ) -> dict[str, "FormatPass"]:
         """`run` applies the pass that a listing's code makes."""
         return {
-            name: self.new_pass(
-                name, functools.partial(run, x.code), x.description, x.rounds, x.assumes, x.weight, x.tidies
+            name: replace(
+                self.new_pass(
+                    name,
+                    functools.partial(run, x.code),
+                    x.description,
+                    x.rounds,
+                    x.assumes,
+                    x.weight,
+                    x.tidies,
+                ),
+                purpose=x.purpose,
+                precision=x.precision,
             )
             for name, x in listings.items()
         }
@@ -267,6 +304,15 @@ class FormatPass(Pass):
     rewrite: Callable[[Any], Any]
     # How often a drawn pipeline takes it. With 0 it has a fixed place, or is there only to be named.
     weight: int = 1
+    # As in a `Listing`.
+    purpose: Purpose | None = None
+    precision: str | None = None
+
+
+def in_turn(purposes: Sequence[Purpose], before: Any, after: Any) -> tuple[Any, Any]:
+    for purpose in purposes:
+        before, after = purpose(before, after)
+    return before, after
 
 
 @dataclass(frozen=True, slots=True, eq=False, init=False)

@@ -1,9 +1,13 @@
 """A compiler's own passes as a table, and pipelines drawn from it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 from ircheck.choices import Choices
+
+# Given the programs before and after a pass, it gives two that must mean the same. It may raise Unsupported.
+Purpose: TypeAlias = Callable[[Any, Any], tuple[Any, Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +21,9 @@ class Listing:
     rounds: bool = False
     tidies: bool = False
     assumes: frozenset[str] = frozenset()
+    # For a pass that is meant to change the meaning; and the float dtype that one may compute in instead.
+    purpose: Purpose | None = None
+    precision: str | None = None
 
 
 def draw_passes(choose: Choices, weights: Mapping[str, int], longest: int) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ REGISTRATION = Registration(
     "ircheck.targets.relax.format:Relax",
     install="Relax needs TVM 0.27. If you have your own, run ircheck in its environment: no extra is needed. "
     "If not, pip install '.[tvm]' in ircheck's checkout brings one.",
-    suffixes=(".py",),
+    suffixes=(".py", ".json"),
     packages=("tvm", "tvm_ffi"),
     # That is how TVM names an object that is not its own.
     misuses={

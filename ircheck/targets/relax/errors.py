@@ -6,6 +6,7 @@ ERRORS = ErrorTable(
     "TVM",
     refusals={
         r"(?i)only supports?\b|not (yet |currently )?(supported|implemented)|unsupported|not support\b": None,
+        r"(?i)Cannot find (ffi::|Packed)?Func": "the module calls a function that TVM does not have",
         # Such a shift is undefined, so TVM may refuse a constant one.
         r"(?i)Shift amount must be": None,
     },

@@ -19,6 +19,7 @@ from ircheck.targets.activations import read_activation
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.matmul import read_matmul
 from ircheck.targets.relax.spellings import SPELLINGS
+from ircheck.targets.relax.spellings.detours import DETOURS
 from ircheck.targets.relax.writer import Expr, Size, Writer
 
 # A `debug` call is an impure call of the packed function with this name.
@@ -247,7 +248,7 @@ class _Exporter:
                     relax.Call(relax.ExternFunc(DEBUG_FUNCTION), [value], ty_args=[relax.AnyType()])
                 )
             return value
-        spelling = SPELLINGS.of(call, "Relax")
+        spelling = (SPELLINGS if SPELLINGS.can_say(call) else DETOURS).of(call, "Relax")
         if activation := read_activation(call):
             return self._write(activation, *self._operands(call.args[0]))
         if product := read_matmul(call):

@@ -1,11 +1,14 @@
 """Relax as a format, with its back ends."""
 
 import functools
+import math
 import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import tvm
@@ -16,18 +19,42 @@ from ircheck.choices import Choices
 from ircheck.ir import nodes as n
 from ircheck.ir.nodes import Module
 from ircheck.ir.traverse import walk
-from ircheck.ir.types import TensorType
+from ircheck.ir.types import TensorType, exposed_tensors
 from ircheck.ops import call, hazards
 from ircheck.targets.activations import ACTIVATIONS
 from ircheck.targets.interface import Executable, Unsupported
 from ircheck.targets.kit.imported import run_imported
 from ircheck.targets.kit.importing.calls import with_signature
-from ircheck.targets.kit.interfaces import Backend, Fault, Format, FormatPass, Plan, Reproducer
-from ircheck.targets.relax.builds import BUILDS, PLANNING, UNDEFINED, Build, compile_relax, contains
+from ircheck.targets.kit.interfaces import (
+    Backend,
+    Entry,
+    Fault,
+    Format,
+    FormatPass,
+    Plan,
+    Reproducer,
+    in_turn,
+)
+from ircheck.targets.relax.builds import (
+    BUILDS,
+    PLANNING,
+    UNDEFINED,
+    Build,
+    catch_prints,
+    compile_relax,
+    contains,
+    lacks_shapes,
+)
 from ircheck.targets.relax.dialect import DIALECT
 from ircheck.targets.relax.errors import ERRORS
 from ircheck.targets.relax.export import to_relax
-from ircheck.targets.relax.importer import NEEDS_BUILD, from_relax, runnable
+from ircheck.targets.relax.importer import (
+    entry_gone,
+    entry_in,
+    from_relax,
+    is_users_own,
+    runnable,
+)
 from ircheck.targets.relax.passes import (
     CONTROLS,
     LISTINGS,
@@ -38,10 +65,10 @@ from ircheck.targets.relax.passes import (
     only_tidied,
     run_pass,
 )
+from ircheck.targets.relax.reading import load_file, read_entries, read_main
 from ircheck.targets.relax.script import write_script
 from ircheck.targets.relax.script_module import tvmscript
 from ircheck.targets.relax.spellings import SPELLINGS
-from ircheck.targets.relax.tvmscript import load_tvmscript, read_tvmscript
 
 _IMPORT = "relax-import"
 _SHARE_WITH_PASSES = 0.6
@@ -49,16 +76,26 @@ _SHARE_WITH_PASSES = 0.6
 _FOLD, _SHARE_THAT_MAY_FOLD = "relax.FoldConstant", 0.15
 _LONGEST_SHOWN_CONSTANT = 64
 _DATAFLOW = "relax.ConvertToDataflow"
+# Past so many elements in the arguments, unoptimized kernels cost more time than their build saves.
+_LARGE = 100_000
+_NO_KERNEL = re.compile(r"CodeGenVM cannot emit.*?call:\s*([\w.]+)", re.S)
+
+
+def _is_large(source: Module) -> bool:
+    shapes = [x.shape for param in source.main.params for x in exposed_tensors(param.type)]
+    return sum(math.prod([x for x in shape if isinstance(x, int)]) for shape in shapes) > _LARGE
 
 
 def _interpreted(ir: Any, source: Module) -> Executable:
-    return functools.partial(run_imported, runnable(ir))
+    return functools.partial(run_imported, runnable(ir, entry_in(ir, source), source.main.type.params))
 
 
 class Relax(Format[Any]):
     name = "relax"
     dialect = DIALECT
     default_target = _IMPORT
+    fallback_target = "relax"
+    also_checked = MappingProxyType({"relax": ("relax-fused",)})
     known_findings = tuple(sorted(Path(__file__).parent.glob("known-*.toml")))
     unsaid = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.ARANGE_LENGTH})
 
@@ -77,29 +114,36 @@ class Relax(Format[Any]):
         return tvmscript(ir, longest=_LONGEST_SHOWN_CONSTANT)
 
     def read(self, path: Path) -> Any:
-        return load_tvmscript(path)
+        return load_file(path)
 
     def read_module(self, path: Path) -> Module:
-        return read_tvmscript(path, self.refusal)
+        return read_main(path, self.refusal)
 
-    def refusal(self, error: Unsupported | Fault) -> str:
-        # No build helps here: there would be nothing to compare it with.
-        return super().refusal(error).removesuffix(NEEDS_BUILD)
+    def entries(self, path: Path, only: str | None = None) -> Sequence[Entry]:
+        return read_entries(path, only, self.refusal, self.problem)
 
     def import_(self, ir: Any, like: Module | None = None) -> Module:
-        return with_signature(from_relax(ir), like) if like else from_relax(ir)
+        if like is None:
+            return from_relax(ir)
+        return with_signature(from_relax(ir, entry_in(ir, like), like.main.type.params), like)
 
     def adopt_pass(self, obj: object, name: str) -> FormatPass | None:
         if not callable(obj):
             return None
         parts = listings_in(obj)
         stock = [each for each in parts if each]
-        return self.new_pass(
+        made = self.new_pass(
             name,
             guarded(obj),
             reorders_floats=any(each.rounds for each in stock),
             assumes={hazard for each in stock for hazard in each.assumes},
             tidies=all(each and each.tidies for each in parts),
+        )
+        meant = [each.purpose for each in reversed(stock) if each.purpose]
+        return replace(
+            made,
+            purpose=functools.partial(in_turn, meant) if meant else None,
+            precision=next((each.precision for each in stock if each.precision), None),
         )
 
     def adopt_module(self, obj: object) -> Any:
@@ -115,6 +159,7 @@ class Relax(Format[Any]):
     def prepare_worker(self) -> None:
         # A kernel would wait for the pool that the user's process started, whose threads are not here.
         os.environ["TVM_NUM_THREADS"] = "1"
+        catch_prints()
 
     def problem(self, ir: Any) -> Fault | None:
         try:
@@ -146,10 +191,25 @@ class Relax(Format[Any]):
         return changed if set(changed).isdisjoint(reached) else ()
 
     def _build(self, build: Build, ir: Any, source: Module) -> Executable:
+        if entry_in(ir, source) not in ir:
+            raise entry_gone(entry_in(ir, source))
+        if not is_users_own(source):
+            return self._compile(build, ir, source)
+        # A user may leave shapes open, but TVM builds no such module. An export spells them out.
+        with suppress(Unsupported):
+            ir = self.export(self.import_(ir, source)) if lacks_shapes(ir) else ir
+        try:
+            return self._compile(replace(build, quick=False) if _is_large(source) else build, ir, source)
+        except tvm.error.InternalError as error:
+            if found := _NO_KERNEL.search(str(error)):
+                raise Unsupported(f"TVM has no kernel for this form of {found[1]}") from None
+            raise
+
+    def _compile(self, build: Build, ir: Any, source: Module) -> Executable:
         if contains(ir, relax.Function):
             # No pipeline of TVM's does this, and none takes a local function.
             ir = self.checked(relax.transform.LambdaLift()(ir))
-        return compile_relax(ir, build)
+        return compile_relax(ir, build, entry_in(ir, source))
 
     def explain(self, error: Exception) -> Exception:
         return ERRORS.explain(error)
@@ -180,4 +240,8 @@ class Relax(Format[Any]):
         return [(_DATAFLOW, name) for name in names if target in self.backends]
 
     def script(self, reproducer: Reproducer) -> str | None:
-        return write_script(reproducer) if reproducer.target in (None, *self.backends) else None
+        # A script would hold such a pass to the old meaning.
+        bent = any(
+            x.purpose or x.precision for x in map(self.passes.get, reproducer.passes) if x and not x.weight
+        )
+        return write_script(reproducer) if reproducer.target in (None, *self.backends) and not bent else None

@@ -1,7 +1,8 @@
-"""TVM's graph-level passes that should keep a module's meaning, and the orders in which they may run."""
+"""TVM's passes by name, and the orders in which they may run."""
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import tvm
@@ -10,9 +11,11 @@ from tvm import relax
 
 from ircheck.choices import Choices
 from ircheck.ops import hazards
+from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.kit.pipelines import Listing, draw_passes
-from ircheck.targets.relax.builds import UNDEFINED
+from ircheck.targets.relax import purposes
+from ircheck.targets.relax.builds import PLANNING, UNDEFINED
 
 # The laws of algebra hold only for finite numbers, and know one zero.
 _ALGEBRA = frozenset({hazards.NON_FINITE, hazards.ZERO_SIGN})
@@ -31,6 +34,32 @@ def _pass(
     return Listing(f"relax.transform.{call}", description, weight, rounds, tidies, assumes)
 
 
+def _named(name: str, description: str, native: bool = False, **traits: Any) -> tuple[str, Listing]:
+    """One that is never drawn."""
+    return name, replace(_pass(f"{name}()", description, 0, native=native), **traits)
+
+
+def _sequence(*names: str) -> str:
+    return f"tvm.transform.Sequential([{', '.join(f'relax.transform.{each}()' for each in names)}])"
+
+
+def _lowering(name: str, description: str) -> tuple[str, Listing]:
+    """It takes only what the steps before it in a build have made, so those come first."""
+    steps = _LOWERING[: _LOWERING.index(name.replace("VMBuiltinLower", "LowerRuntimeBuiltin"))]
+    needed = [each for each in steps if each not in (PLANNING, "KillAfterLastUse")]
+    return _named(name, description, native=True, code=_sequence(*needed, name))
+
+
+def _needing(name: str, what: str, **traits: Any) -> tuple[str, Listing]:
+    """No arguments that we could make up would test it."""
+    code = f"(lambda mod: needs({name!r}, {what!r}))"
+    return _named(name, f"Needs {what}: give the pass as an object.", True, code=code, **traits)
+
+
+def _needs(name: str, what: str) -> None:
+    raise Unsupported(f"relax.{name} needs {what}: make the pass in a file, and give --passes FILE.py:NAME")
+
+
 def _control(rewritten: str, description: str) -> Listing:
     functions = f"{{v: {rewritten} for v, f in mod.functions_items() if isinstance(f, relax.Function)}}"
     module = f"tvm.IRModule(dict(mod.functions_items()) | {functions}, mod.attrs, mod.global_infos)"
@@ -41,6 +70,17 @@ _ARITHMETIC = "(relax.dpl.is_op('relax.add') | relax.dpl.is_op('relax.subtract')
 _ANY = "relax.dpl.wildcard()"
 _TWO_IN_A_ROW = f"[('group.arithmetic', {_ARITHMETIC}({_ARITHMETIC}({_ANY}, {_ANY}), {_ANY}))]"
 _FUSION = ("LegalizeOps", "AnnotateTIROpPattern", "FuseOps", "FuseTIR")
+_LOWERING = (
+    "LegalizeOps", "ToNonDataflow", "RemovePurityChecking", "CallTIRRewrite", PLANNING, "LowerAllocTensor",
+    "KillAfterLastUse", "LowerRuntimeBuiltin", "ComputePrimValue", "VMShapeLower",
+)  # fmt: skip
+_SIZES_OF_TWO = (
+    "(lambda mod: relax.transform.BindSymbolicVars({x: 2 for f in mod.functions.values() "
+    "if isinstance(f, relax.Function) and 'global_symbol' in f.attrs for p in f.params "
+    "for x in relax.analysis.definable_tir_vars_in_type(p.ty)})(mod))"
+)
+_INFERENCE = purposes.in_mode(training=False)
+_CALLBACKS = purposes.unknown("parameters that come and go through callbacks")
 _ORDERS = [(o, d) for o in ("depth-first", "breadth-first") for d in ("from-inputs", "from-outputs")]
 
 _LISTINGS: dict[str, Listing] = {
@@ -64,14 +104,18 @@ _LISTINGS: dict[str, Listing] = {
     "DeadCodeElimination": _pass(
         "DeadCodeElimination()", "Removes unused bindings and functions.", 3, tidies=True
     ),
-    "DecomposeOpsForInference": _pass("DecomposeOpsForInference()", "Spells out batch_norm.", rounds=True),
+    "DecomposeOpsForInference": replace(
+        _pass("DecomposeOpsForInference()", "Spells out batch_norm.", rounds=True), purpose=_INFERENCE
+    ),
     "EliminateCommonSubexpr": _pass("EliminateCommonSubexpr()", "Shares equal values.", tidies=True),
     "EliminateCommonSubexpr-calls": _pass(
         "EliminateCommonSubexpr(call_only=True)", "Shares equal calls.", 1, tidies=True
     ),
     "ExpandMatmulOfSum": _pass("ExpandMatmulOfSum()", "Multiplies out x(A + B).", rounds=True),
     "ExpandTupleArguments": _pass("ExpandTupleArguments()", "Passes a tuple's fields one by one."),
-    "FoldBatchnormToConv2D": _pass("FoldBatchnormToConv2D()", "Moves batch_norm into weights.", rounds=True),
+    "FoldBatchnormToConv2D": replace(
+        _pass("FoldBatchnormToConv2D()", "Moves batch_norm into weights.", rounds=True), purpose=_INFERENCE
+    ),
     "FoldConstant": _pass(
         "FoldConstant()", "Compiles and runs calls on constants.", 4, rounds=True, native=True
     ),
@@ -82,7 +126,7 @@ _LISTINGS: dict[str, Listing] = {
     "InlinePrivateFunctions": _pass("InlinePrivateFunctions()", "Inlines private functions.", 3),
     "LambdaLift": _pass("LambdaLift()", "Makes local functions global.", 3),
     "LegalizeAndFuse": Listing(
-        f"tvm.transform.Sequential([{', '.join(f'relax.transform.{each}()' for each in _FUSION)}])",
+        _sequence(*_FUSION),
         "Runs " + ", ".join(_FUSION) + ".",
         0,
         assumes=UNDEFINED,
@@ -97,8 +141,8 @@ _LISTINGS: dict[str, Listing] = {
     "ReorderPermuteDimsAfterConcat": _pass("ReorderPermuteDimsAfterConcat()", "Joins, then transposes."),
     "ReorderTakeAfterMatmul": _pass("ReorderTakeAfterMatmul()", "Multiplies, then takes.", rounds=True),
     "RewriteDataflowReshape": _pass("RewriteDataflowReshape()", "Makes reshapes views.", 0, native=True),
-    "StaticPlanBlockMemory": _pass("StaticPlanBlockMemory()", "Shares storage, in a build.", 0, native=True),
     "ToNonDataflow": _pass("ToNonDataflow()", "Dissolves dataflow blocks.", 1, tidies=True),
+    "TopologicalSort": _pass("TopologicalSort()", "Orders bindings in the usual way.", 0, tidies=True),
     **{
         f"TopologicalSort-{order.split('-')[0]}-{direction.split('-')[1]}": _pass(
             f"TopologicalSort({order!r}, {direction!r})",
@@ -108,6 +152,63 @@ _LISTINGS: dict[str, Listing] = {
         )
         for order, direction in _ORDERS
     },
+}
+_LISTINGS |= [
+    _named("AllocateWorkspace", "Gives external functions scratch memory.", native=True),
+    _named("AttachAttrLayoutFreeBuffers", "Marks the weights of kernels.", native=True),
+    _named("BindParams", "Makes constants of the weights.", code="bind_weights", purpose=purposes.bound),
+    _named("BindSymbolicVars", "Makes each size 2.", code=_SIZES_OF_TWO, purpose=purposes.narrowed),
+    _named("BundleModelParams", "Takes the weights as one tuple.", purpose=purposes.bundled),
+    _named("ComputePrimValue", "Makes kernels of arithmetic on sizes.", native=True),
+    _named(
+        "DecomposeOpsForTraining",
+        "Spells out batch_norm, with the batch's own statistics.",
+        rounds=True,
+        assumes=_ALGEBRA,
+        purpose=purposes.in_mode(training=True),
+    ),
+    _named("FastMathTransform", "Approximates exp and its like.", native=True, precision="float16"),
+    _named("LazyGetInput", "Fetches weights through a callback.", purpose=_CALLBACKS),
+    _named("LazySetOutput", "Gives results to a callback.", purpose=_CALLBACKS),
+    _named("LazyTransformParams", "Does both, in transform_params.", purpose=_CALLBACKS),
+    _named("LiftTransformParams", "Moves work on weights to a new function.", purpose=purposes.lifted),
+    _named("LowerGPUIPCAllocStorage", "Allocates memory that GPUs share.", native=True),
+    _named("MergeCompositeFunctions", "Joins groups for one external compiler."),
+    _named("OptimizeLayoutTransform", "Drops layout transforms that cancel."),
+    _named("RealizeVDevice", "Turns hints on devices into types and copies."),
+    _named("RewriteCUDAGraph", "Captures static regions, if that is configured.", native=True),
+    _named("RunCodegen", "Hands groups to external compilers.", native=True),
+    _named("SpecializePrimFuncBasedOnCallSite", "Gives kernels their callers' memory scopes.", native=True),
+    _named("SplitLayoutRewritePreproc", "Splits layout rewrites off kernels.", native=True),
+    _named(
+        "ToMixedPrecision", "Computes in float16 where it may.", precision="float16", purpose=purposes.retyped
+    ),
+    _lowering("CallTIRRewrite", "Allocates the results of kernels."),
+    _lowering("KillAfterLastUse", "Frees what is no longer used."),
+    _lowering("LowerAllocTensor", "Gives each tensor storage of its own."),
+    _lowering("LowerRuntimeBuiltin", "Turns operators into calls of the VM's functions."),
+    _lowering(PLANNING, "Shares storage."),
+    _lowering("VMBuiltinLower", "The older name of LowerRuntimeBuiltin."),
+    _lowering("VMShapeLower", "Computes and checks sizes with the VM's functions."),
+    _needing("AlterOpImpl", "kernels to put in"),
+    _needing("AttachExternModules", "modules to attach"),
+    _needing("Gradient", "a function with a scalar result", purpose=purposes.unknown("gradients")),
+    _needing("IPCAllReduceRewrite", "a strategy"),
+    _needing("MetaScheduleApplyDatabase", "a tuning database"),
+    _needing("MetaScheduleTuneIRMod", "a folder and a number of trials"),
+    _needing("MetaScheduleTuneTIR", "a folder and a number of trials"),
+    _needing("SplitCallTIRByPattern", "patterns and a code generator"),
+    _needing("UpdateParamType", "a function that gives the types", purpose=purposes.narrowed),
+    _needing("UpdateVDevice", "a device"),
+]
+# By the names that TVM's pass objects give themselves, where the listing of that name would not do.
+_OBJECTS = {
+    "ApplyDecomposeTo": replace(_LISTINGS["DecomposeOpsForInference"], purpose=purposes.in_either_mode),
+    "BindParams": replace(
+        _LISTINGS["BindParams"], purpose=purposes.unknown("parameters bound to your values")
+    ),
+    "DataflowInsertInPlaceCalls": _LISTINGS["DataflowUseInplaceCalls"],
+    "DecomposeOps": _LISTINGS["DecomposeOpsForInference"],
 }
 _PREFIX = "relax."
 _MUTATOR = "relax.expr_functor.mutator(type('Idle', (relax.PyExprMutator,), {'__module__': 'control'}))"
@@ -137,14 +238,17 @@ def run_pass(code: str, mod: Any) -> Any:
 
 @functools.cache
 def _built(code: str) -> Any:
-    return eval(code, {"tvm": tvm, "relax": relax})
+    return eval(code, {"tvm": tvm, "relax": relax, "needs": _needs, "bind_weights": purposes.bind_weights})
 
 
 def listings_in(given: object) -> list[Listing | None]:
     """For each pass that a user's object runs, its listing if it is one of TVM's own."""
-    if isinstance(given, tvm.transform.Sequential):
+    name = given.info.name.removeprefix(_PREFIX) if isinstance(given, tvm.transform.Pass) else ""
+    name = "ApplyDecomposeTo" if name.startswith("ApplyDecomposeTo") else name
+    found = _OBJECTS.get(name) or _LISTINGS.get(name)
+    if not found and isinstance(given, tvm.transform.Sequential):
         return [listing for each in given.passes for listing in listings_in(each)]
-    return [_LISTINGS.get(given.info.name) if isinstance(given, tvm.transform.Pass) else None]
+    return [found]
 
 
 def _tidy(mod: Any) -> Any:

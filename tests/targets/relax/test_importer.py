@@ -22,6 +22,8 @@ ARGS = (
     np.sin(np.arange(50, dtype="float32")).reshape(1, 2, 5, 5),
 )
 PAIR, FOUR = 'R.const([0.5, 2], "float32")', 'R.const([1, -2, 3, 4], "float32")'
+LINE, BOX = "R.reshape(image, [1, 2, 25])", "R.reshape(image, [1, 1, 2, 5, 5])"
+HEADS, KEYS = "R.reshape(x, [1, n, 2, 2])", f"R.reshape(R.concat([{FOUR}, R.cos({FOUR})]), [1, 2, 2, 2])"
 # Where Relax's meaning, or its way to say a thing, differs from ours.
 CALLS = {
     "arithmetic": [
@@ -75,6 +77,52 @@ CALLS = {
         "R.nn.max_pool2d(image, 2, 2, padding=1, ceil_mode=True)",
         "R.nn.adaptive_avg_pool2d(image, [1, 1])",
     ],
+    "elementwise": [
+        *[f"R.{name}(image)" for name in ("acos", "asin", "asinh", "atan", "cosh", "sinh", "nn.selu")],
+        "R.acosh(R.exp(R.abs(x)))",
+        "R.atanh(image)",
+        "R.atan2(x, R.flip(x, 1))",
+        "R.log_add_exp(x, R.flip(x, 0))",
+        "R.nn.softplus(x, 2.0, 3.0)",
+        "R.nn.cross_entropy_with_logits(x, x)",
+    ],
+    "indexing": [
+        'R.gather_nd(x, R.const([[1, 3], [2, 0]], "int64"))',
+        'R.gather_nd(image, R.const([[[1], [0]]], "int64"), batch_dims=1)',
+        f'R.scatter_elements(k, R.const([-1, 2], "int64"), R.astype({PAIR}, "int32"))',
+        f'R.scatter_nd(x, R.const([[1, 3], [1, 3]], "int64"), {PAIR}, "add")',
+        "R.eye(n, 3, 1)",
+        "R.eye_like(x, -1)",
+        f"R.meshgrid(({PAIR}, {FOUR}))",
+        "R.nn.pad(x, [1, 0, 0, 2], pad_value=0.1)",
+        "R.layout_transform(image, lambda a, b, c, d: (a, c, d, b))",
+        "R.layout_transform(x, lambda a, b: (b // 2, a, b % 2))",
+        "R.layout_transform(image, lambda a, b, c, d: (d * 2 + b, c, a))",
+        "R.layout_transform(k, lambda a: (a // 2, a % 2), pad_value=9)",
+    ],
+    "images": [
+        f"R.nn.conv1d_transpose({LINE}, R.reshape({LINE}, [2, 5, 5]), 2, [1, 3], 1)",
+        "R.nn.conv2d_transpose(image, R.reshape(image, [2, 1, 5, 5]), [2, 3], [5, 1], [1, 2], groups=2)",
+        f"R.nn.conv3d({BOX}, {BOX}, [1, 2, 1], [1, 0, 2])",
+        f"R.nn.conv3d_transpose({BOX}, {BOX}, [2, 1, 1])",
+        f"R.nn.max_pool1d({LINE}, 3, 2, 1, ceil_mode=True)",
+        f"R.nn.avg_pool3d({BOX}, 2, 2, 1)",
+        "R.nn.avg_pool2d(image, 2, 2, 1, layout='NHWC')",
+        "R.nn.adaptive_avg_pool2d(image, [2, 3])",
+        *[
+            f"R.image.resize2d(image, [10, 7], method={method!r}, coordinate_transformation_mode={placing!r})"
+            for method in ("nearest_neighbor", "linear", "cubic")
+            for placing in ("asymmetric", "half_pixel", "align_corners")
+        ],
+    ],
+    "attention": [
+        f"R.nn.attention({HEADS}, {KEYS}, {KEYS})",
+        f"R.nn.attention({HEADS}, {KEYS}, {KEYS}, causal_mask='TopLeft')",
+        f"R.nn.attention({KEYS}, {HEADS}, {HEADS}, causal_mask='BottomRight', scale=T.float32(0.3))",
+        f"R.nn.attention_bias({HEADS}, {KEYS}, {KEYS}, R.reshape({FOUR}, [1, 2, 1, 2]))",
+        f"R.nn.group_norm(R.reshape(x, [1, 4, n]), {FOUR}, {FOUR}, 2, 1, [2])",
+        f"R.nn.instance_norm(image, {PAIR}, {PAIR}, 1, [2, 3])",
+    ],
 }
 
 
@@ -94,8 +142,27 @@ def test_operators_mean_what_tvm_compiles(family):
     mod = parse(f"@R.function\ndef main({SIGNATURE}):\n{body}")
     imported = RELAX.import_(mod)
     compiled = RELAX.backends["relax"].build(mod, imported)(ARGS, DEFAULT_BUDGET, NO_HOOKS).result()
-    pairs = zip(CALLS[family], compiled, ircheck.run(imported, ARGS), strict=True)
-    assert {call: found for call, *both in pairs if (found := difference(*both, 1e-5, 1e-5))} == {}
+    # Whatever is read from Relax can be said in it again.
+    for module in (imported, RELAX.import_(RELAX.checked(RELAX.export(imported)))):
+        pairs = zip(CALLS[family], compiled, ircheck.run(module, ARGS), strict=True)
+        assert {call: found for call, *both in pairs if (found := difference(*both, 1e-5, 1e-5))} == {}
+
+
+def test_operators_that_tvm_cannot_build_keep_their_definitions():
+    def result(expr):
+        return result_of(parse(f"@R.function\ndef main({SIGNATURE}):\n    return {expr}"), *ARGS)
+
+    shuffled = ARGS[0].reshape(1, 1, 2, 2, 3, 1).transpose(0, 1, 4, 2, 5, 3).reshape(1, 1, 6, 2)
+    assert not difference(shuffled, result("R.nn.pixel_shuffle(R.reshape(x, [1, 4, 3, 1]), 2)"))
+    blocked, kernel = (
+        "R.permute_dims(R.expand_dims(image, 1), [0, 1, 3, 4, 2])",
+        "R.concat([image, R.cos(image)])",
+    )
+    kernels = f"R.permute_dims(R.expand_dims({kernel}, 0), [0, 2, 3, 4, 1])"
+    found = result(
+        f"R.nn.conv2d({blocked}, {kernels}, padding=1, data_layout='NCHW2c', kernel_layout='OIHW2o')"
+    )
+    assert not difference(result(f"R.nn.conv2d(image, {kernel}, padding=1)"), np.moveaxis(found[:, 0], -1, 1))
 
 
 def test_a_product_of_a_vector_and_a_batch_is_exported_as_it_was_written():

@@ -85,8 +85,8 @@ def test_patterns_are_well_typed_and_keep_to_the_profile():
 def test_pipelines_keep_to_the_allowed_passes_and_legalize_before_they_fuse():
     allowed = tuple(name for name in RELAX.passes if name != "relax.LambdaLift")
     drawn = [draw_pipeline(SeededChoices(seed), allowed, importable=False) for seed in range(500)]
-    only_by_name = {"relax.LegalizeAndFuse", "relax.StaticPlanBlockMemory", *[x.name for x in RELAX.controls]}
-    assert {name for each in drawn for name in each} == set(allowed) - only_by_name
+    weighted = {name for name in allowed if RELAX.passes[name].weight}
+    assert weighted | {"relax.FuseTIR"} <= {name for each in drawn for name in each} <= set(allowed)
     for each in (each for each in drawn if "relax.FuseTIR" in each):
         assert each.index("relax.LegalizeOps") < each.index("relax.FuseOps") < each.index("relax.FuseTIR")
 
@@ -97,7 +97,8 @@ def test_an_importable_pipeline_makes_no_tir():
     drawn = {
         name for seed in range(300) for name in draw_pipeline(SeededChoices(seed), (*RELAX.passes,), True)
     }
-    making_tir = {name for name, each in RELAX.passes.items() if "call_tir" in each.rewrite(mod).script()}
+    runnable = {name: x for name, x in RELAX.passes.items() if not x.description.startswith("Needs")}
+    making_tir = {name for name, each in runnable.items() if "call_tir" in each.rewrite(mod).script()}
     assert len(making_tir) >= 4
     assert not drawn & making_tir
 

@@ -60,7 +60,6 @@ def test_a_module_is_reduced_to_a_case_file(folder):
         ("R.negative(x)", "R.cumprod(x)", "model.py:7:22: ircheck cannot import the operator cumprod"),
         ("R.negative(x)", "R.negative(x", "model.py:7:"),
         ("@I.ir_module", "import nowhere\n@I.ir_module", "model.py:1:1: ModuleNotFoundError"),
-        ("@R.function", "@R.function(private=True)", "model.py: the module needs a Relax function called"),
         ('["n", 2], "int32"', 'dtype="int32"', "leaves a rank or a dtype open"),
     ],
 )
@@ -142,8 +141,3 @@ def test_a_pass_is_verified_on_the_operators_that_the_file_has(network, tmp_path
 def test_mistakes_in_a_pass_point_to_the_cause(network):
     assert "rewrites.py:16" in network("check", "raising", status=1).stdout
     assert "relax_pass" in network("check", "unwrapped", status=2).stderr
-
-
-def test_tir_is_declined_with_a_reason(folder):
-    shown = ircheck("check", "model.py", "--passes", "relax.LegalizeOps", cwd=folder, status=3).stdout
-    assert "inconclusive: a call of TIR" in shown

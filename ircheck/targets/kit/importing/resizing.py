@@ -14,6 +14,7 @@ from ircheck.targets.kit.importing.formulas import (
     add,
     clamp,
     divide,
+    floor_mod,
     less,
     maximum,
     multiply,
@@ -30,6 +31,7 @@ InFloats = Callable[[str], n.Expr]
 _NEAREST: dict[str, Callable[[n.Expr], n.Expr]] = {
     "floor": lambda place: op("floor", place),
     "ceil": lambda place: op("ceil", place),
+    "round": lambda place: _even_of(op("ceil", subtract(place, 0.5)), op("floor", add(place, 0.5))),
     "round_prefer_floor": lambda place: op("ceil", subtract(place, 0.5)),
     "round_prefer_ceil": lambda place: op("floor", add(place, 0.5)),
 }
@@ -46,6 +48,10 @@ class Sampling:
     cubic_coefficient: float = -0.75
     exclude_outside: bool = False
     outside_value: float = 0.0
+
+
+def _even_of(low: n.Expr, high: n.Expr) -> n.Expr:
+    return where(less(floor_mod(low, 2), 1), low, high)
 
 
 def whole_number(block: SizedBlock, value: InFloats) -> n.Expr:

@@ -16,6 +16,7 @@ from ircheck.inference.casts import castable
 from ircheck.ir import nodes as n
 from ircheck.ir.attrs import Attrs
 from ircheck.ir.dtypes import NUMPY_DTYPE
+from ircheck.ir.errors import CheckError
 from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import CONDITION, FuncType, TupleType, Type
@@ -28,34 +29,58 @@ from ircheck.targets.relax.export import DEBUG_FUNCTION
 from ircheck.targets.relax.importer.operators import CONVERTERS
 from ircheck.targets.relax.importer.scope import Scope
 from ircheck.targets.relax.importer.site import Site
-from ircheck.targets.relax.importer.types import OpenType, read_dtype, read_type
+from ircheck.targets.relax.importer.types import OpenType, is_open, read_dtype, read_type
 
 # A function with an open signature is imported once for each kind of arguments.
 _MOST_VERSIONS = 16
-NEEDS_BUILD = ", which needs a build (--target relax)"
-_NATIVE = f"a call of TIR or of an external function{NEEDS_BUILD}"
+# The attribute in which `@main` keeps the name that it has in Relax.
+_ENTRY = "relax_name"
+_NATIVE = "a call of TIR or of an external function"
 
 
 @tree_work()
-def from_relax(mod: Any, entry: str = "main") -> n.Module:
-    """`entry` becomes `@main`, and what it cannot reach is left out.
+def from_relax(mod: Any, entry: str = "main", args: Sequence[Type] = ()) -> n.Module:
+    """`entry` becomes `@main`, and what it cannot reach is left out. `args` fill its open types.
 
     Raises Unsupported or Fault. Its `trail` holds the Relax objects around the place, innermost first.
     """
-    module = settle_claims(runnable(mod, entry))
-    check(module)
+    try:
+        module = settle_claims(runnable(mod, entry, args))
+        check(module)
+    except CheckError as error:
+        raise Fault("ill-formed", "a type is impossible", str(error)) from None
     return module
 
 
 @tree_work()
-def runnable(mod: Any, entry: str = "main") -> n.Module:
+def runnable(mod: Any, entry: str = "main", args: Sequence[Type] = ()) -> n.Module:
     """Enough for the interpreter, in less time: its claims of purity and dataflow may be false."""
     found = [var for var in mod.get_global_vars() if var.name_hint == entry]
     if not found:
-        raise Fault("ill-formed", "the entry function is gone", f"the module has no function {entry}")
+        raise entry_gone(entry)
     importer = _Importer(mod, entry)
-    importer.global_(found[0], ())
+    importer.global_(found[0], args)
     return n.Module(importer.functions)
+
+
+def named_entry(module: n.Module, entry: str) -> n.Module:
+    """Marks a module as a user's own, which is run from their function of this name."""
+    main = replace(module.main, attrs=Attrs({**module.main.attrs, _ENTRY: entry}))
+    return n.Module({**module.functions, "main": main})
+
+
+def is_users_own(source: n.Module) -> bool:
+    return _ENTRY in source.main.attrs
+
+
+def entry_gone(entry: str) -> Fault:
+    return Fault("ill-formed", "the entry function is gone", f"the module has no function {entry}")
+
+
+def entry_in(mod: Any, source: n.Module) -> str:
+    """The function of `mod` that stands for the source's `@main`. An export calls it main."""
+    name = str(source.main.attrs.get(_ENTRY, "main"))
+    return name if name in mod or "main" not in mod else "main"
 
 
 def _note(error: Exception, place: Any) -> None:
@@ -83,7 +108,7 @@ class _Importer:
         if fill not in versions:
             if len(versions) == _MOST_VERSIONS:
                 raise OpenType
-            name = "main" if var.name_hint == self.entry else self.new_name(var.name_hint)
+            name = "main" if var.name_hint == self.entry and not versions else self.new_name(var.name_hint)
             versions[fill] = None
 
             def announce(signature: FuncType) -> None:
@@ -115,7 +140,7 @@ class _Importer:
             params = tuple([n.Var(param.name, type_) for param, type_ in zip(theirs, types, strict=True)])
             scope.values.update(zip(theirs, params, strict=True))
             scope.match_sizes(declared, params)
-            result = None if _is_open(function.ret_ty) else read_type(function.ret_ty, scope.dims)
+            result = None if is_open(function.ret_ty) else read_type(function.ret_ty, scope.dims)
             if result is not None:
                 announce(FuncType(tuple(types), result, (), dims))
             signature_dims = dict(scope.dims)
@@ -255,17 +280,9 @@ class _Importer:
         return self.expr(scope, expr)
 
 
-def _is_open(declared: Any) -> bool:
-    try:
-        read_type(declared, {})
-    except OpenType:
-        return True
-    return False
-
-
 def _filling(declared: Any, actual: Type | None) -> Type | None:
     """What an argument tells of a parameter whose type is open."""
-    return without_sizes(actual) if actual is not None and _is_open(declared) else None
+    return without_sizes(actual) if actual is not None and is_open(declared) else None
 
 
 def _attrs(function: Any) -> Attrs:

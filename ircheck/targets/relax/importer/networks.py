@@ -1,4 +1,4 @@
-"""Relax's matrix products and neural-network operators, in terms of ours."""
+"""Relax's matrix products, attention, norms and activations, in terms of ours."""
 
 from collections.abc import Sequence
 
@@ -6,61 +6,29 @@ from ircheck.ir import nodes as n
 from ircheck.targets.activations import ACTIVATIONS
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.importing.arithmetic import einsum, matmul
-from ircheck.targets.kit.importing.expressions import number, op, size_of, tensor_type
-from ircheck.targets.kit.importing.shaping import count_up, expand, relaid
+from ircheck.targets.kit.importing.expressions import as_dtype, number, op, size_of, tensor_type
+from ircheck.targets.kit.importing.formulas import (
+    add,
+    divide,
+    less,
+    maximum,
+    minimum,
+    multiply,
+    subtract,
+    where,
+)
+from ircheck.targets.kit.importing.shaping import expand
+from ircheck.targets.kit.importing.sized import merge_axes
 from ircheck.targets.relax.importer.site import Converter, Site
 
-
-def _convolution(name: str) -> Converter:
-    def converter(site: Site) -> n.Expr:
-        attrs, layout = site.attrs, str(site.attrs.data_layout)
-        result = op(
-            name,
-            *site.operands(),
-            **{each: site.ints(each) for each in ("strides", "padding", "dilation")},
-            groups=attrs.groups,
-            data_layout=layout,
-            kernel_layout=str(attrs.kernel_layout),
-            out_dtype=site.dtype_attr("out_dtype"),
-        )
-        return relaid(result, layout, str(attrs.out_layout))
-
-    return converter
+# The score of what attention may not look at. An infinity would be a hazard on every input.
+_MASKED, _MASKED_HALF = -1e30, -6e4
+_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
-def _pool(name: str, *flags: str) -> Converter:
-    def converter(site: Site) -> n.Expr:
-        layout = str(site.attrs.layout)
-        windows = {each: site.ints(each) or () for each in ("pool_size", "strides", "padding", "dilation")}
-        chosen = {each: getattr(site.attrs, each) for each in ("ceil_mode", *flags)}
-        result = op(name, site[0], layout=layout, **windows, **chosen)
-        for at, axis in enumerate(map(layout.index, "HW")) if chosen["ceil_mode"] else ():
-            # Relax drops a last window that would start past the data.
-            result = site.scope.share(result)
-            before, stride = windows["padding"][at], windows["strides"][at]
-            size, count = tensor_type(site[0]).shape[axis], tensor_type(result).shape[axis]
-            if not isinstance(size, int) or not isinstance(count, int):
-                reach = op("add", size_of(site[0], axis), number(before + stride - 1))
-                kept = op("minimum", size_of(result, axis), op("divide", reach, number(stride)))
-                result = op("take", result, count_up(kept), axis=axis)
-            elif (count - 1) * stride >= size + before:
-                result = op("strided_slice", result, begin=[0], end=[count - 1], axes=[axis])
-        return relaid(result, layout, str(site.attrs.out_layout))
-
-    return converter
-
-
-def _adaptive_avg_pool2d(site: Site) -> n.Expr:
-    layout = str(site.attrs.layout)
-    if site.ints("output_size") != (1, 1):
-        raise Unsupported("adaptive pooling to more than one element")
-    pooled = op("mean", site[0], axis=[layout.index(each) for each in "HW"], keepdims=True)
-    return relaid(pooled, layout, str(site.attrs.out_layout))
-
-
-def _moments(site: Site, axes: Sequence[int]) -> tuple[n.Expr, n.Expr]:
-    mean = site.scope.share(op("mean", site[0], axis=axes, keepdims=True))
-    return mean, op("variance", site[0], mean, axis=axes, keepdims=True)
+def _moments(site: Site, x: n.Expr, axes: Sequence[int]) -> tuple[n.Expr, n.Expr]:
+    mean = site.scope.share(op("mean", x, axis=axes, keepdims=True))
+    return mean, op("variance", x, mean, axis=axes, keepdims=True)
 
 
 def _over_root(site: Site, x: n.Expr, square: n.Expr) -> n.Expr:
@@ -73,7 +41,7 @@ def _batch_norm(site: Site) -> n.Expr:
     if not attrs.training:
         return op("nn.batch_norm", x, gamma, beta, *moving, **flags)
     others = [axis for axis in range(site.rank) if axis != attrs.axis % site.rank]
-    own = [site.scope.share(op("reshape", each, newshape=(-1,))) for each in _moments(site, others)]
+    own = [site.scope.share(op("reshape", each, newshape=(-1,))) for each in _moments(site, x, others)]
     kept, taken = (number(share, site.dtype) for share in (1 - attrs.momentum, attrs.momentum))
     pairs = zip(moving, own, strict=True)
     moved = [op("add", op("multiply", kept, old), op("multiply", taken, new)) for old, new in pairs]
@@ -95,10 +63,69 @@ def _layer_norm(site: Site) -> n.Expr:
     if len(axes) == 1:
         flags = {each: getattr(attrs, each) for each in ("epsilon", "center", "scale")}
         return op("nn.layer_norm", *site.operands(), axis=axes[0], **flags)
-    mean, variance = _moments(site, axes)
-    result = _over_root(site, op("subtract", site[0], mean), variance)
-    result = op("multiply", result, _along(site, site[1], axes)) if attrs.scale else result
-    return op("add", result, _along(site, site[2], axes)) if attrs.center else result
+    return _scaled(site, _standardized(site, site[0], axes), axes)
+
+
+def _standardized(site: Site, x: n.Expr, axes: Sequence[int]) -> n.Expr:
+    mean, variance = _moments(site, x, axes)
+    return _over_root(site, subtract(x, mean), variance)
+
+
+def _scaled(site: Site, x: n.Expr, axes: Sequence[int]) -> n.Expr:
+    x = multiply(x, _along(site, site[1], axes)) if site.attrs.scale else x
+    return add(x, _along(site, site[2], axes)) if site.attrs.center else x
+
+
+def _instance_norm(site: Site) -> n.Expr:
+    return _scaled(site, _standardized(site, site[0], site.ints("axes") or ()), [site.attrs.channel_axis])
+
+
+def _group_norm(site: Site) -> n.Expr:
+    x, at, groups = site[0], site.attrs.channel_axis % site.rank, site.attrs.num_groups
+    grouped = site.block.split_axis(x, at, [number(groups), divide(size_of(x, at), groups)])
+    others = [axis % site.rank for axis in site.ints("axes") or ()]
+    axes = sorted({at + 1, *[axis + (axis >= at) for axis in others]})
+    return _scaled(site, merge_axes(_standardized(site, site.scope.share(grouped), axes), at, at + 2), [at])
+
+
+def _attention(site: Site) -> n.Expr:
+    """The operands are batch, position, head, feature. Several query heads may share a head of keys."""
+    attrs, block = site.attrs, site.block
+    if attrs.window_size is not None:
+        raise Unsupported("attention in a sliding window")
+    q, k, v = (op("transpose", site[index], axes=(0, 2, 1, 3)) for index in range(3))
+    heads, shared = tensor_type(q).shape[1], tensor_type(k).shape[1]
+    if isinstance(heads, int) and isinstance(shared, int) and heads > shared > 0:
+        k, v = (op("repeat", each, repeats=heads // shared, axis=1) for each in (k, v))
+    scores = matmul(q, op("transpose", k, axes=(0, 1, 3, 2)))
+    if attrs.scale is None:
+        scores = divide(scores, op("sqrt", as_dtype(size_of(site[0], 3), site.dtype)))
+    else:
+        scores = multiply(scores, attrs.scale.value)
+    scores = add(scores, site[3]) if len(site.args) > 3 else scores
+    if attrs.causal_mask is not None:
+        rows, columns = (block.settled(size_of(site[index], 1)) for index in range(2))
+        reach = 0 if attrs.causal_mask == "TopLeft" else op("abs", subtract(rows, columns))
+        ahead = subtract(block.count_up(columns), expand(block.count_up(rows), 1))
+        scores = where(less(reach, ahead), _MASKED_HALF if site.dtype == "float16" else _MASKED, scores)
+    return op("transpose", matmul(op("nn.softmax", scores, axis=-1), v), axes=(0, 2, 1, 3))
+
+
+def _cross_entropy(site: Site) -> n.Expr:
+    total = op("negative", op("sum", multiply(site[0], site[1])))
+    return divide(total, as_dtype(size_of(site[0], 0), site.dtype)) if site.rank > 1 else total
+
+
+def _selu(site: Site) -> n.Expr:
+    below = multiply(subtract(op("exp", minimum(site[0], 0)), 1), _SELU_ALPHA)
+    return multiply(add(maximum(site[0], 0), below), _SELU_SCALE)
+
+
+def _softplus(site: Site) -> n.Expr:
+    beta, threshold = site.attrs.beta, site.attrs.threshold
+    scaled = site.scope.share(multiply(site[0], beta))
+    soft = divide(op("log", add(op("exp", minimum(scaled, threshold)), 1)), beta)
+    return where(less(threshold, scaled), site[0], soft)
 
 
 def _rms_norm(site: Site) -> n.Expr:
@@ -121,17 +148,19 @@ NETWORKS: dict[str, Converter] = {
     "einsum": lambda site: einsum(site.scope, str(site.attrs.subscripts), site.fields(0)),
     "matmul": lambda site: matmul(site[0], site[1], site.dtype_attr("out_dtype")),
     "outer": lambda site: op("multiply", expand(site[0], 1), site[1]),
-    "nn.adaptive_avg_pool2d": _adaptive_avg_pool2d,
-    "nn.avg_pool2d": _pool("nn.avg_pool2d", "count_include_pad"),
+    "nn.attention": _attention,
+    "nn.attention_bias": _attention,
     "nn.batch_norm": _batch_norm,
-    "nn.conv1d": _convolution("nn.conv1d"),
-    "nn.conv2d": _convolution("nn.conv2d"),
+    "nn.cross_entropy_with_logits": _cross_entropy,
     "nn.dropout": lambda site: op("nn.dropout", site[0], rate=site.attrs.rate),
+    "nn.group_norm": _group_norm,
+    "nn.instance_norm": _instance_norm,
     "nn.layer_norm": _layer_norm,
     "nn.leakyrelu": lambda site: op("nn.leaky_relu", site[0], alpha=site.attrs.alpha),
     "nn.log_softmax": lambda site: op("nn.log_softmax", site[0], axis=site.attrs.axis),
-    "nn.max_pool2d": _pool("nn.max_pool2d"),
     "nn.prelu": _prelu,
     "nn.rms_norm": _rms_norm,
+    "nn.selu": _selu,
     "nn.softmax": lambda site: op("nn.softmax", site[0], axis=site.attrs.axis),
+    "nn.softplus": _softplus,
 }

@@ -1,12 +1,16 @@
 """Every Relax operator that can be imported, with the meaning that Relax gives it."""
 
+import math
+
 from tvm import relax
 
 from ircheck.ir import nodes as n
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.importing.arithmetic import round_to_even
-from ircheck.targets.kit.importing.expressions import as_dtype, entry, op, tensor_type
+from ircheck.targets.kit.importing.expressions import as_dtype, entry, number, op, tensor_type
+from ircheck.targets.kit.importing.formulas import add, divide, equal, less, multiply, where
 from ircheck.targets.kit.importing.shaping import count_up, expand, flatten
+from ircheck.targets.relax.importer.images import IMAGES
 from ircheck.targets.relax.importer.networks import NETWORKS
 from ircheck.targets.relax.importer.shaping import SHAPING
 from ircheck.targets.relax.importer.site import Converter, Site
@@ -17,11 +21,11 @@ _SAME = (
     "isfinite", "isinf", "isnan", "left_shift", "less", "less_equal", "log", "logical_and", "logical_not",
     "logical_or", "logical_xor", "maximum", "minimum", "mod", "multiply", "negative", "nn.relu", "not_equal",
     "power", "right_shift", "rsqrt", "sigmoid", "sign", "sin", "sqrt", "subtract", "tan", "tanh", "trunc",
-    "where",
+    "where", "acos", "acosh", "asin", "asinh", "atan", "atanh", "cosh", "sinh",
 )  # fmt: skip
 _IDENTITIES = (
     "builtin.stop_lift_params", "grad.end_checkpoint", "grad.no_grad", "grad.start_checkpoint",
-    "hint_on_device", "shape_to_tensor", "to_vdevice",
+    "hint_on_device", "shape_to_tensor", "to_vdevice", "wrap_param",
 )  # fmt: skip
 _ON_BOOL = {"sum": "any", "prod": "all"}
 
@@ -35,6 +39,14 @@ def _clip(site: Site) -> n.Expr:
     if low is not None and high is not None:
         return op("clip", site[0], a_min=low, a_max=high)
     return op("maximum", op("minimum", site[0], as_dtype(site[2], site.dtype)), as_dtype(site[1], site.dtype))
+
+
+def _atan2(site: Site) -> n.Expr:
+    """A zero's sign chooses the side. Its reciprocal shows that, and is a hazard only then."""
+    y, x = site[0], site[1]
+    left, below = (less(divide(1, each), 0) for each in (x, y))
+    angle = op("atan", where(equal(y, 0), y, divide(y, x)))
+    return where(left, add(angle, multiply(where(below, number(-1, site.dtype), 1), math.pi)), angle)
 
 
 def _reduction(name: str) -> Converter:
@@ -134,16 +146,19 @@ CONVERTERS: dict[str, Converter] = {
     **{name: _reduction(name) for name in ("max", "mean", "min", "prod", "sum")},
     **SHAPING,
     **NETWORKS,
+    **IMAGES,
     "argmax": _position("argmax"),
     "argmin": _position("argmin"),
     "argsort": _argsort,
     "assert_op": _assert,
     "astype": lambda site: op("cast", site[0], dtype=site.dtype_attr()),
+    "atan2": _atan2,
     "call_pure_packed": _call_pure_packed,
     "clip": _clip,
     "cumsum": _cumsum,
     "dequantize": _dequantize,
     "ewise_fma": lambda site: op("add", op("multiply", site[0], site[1]), site[2]),
+    "log_add_exp": lambda site: op("log", add(op("exp", site[0]), op("exp", site[1]))),
     "nonzero": lambda site: as_dtype(op("transpose", op("argwhere", site[0])), "int64"),
     "null_value": lambda site: n.Tuple(()),
     "print": _print,

@@ -18,6 +18,8 @@ from ircheck.targets.kit.importing.expressions import (
     tensor_type,
     vector_of,
 )
+from ircheck.targets.kit.importing.formulas import less, where
+from ircheck.targets.kit.importing.indexing import gather_nd, scatter_elements, scatter_nd
 from ircheck.targets.kit.importing.shaping import (
     LARGEST_CONSTANT,
     count_up,
@@ -27,9 +29,12 @@ from ircheck.targets.kit.importing.shaping import (
     sliced,
     stretch,
 )
+from ircheck.targets.kit.importing.sized import along
+from ircheck.targets.relax.importer.layouts import layout_transform
 from ircheck.targets.relax.importer.site import Converter, Site
 
 _TO_THE_END = 2**63 - 1
+_OUT_OF_RANGE = 2**31
 
 
 def _full(site: Site, value: n.Expr) -> n.Expr:
@@ -163,12 +168,33 @@ def _pad(site: Site) -> n.Expr:
     x, widths, mode = site[0], site.ints("pad_width") or (), site.attrs.pad_mode
     pairs = list(zip(widths[::2], widths[1::2], strict=False))
     if mode != "circular":
-        value = as_dtype(number(site.attrs.pad_value, "float64"), site.dtype)
+        value = n.Constant(np.array(site.attrs.pad_value).astype(NUMPY_DTYPE[site.dtype]))
         return op("nn.pad", x, value, pad_width=pairs, pad_mode="edge" if mode == "replicate" else mode)
     for axis, (before, after) in enumerate(pairs):
         places = count_up(op("add", size_of(site[0], axis), number(before + after)))
         x = op("take", x, op("subtract", places, number(before)), axis=axis, mode="wrap")
     return x
+
+
+def _coordinates(site: Site) -> n.Expr:
+    """Relax gives a negative one no meaning, so it traps."""
+    given = site.scope.share(as_dtype(site[1], "int64"))
+    return where(less(given, 0), _OUT_OF_RANGE, given)
+
+
+def _eye(site: Site, rows: n.Expr, columns: n.Expr, diagonal: n.Expr) -> n.Expr:
+    rows, columns, diagonal = (as_dtype(each, "int64") for each in (rows, columns, diagonal))
+    offsets = op("subtract", count_up(columns), expand(count_up(rows), 1))
+    return as_dtype(op("equal", offsets, diagonal), site.dtype_attr() or site.dtype)
+
+
+def _meshgrid(site: Site) -> n.Expr:
+    vectors = [site.scope.share(flatten(each)) for each in site.fields(0)]
+    axes = list(range(len(vectors)))
+    axes[:2] = axes[1::-1] if site.attrs.indexing == "xy" else axes[:2]
+    sizes = [size_of(vectors[axis], 0) for axis in axes]
+    pairs = zip(vectors, axes, strict=True)
+    return n.Tuple(tuple([site.block.stretch(along(x, axis, len(axes)), sizes) for x, axis in pairs]))
 
 
 def _with_attrs(name: str, attrs: Callable[[Site], dict[str, object]]) -> Converter:
@@ -182,11 +208,16 @@ SHAPING: dict[str, Converter] = {
     "concat": _concat,
     "dynamic_strided_slice": _dynamic_strided_slice,
     "expand_dims": _expand_dims,
+    "eye": lambda site: _eye(site, *[site.scope.scalar(each) for each in site.args]),
+    "eye_like": lambda site: _eye(site, size_of(site[0], 0), size_of(site[0], 1), site[1]),
     "flatten": lambda site: flatten(site[0]),
     "flip": _with_attrs("reverse", lambda site: {"axis": int(site.attrs.axis)}),
     "full": lambda site: _full(site, site[1]),
     "full_like": _like("full_like"),
     "gather_elements": _with_attrs("gather", lambda site: {"axis": int(site.attrs.axis)}),
+    "gather_nd": lambda site: gather_nd(site.block, site[0], _coordinates(site), int(site.attrs.batch_dims)),
+    "layout_transform": layout_transform,
+    "meshgrid": _meshgrid,
     "nn.batch_flatten": _with_attrs("reshape", lambda site: {"newshape": (0, -1)}),
     "nn.pad": _pad,
     "one_hot": _one_hot,
@@ -195,6 +226,12 @@ SHAPING: dict[str, Converter] = {
     "permute_dims": _with_attrs("transpose", lambda site: {"axes": site.ints("axes")}),
     "repeat": _repeat,
     "reshape": lambda site: reshape(site[0], site.sizes(1)),
+    "scatter_elements": lambda site: scatter_elements(
+        site.block, site[0], site[1], site[2], int(site.attrs.axis) % site.rank, str(site.attrs.reduction)
+    ),
+    "scatter_nd": lambda site: scatter_nd(
+        site.block, site[0], _coordinates(site), site[2], str(site.attrs.reduction)
+    ),
     "shape_of": _with_attrs("shape_of", lambda site: {"dtype": "int64"}),
     "size": _with_attrs("ndarray_size", lambda site: {"dtype": "int64"}),
     "split": _split,

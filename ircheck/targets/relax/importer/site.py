@@ -13,6 +13,7 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TupleType
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.importing.expressions import as_dtype, entry, tensor_type
+from ircheck.targets.kit.importing.sized import SizedBlock
 from ircheck.targets.relax.importer.scope import Scope
 from ircheck.targets.relax.importer.types import read_dtype
 
@@ -35,6 +36,13 @@ class Site:
     @property
     def attrs(self) -> Any:
         return self.call.attrs
+
+    @property
+    def block(self) -> SizedBlock:
+        """The scope, as the kit's spellings take it."""
+        block = SizedBlock.new()
+        block.bindings, block.flow = self.scope.bindings, self.scope.flow
+        return block
 
     @property
     def dtype(self) -> str:

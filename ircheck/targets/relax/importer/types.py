@@ -97,6 +97,14 @@ def read_type(declared: Any, dims: Mapping[Any, Dim], actual: Type | None = None
     raise OpenType
 
 
+def is_open(declared: Any) -> bool:
+    try:
+        read_type(declared, {})
+    except OpenType:
+        return True
+    return False
+
+
 def _tensor_type(declared: Any, dims: Mapping[Any, Dim], actual: Type | None) -> TensorType:
     rank, dtype = declared.ndim, declared.dtype
     dtype = None if dtype is None else read_dtype(dtype)
