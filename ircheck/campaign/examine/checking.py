@@ -35,7 +35,7 @@ def check_file(replayer: Replayer, path: Path, only: str | None = None) -> Repla
 
 def _labelled(outcome: Replayed, loaded: Loaded, several: bool) -> Replayed:
     entry = loaded.entry
-    label = " ".join(filter(None, [several and f"in {entry.name}", entry.guess and f"with {entry.guess}"]))
+    label = " ".join(filter(None, [f"in {entry.name}" * several, entry.guess and f"with {entry.guess}"]))
     return replace(outcome, reason=f"{outcome.reason} ({label})") if label and outcome.reason else outcome
 
 

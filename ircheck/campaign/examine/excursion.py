@@ -223,7 +223,9 @@ class Excursion:
         self.previous = before
         self._regrouped = after if pass_.reorders_floats else self._regrouped
 
-    def _built(self, ir: Any, name: str, suspect: Suspect, shared: Executable | None = None) -> tuple[Backend, Executable]:
+    def _built(
+        self, ir: Any, name: str, suspect: Suspect, shared: Executable | None = None
+    ) -> tuple[Backend, Executable]:
         backend = self._steps.catalog.find_target(name)
         assert isinstance(backend, Backend)
         try:

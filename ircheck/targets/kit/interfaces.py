@@ -101,6 +101,8 @@ class Format(ABC, Generic[IR]):
     dialect: Dialect
     # What the result of the passes that a user chose is run on, unless they choose a target too.
     default_target: str
+    # The back end that is blamed for what it and a special one both get wrong. By default it is `NAME`.
+    plain_target = ""
     # What runs a program that the default target cannot take, or that cannot be imported at all.
     fallback_target = ""
     # The back ends that `check` tries beside the one that was named.

@@ -34,7 +34,7 @@ def test_a_module_is_checked_run_optimized_and_verified(folder):
     assert "[4, 5]" in folded
     parse(folded)
     verified = ircheck_json("verify", "model.py", "--passes", "relax.FoldConstant", cwd=folder)
-    assert verified["verdict"] == "bounded"
+    assert verified["verdict"] == "proved"
 
 
 def test_two_modules_that_differ_give_a_counterexample(folder):
