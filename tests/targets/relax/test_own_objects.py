@@ -65,8 +65,8 @@ def test_a_module_is_taken_from_a_file_or_as_it_is(tmp_path):
     for module in (ircheck.load(tmp_path / "m.py"), registry.adopt_module(tvm.script.from_source(text))):
         assert ircheck.run(module, [np.ones((2, 3), "float32")]).shape == (3, 2)
     assert registry.adopt_module(tvm.relax.transform.Normalize()) is registry.adopt_module("m.py") is None
-    with pytest.raises(ircheck.InputError, match="cannot import the operator acosh"):
-        registry.adopt_module(tvm.script.from_source(MODEL.format("acosh")))
+    with pytest.raises(ircheck.InputError, match="cannot import the operator cumprod"):
+        registry.adopt_module(tvm.script.from_source(MODEL.format("cumprod")))
 
 
 def test_a_pass_object_of_tvms_assumes_what_its_name_does():
