@@ -147,7 +147,7 @@ def test_generate_never_overwrites_another_program(tmp_path):
 
 
 def test_a_fault_of_ours_is_not_taken_for_a_finding(folder, monkeypatch):
-    monkeypatch.setattr("ircheck.campaign.examine.replay.replay", lambda _: 1 / 0)
+    monkeypatch.setattr("ircheck.campaign.examine.checking.replay", lambda _: 1 / 0)
     errors = ircheck("check", "add.rly", status=2, cwd=folder).stderr
     assert "ZeroDivisionError" in errors
     assert "Traceback" not in errors

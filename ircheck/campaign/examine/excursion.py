@@ -218,7 +218,7 @@ class Excursion:
             self.ir = self.format.checked(after)
             self._steps.changed_by(pass_, lambda: self.format.rewrote(before, after))
             if self._route.written and name not in self.format.passes:
-                self._steps.doubt_unreached(self.format.unreached_changes(before, after))
+                self._steps.doubt_unreached(self.format.unreached_changes(before, after, self._stage.module))
         self.applied.append(pass_)
         self.previous = before
         self._regrouped = after if pass_.reorders_floats else self._regrouped

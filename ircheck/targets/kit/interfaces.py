@@ -152,7 +152,7 @@ class Format(ABC, Generic[IR]):
         """Whether the two differ by more than the tidying that comes with any rewrite."""
         return not self.same(before, after)
 
-    def unreached_changes(self, before: IR, after: IR) -> Sequence[str]:
+    def unreached_changes(self, before: IR, after: IR, source: Module) -> Sequence[str]:
         """The functions that differ, if the entry point reaches none of them."""
         return ()
 

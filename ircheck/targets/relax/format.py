@@ -46,6 +46,7 @@ from ircheck.targets.relax.builds import (
     lacks_shapes,
 )
 from ircheck.targets.relax.dialect import DIALECT
+from ircheck.targets.relax.entries import public_names
 from ircheck.targets.relax.errors import ERRORS
 from ircheck.targets.relax.export import to_relax
 from ircheck.targets.relax.importer import (
@@ -181,9 +182,10 @@ class Relax(Format[Any]):
             return not only_tidied(before, after)
         return True
 
-    def unreached_changes(self, before: Any, after: Any) -> Sequence[str]:
+    def unreached_changes(self, before: Any, after: Any, source: Module) -> Sequence[str]:
         old, new = ({var.name_hint: each for var, each in ir.functions_items()} for ir in (before, after))
-        reached = ["main"]
+        # Each public function of a user's own module gets its turn.
+        reached = public_names(before) if is_users_own(source) else ["main"]
         for name in reached:
             used = relax.analysis.all_global_vars(old[name]) if isinstance(old[name], relax.Function) else ()
             reached += {each.name_hint for each in used}.difference(reached)
