@@ -26,6 +26,7 @@ from ircheck.generators.graphs.builder import (
 from ircheck.generators.graphs.graph import Graph, call_behind, operands_of, tensor_type
 from ircheck.generators.graphs.inverses import undo
 from ircheck.generators.graphs.vocabulary import MOST_AXES, Vocabulary, draw_dtype, ranks_of
+from ircheck.generators.tensors import draw_tensor
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import DTYPES, FLOATS, INTEGERS, ITEM_BYTES, array
 from ircheck.ir.types import TensorType, TupleType
@@ -127,7 +128,17 @@ def _is_number(node: ast.AST) -> bool:
 @functools.lru_cache(maxsize=16)
 def idioms_in(vocabulary: Vocabulary) -> tuple[Idiom, ...]:
     """Those that can be made of its operators."""
-    parsed = [_parse(text) for group in _table()["idioms"].values() for text in group]
+    return _usable(_table(), vocabulary) + dialect_idioms(vocabulary)
+
+
+@functools.lru_cache(maxsize=16)
+def dialect_idioms(vocabulary: Vocabulary) -> tuple[Idiom, ...]:
+    path = vocabulary.dialect.idioms
+    return _usable(tomllib.loads(path.read_text("utf-8")), vocabulary) if path else ()
+
+
+def _usable(table: dict[str, Any], vocabulary: Vocabulary) -> tuple[Idiom, ...]:
+    parsed = [_parse(text) for group in table["idioms"].values() for text in group]
     allowed = vocabulary.accepts.keys()
     return tuple([each for each in parsed if not any(map(allowed.isdisjoint, each.callees.values()))])
 
@@ -377,6 +388,11 @@ class _Expansion:
         kind = [each for each in self.builder.vocabulary.dtypes if (each in FLOATS) == (dtype in FLOATS)]
         wider = [each for each in kind if ITEM_BYTES[each] > ITEM_BYTES[dtype]]
         return self.choose.one_of(wider) if wider else None
+
+    def _matrix(self, value: n.Expr) -> n.Expr | None:
+        if not isinstance(eye := self._eye(value), n.Constant):
+            return None
+        return n.Constant(draw_tensor(self.choose, eye.value.shape, tensor_type(value).dtype, "plain"))
 
     def _eye(self, value: n.Expr) -> n.Expr | None:
         type_ = tensor_type(value)

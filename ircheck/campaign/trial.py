@@ -22,7 +22,7 @@ from ircheck.campaign.examine.steps import Failed, Stage
 from ircheck.campaign.examine.together import build_together
 from ircheck.campaign.examine.walk import Walk
 from ircheck.campaign.examine.worker import Inside
-from ircheck.campaign.programs import program_of
+from ircheck.campaign.programs import is_idiom, program_of
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.subjects.catalog import Card, Catalog
 from ircheck.choices import SeededChoices
@@ -94,7 +94,8 @@ class _Trial:
         self._source = _NO_PROGRAM
         self._routes = _routes_for(self.walk.catalog, settings, index)
         self._aimer: Aimer | None = None
-        aims = aims_of(self.walk.catalog, settings)
+        unaimed = not self._originals and is_idiom(settings, index)
+        aims = [] if unaimed else aims_of(self.walk.catalog, settings)
         if aims and (settings.passes or SeededChoices(f"aimed {settings.seed} {index}").chance(_AIMED_SHARE)):
             self._aimer = Aimer(self.walk, settings, index, aims, triggers, self._routes[0].spelling)
         if not all(Card(name).stock for name in settings.passes):

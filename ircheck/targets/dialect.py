@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from ircheck.ir.dtypes import DTYPES
 from ircheck.ir.nodes import OpCall
@@ -42,6 +43,8 @@ class Dialect:
     tames_constants: bool = False
     # Programs also hold what graph optimizers look for, such as chains of matrix products.
     graph_patterns: bool = False
+    # What the rules of its own optimizers look for, in the notation of generators/graphs/idioms.toml.
+    idioms: Path | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "defined_edges", frozenset(self.defined_edges))

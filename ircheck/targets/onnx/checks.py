@@ -1,5 +1,6 @@
 """What any model has to pass, and what an optimizer has to keep."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -12,10 +13,28 @@ from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.onnx.errors import fault_of
 from ircheck.targets.onnx.importing import fed_inputs
 
+_RUNTIMES_DOMAIN = "com.microsoft"
+# ONNX Runtime declares these in the default domain, at every opset.
+_RUNTIMES_OWN = ("LayerNormalization", "SimplifiedLayerNormalization")
+
+
+def _for_the_checker(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A model that imports the runtime's domain is meant for the runtime, and may use all that it declares."""
+    versions = {each.domain: each.version for each in model.opset_import}
+    if _RUNTIMES_DOMAIN not in versions:
+        return model
+    moved = copy.deepcopy(model)
+    nodes = list(moved.graph.node)
+    for node in nodes:
+        nodes += [inner for each in node.attribute for inner in each.g.node]
+        if node.op_type in _RUNTIMES_OWN and not onnx.defs.has(node.op_type, versions.get("", 1)):
+            node.domain = _RUNTIMES_DOMAIN
+    return moved
+
 
 def problem(model: onnx.ModelProto) -> Fault | None:
     try:
-        onnx.checker.check_model(model, full_check=True)
+        onnx.checker.check_model(_for_the_checker(model), full_check=True)
         if model.functions:
             # The checker does not see whether a call suits its function.
             onnx.inliner.inline_local_functions(model)
@@ -34,9 +53,7 @@ def guarded(rewrite: Callable[[Any], Any]) -> Callable[[onnx.ModelProto], onnx.M
 
     @functools.wraps(rewrite, updated=())
     def run(model: onnx.ModelProto) -> onnx.ModelProto:
-        copy = onnx.ModelProto()
-        copy.CopyFrom(model)
-        made = rewrite(copy)
+        made = rewrite(copy.deepcopy(model))
         if not isinstance(made, onnx.ModelProto):
             raise Fault(
                 "ill-formed", "no model", f"the pass returned {type(made).__name__}, not a ModelProto"

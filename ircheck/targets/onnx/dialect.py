@@ -1,5 +1,7 @@
 """The part of our language that ONNX has. This imports without ONNX."""
 
+from pathlib import Path
+
 from ircheck.ir.dtypes import INTEGERS
 from ircheck.ir.nodes import OpCall
 from ircheck.targets.dialect import Dialect
@@ -28,4 +30,5 @@ DIALECT = Dialect(
     loops_only=True,
     # ONNX says little of NaN, and nothing of overflow.
     defined_edges=frozenset(),
+    idioms=Path(__file__).with_name("idioms.toml"),
 )

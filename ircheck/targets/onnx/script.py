@@ -110,7 +110,9 @@ def write_script(case: Reproducer) -> str:
     for name in case.passes:
         code = script.pass_code(name, _LISTINGS)
         script.add(f"model = {code}(model)" if name in case.origins else f"model = {code}")
-        script.add(*[_SAME_ENDS] * about_ends, _CHECKED)
+        # The runtime saves operators that the checker does not know.
+        checked = name != SAVED or case.kind == "ill-formed"
+        script.add(*[_SAME_ENDS] * about_ends, *[_CHECKED] * checked)
     if case.target:
         script.add(f'session = load(model, "{level}")' if level else "session = ReferenceEvaluator(model)")
         script.add(*[_RUN] * bool(case.passes))

@@ -98,6 +98,9 @@ def _expand_dims(W: Writer, call: OpCall, x: Tensor) -> Tensor:
 def _transpose(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     reverse = list(range(x.rank))[::-1]
     order = reverse if call.attrs["axes"] is None else [each % x.rank for each in call.attrs["axes"]]
+    if order and W.may("Einsum", x.dtype, 0.03):
+        letters = [chr(ord("a") + each) for each in order]
+        return W("Einsum", x, equation=f"{''.join(sorted(letters))}->{''.join(letters)}")
     absent = not order or (order == reverse and W.chance("absent perm", 0.4))
     return W("Transpose", x, perm=None if absent else order)
 
@@ -127,6 +130,10 @@ def _tile(W: Writer, call: OpCall, x: Tensor, given: Tensor | None = None) -> Te
 
 def _repeat(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     axis = call.attrs["axis"] % x.rank
+    if W.opset >= 13 and call.attrs["repeats"] and 0 not in x.shape and W.may("Resize", x.dtype, 0.3):
+        scales = [call.attrs["repeats"] if at == axis else 1 for at in range(x.rank)]
+        floors = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+        return W("Resize", x, scales=W.constant(scales, "float32"), **(floors if W.chance("floor") else {}))
     counts = [call.attrs["repeats"] if at == axis + 1 else 1 for at in range(x.rank + 1)]
     stretched = W(W.one_of("stretch", ("Expand", "Tile")), W("Unsqueeze", x, axes=[axis + 1]), counts)
     return reshaped(W, stretched, result_sizes(W, call, x))

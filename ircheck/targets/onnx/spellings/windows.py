@@ -58,6 +58,25 @@ def _padded_first(W: Writer, x: Tensor, moves: Sequence[Slide]) -> tuple[Tensor,
     return padded(W, x, widths, W.constant(0, x.dtype)), [each._replace(before=0, after=0) for each in moves]
 
 
+def _by_transposed(
+    W: Writer, x: Tensor, w: Tensor, bias: Tensor | None, moves: Sequence[Slide], groups: int
+) -> Tensor | None:
+    """With strides of 1, a convolution is the transposed one of its mirrored kernel."""
+    if w.constant is None or not w.constant.size or any(each.stride != 1 for each in moves):
+        return None
+    outputs, inputs, *taps = w.constant.shape
+    reaches = [(count - 1) * each.dilation for count, each in zip(taps, moves, strict=True)]
+    cropped = [
+        each._replace(before=reach - each.before, after=reach - each.after)
+        for reach, each in zip(reaches, moves, strict=True)
+    ]
+    if any(min(each.before, each.after) < 0 for each in cropped):
+        return None
+    grouped = w.constant.reshape(groups, outputs // groups, inputs, -1).swapaxes(1, 2)[..., ::-1]
+    kernel = W.constant(grouped.reshape(groups * inputs, -1, *taps).copy(), w.dtype)
+    return W("ConvTranspose", x, kernel, bias, group=groups, **_placement(W, cropped, (), taps, False))
+
+
 def convolved(W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor:
     attrs, dtype, moves = call.attrs, tensor_of(call).dtype, slides(call.attrs)
     spatial = "HW"[-len(moves) :]
@@ -71,6 +90,8 @@ def convolved(W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None
     )
     if dtype in FLOATS:
         x, w = W.cast(x, dtype), W.cast(w, dtype)
+        if W.chance("ConvTranspose", 0.2) and (made := _by_transposed(W, x, w, bias, moves, attrs["groups"])):
+            return _relaid(W, made, f"NC{spatial}", attrs["data_layout"])
     pads_first = dtype in FLOATS and W.chance("Pad", 0.12)
     if pads_first:
         x, moves = _padded_first(W, x, moves)
