@@ -16,6 +16,8 @@ _REFUSAL = re.compile(
     r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b"
     # Its pools and convolutions take nothing empty.
     r"|should be smaller than|Invalid input shape|not defined for empty set"
+    # It loads no constant divisor of zero, even in a branch that is never taken.
+    r"|during initialization.*division by zero"
 )
 # Places in the tool's source, and the words with which every error begins.
 _NOISE = re.compile(
