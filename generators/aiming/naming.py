@@ -44,7 +44,13 @@ def rewrite_kind(trigger: n.Module) -> str:
     reading = read_again(trigger)
     if not reading.whole or len(reading.graph.calls) > _MOST_CALLS:
         return "program"
-    return _outline(reading.graph, _family, lambda _: "_")
+    graph = reading.graph
+    # Folding and sharing each take every operator, and would have a part in every other kind.
+    if graph.calls and not any(isinstance(each, n.Var) for each in graph.leaves):
+        return "constants"
+    if len({(call.op, call.attrs, *operands_of(call)) for call in graph.calls}) < len(graph.calls):
+        return "repeats"
+    return _outline(graph, _family, lambda _: "_")
 
 
 def _family(call: n.OpCall) -> str:

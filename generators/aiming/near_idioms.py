@@ -33,7 +33,7 @@ def idiom_at(seed: int, index: int, profile: Profile) -> Program | None:
         graph = edited(builder, graph, ((1, leaf_edits.make_symbolic),))
     if choose.chance(0.6):
         graph = _consumed(builder, graph)
-    return program_of(builder, graph, draw_style(choose, vocabulary), profile, placed=0.08)
+    return program_of(builder, graph, draw_style(choose, vocabulary), profile.inputs, placed=0.08)
 
 
 @functools.lru_cache(maxsize=4)

@@ -31,7 +31,7 @@ def _read(lab: Lab, path: Path) -> Program:
 
 
 def is_idiom(settings: Settings, index: int) -> bool:
-    """Whether the program is one that its dialect knows the compiler to rewrite, so that it needs no aiming."""
+    """Whether it is near a pattern that the compiler's own rules look for. Then it needs no aiming."""
     stock = (settings.passes or settings.target) and all(Card(name).stock for name in settings.passes)
     known = stock and settings.profile.dialect.idioms and not settings.chain
     return bool(known) and SeededChoices(f"idiom {settings.seed} {index}").chance(_IDIOM_SHARE)

@@ -23,6 +23,7 @@ NON_FINITE = _hazard("non-finite", "An operator took or gave an infinity or a Na
 ZERO_SIGN = _hazard("zero-sign", "The sign of a zero decided more than the sign of another zero.")
 UNROUNDED = _hazard("unrounded", "An operator gave a bfloat16, which fused code may leave unrounded.")
 UNCHECKED_READ = _hazard("unchecked-read", "An index or a count reached outside a tensor, or into padding.")
+UNREAD_INDEX = _hazard("unread-index", "An index was out of range, but the result was empty.")
 REPEATED_INDEX = _hazard("repeated-index", "A scatter wrote to one element twice.")
 UNCHECKED_SHAPE = _hazard("unchecked-shape", "Run-time sizes did not suit an operator that trusts them.")
 ARANGE_LENGTH = _hazard("arange-length", "An arange stepped away from its stop, or had fractional operands.")

@@ -14,7 +14,7 @@ from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import INT, INTS, Attribute, one_of, optional
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
-from ircheck.ops.hazards import CAST_RANGE, UNCHECKED_READ
+from ircheck.ops.hazards import CAST_RANGE, UNCHECKED_READ, UNREAD_INDEX
 from ircheck.ops.layout import BEYOND_ANY_SIZE, MARGIN, distinct_axes, need_integers, need_rank, replaced
 from ircheck.ops.seeds import (
     TINY_RANK,
@@ -95,6 +95,10 @@ def _take_hazards(operands: Arrays, attrs: Attrs, result: Result) -> Iterator[st
     indices = operands[1]
     if indices.itemsize >= 4 and indices.size and not -(2**30) < indices.min() <= indices.max() < 2**30:
         yield CAST_RANGE
+    if indices.size and not np.size(result):
+        size = operands[0].size if attrs["axis"] is None else operands[0].shape[attrs["axis"]]
+        if not size or (attrs["mode"] == "fast" and not 0 <= indices.min() <= indices.max() < size):
+            yield UNREAD_INDEX
 
 
 def _indexable(x: TensorType, axes: Sequence[int]) -> TensorType:

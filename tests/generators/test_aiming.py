@@ -188,6 +188,11 @@ def test_keys_tell_special_constants_apart_and_kinds_do_not():
     assert set(map(rewrite_kind, triggers)) == {"map(map)"}
 
 
+def test_folding_and_sharing_are_one_kind_each():
+    bodies = ("abs(2 * 3)", "sum(negative(4))", "abs(%x) + abs(%x)", "sum(%y) * sum(%y)")
+    assert [rewrite_kind(main(body)) for body in bodies] == ["constants", "constants", "repeats", "repeats"]
+
+
 def wrong_on(op, is_wrong):
     """A pass that gives zeros for two such calls in a row, where `is_wrong` holds."""
 

@@ -19,7 +19,7 @@ _RUNTIMES_OWN = ("LayerNormalization", "SimplifiedLayerNormalization")
 
 
 def _for_the_checker(model: onnx.ModelProto) -> onnx.ModelProto:
-    """A model that imports the runtime's domain is meant for the runtime, and may use all that it declares."""
+    """A model that imports the runtime's domain is meant for it, and may use all that it declares."""
     versions = {each.domain: each.version for each in model.opset_import}
     if _RUNTIMES_DOMAIN not in versions:
         return model

@@ -16,13 +16,12 @@ _REFUSAL = re.compile(
     r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b"
     # Its pools and convolutions take nothing empty.
     r"|should be smaller than|Invalid input shape|not defined for empty set"
-    # It loads no constant divisor of zero, even in a branch that is never taken.
-    r"|during initialization.*division by zero"
 )
 # Places in the tool's source, and the words with which every error begins.
 _NOISE = re.compile(
     r"\[\w+\]|\S*/\S+|\S*::\S*|\(.*?\)|'.*?'|\".*?\"|Non-zero status code returned while running"
     r"|Status Message|Exception during initialization|This is an invalid model|Inference error|node\. Name"
+    r"|\b(virtual|const|void)\b"
 )
 _OPERATOR = re.compile(r"(?:op_type:\s?|Op \(|OpType: |while running |Optype \()(\w+)")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]+")

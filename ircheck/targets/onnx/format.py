@@ -1,6 +1,7 @@
 """ONNX as a format, with ONNX Runtime's levels as its back ends and the optimizers as its passes."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,11 @@ _RESULT, _RUNTIME, _UNOPTIMIZED = "onnx-import", "onnxruntime", "onnxruntime-off
 # A later transformer may hide the work of an earlier one, and any may hide a kernel's.
 _DRAWN_LEVELS = ((14, _RUNTIME), (2, "onnxruntime-extended"), (2, "onnxruntime-basic"), (2, _UNOPTIMIZED))
 _CONTROL = "onnx.copy"
+# These mostly prepare the ground for a rule. They are listed first, so that they are blamed last.
+_FEEDERS = re.compile(
+    r"shape_inference|constant_folding|ConstantFolding|ConstantSharing|weight_tying|dead_?(end|node)"
+    r"|[iI]nitializer|[iI]dentity$|Float16|DuplicateCast|Memcpy"
+)
 # ONNX asks for no accuracy, and optimizers fold constants with the runtime's kernels.
 _TRAITS: dict[str, Any] = {"contained": True, "approximate": True}
 
@@ -66,8 +72,8 @@ class Onnx(Format[onnx.ModelProto]):
     unsaid = frozenset(
         (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
          hazards.EMPTY_EXTREME, hazards.EMPTY_INFERENCE, hazards.NON_FINITE, hazards.QUANTIZED_HALF,
-         hazards.REPEATED_INDEX, hazards.SHIFT_RANGE, hazards.UNCHECKED_SHAPE, hazards.WIDE_OVERFLOW,
-         hazards.ZERO_SIGN)
+         hazards.REPEATED_INDEX, hazards.SHIFT_RANGE, hazards.UNCHECKED_SHAPE, hazards.UNREAD_INDEX,
+         hazards.WIDE_OVERFLOW, hazards.ZERO_SIGN)
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -142,7 +148,8 @@ class Onnx(Format[onnx.ModelProto]):
 
     def switches(self, name: str) -> Sequence[str]:
         optimizer = OPTIMIZERS.get(SAVED if name in LEVELS and name != _UNOPTIMIZED else name)
-        return optimizer.switches(optimizer.tool) if optimizer else ()
+        switches = optimizer.switches(optimizer.tool) if optimizer else ()
+        return sorted(switches, key=lambda each: not _FEEDERS.search(each))
 
     def without(self, subject: Subject, switches: frozenset[str]) -> Subject:
         off = switches.intersection(self.switches(subject.name))

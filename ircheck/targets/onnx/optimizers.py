@@ -75,7 +75,7 @@ def _sim_switches(tool: Any) -> Sequence[str]:
     # Its own passes are registered by its first run.
     tool.simplify(onnx.parser.parse_model(runtime.PROBE), certify=False)
     rules = tool.onnxsim_cpp2py_export._list_optimizers()
-    return (*rules, "fuse_matmul_add_bias_into_gemm_batched", _FOLDING, _INFERENCE)
+    return (*rules, "fuse_matmul_add_bias_into_gemm_batched", _INFERENCE, _FOLDING)
 
 
 def _slim_options(off: Collection[str]) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def _slim_options(off: Collection[str]) -> dict[str, Any]:
 def _slim_switches(tool: Any) -> Sequence[str]:
     steps = importlib.import_module("onnxslim.core").OptimizationSettings.keys()
     patterns = tool.core.pattern.registry.get_fusion_patterns()
-    return (*patterns, *[each for each in steps if each != "graph_fusion"], _INFERENCE)
+    return (_INFERENCE, *[each for each in steps if each != "graph_fusion"], *patterns)
 
 
 def _saved(tool: Any, model: onnx.ModelProto, off: Collection[str]) -> onnx.ModelProto:
@@ -155,6 +155,8 @@ OPTIMIZERS = {
         "saved(model)",
         _saved,
         lambda tool: runtime.transformers(),
-        lambda name: f"onnxruntime.InferenceSession(model, disabled_optimizers=[{name!r}])",
+        lambda name: (
+            f"onnxruntime.InferenceSession(model, disabled_optimizers={runtime.with_reruns([name])})"
+        ),
     ),
 }

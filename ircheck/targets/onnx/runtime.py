@@ -42,7 +42,13 @@ _RULES = """
     GemmSumFusion GemmTransposeFusion MatMul_BatchNormalization_Fusion NoopElimination NotWhereFusion
     Pad_Fusion PreShapeNodeElimination ReluQuantRewrite UnsqueezeElimination
 """
+# Switching one of these off stops nothing, since it runs again under another name.
+_RERUNS = {"TransposeOptimizer": "TransposeOptimizer_CPUExecutionProvider"}
 PROBE = '<ir_version: 8, opset_import: ["": 17]> probe (float x) => (float y) { y = Neg(x) }'
+
+
+def with_reruns(names: Collection[str]) -> list[str]:
+    return [*names, *[_RERUNS[each] for each in names if each in _RERUNS]]
 
 
 def _load(model: bytes, level: str, off: Collection[str] = (), **settings: Any) -> Any:
@@ -55,7 +61,7 @@ def _load(model: bytes, level: str, off: Collection[str] = (), **settings: Any) 
         setattr(options, name, value)
     # With the fallback, it would print each error and try again.
     return ort.InferenceSession(
-        model, options, _PROVIDERS, disabled_optimizers=set(off), enable_fallback=False
+        model, options, _PROVIDERS, disabled_optimizers=set(with_reruns(off)), enable_fallback=False
     )
 
 
@@ -64,6 +70,8 @@ def session_of(model: onnx.ModelProto, level: str, off: Collection[str] = (), **
     try:
         return _load(model.SerializeToString(), level, off, **settings)
     except Exception as error:
+        if "Integer division by zero" in str(error):
+            raise Unsupported("ONNX Runtime loads no division by zero, even in an untaken branch") from None
         if refusal := refusal_of(error):
             if level == OFF:
                 raise refusal from None
@@ -93,7 +101,8 @@ def transformers() -> tuple[str, ...]:
             os.close(saved)
         log.seek(0)
         logged = re.findall(r"GraphTransformer (\w+) modified", log.read())
-    return tuple(dict.fromkeys([*_RULES.split(), *[each for each in logged if "RuleBased" not in each]]))
+    named = [each for each in logged if "RuleBased" not in each and each not in _RERUNS.values()]
+    return tuple(dict.fromkeys([*_RULES.split(), *named]))
 
 
 def tensors_in(value: Value) -> list[Array]:

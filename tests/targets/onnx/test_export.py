@@ -8,6 +8,7 @@ onnx = pytest.importorskip("onnx")
 
 from ircheck import Unsupported, ops, parse
 from ircheck.generators import PROFILES, graph_at, program_at
+from ircheck.generators.aiming.near_idioms import idiom_at
 from ircheck.interpreter import interpret
 from ircheck.ir.runs import Budget
 from ircheck.oracles.agreement import Reference, check_target
@@ -48,7 +49,8 @@ def test_only_annotations_and_what_onnx_would_compute_less_accurately_have_no_sp
 def test_generated_programs_keep_their_meaning_in_any_spelling():
     verdicts, opsets = Counter(), set()
     for index in range(300):
-        program = (graph_at if index % 5 else program_at)(5, index, PROFILES["onnx"])
+        make = (program_at, idiom_at, graph_at, idiom_at, graph_at)[index % 5]
+        program = make(5, index, PROFILES["onnx"]) or graph_at(5, index, PROFILES["onnx"])
         try:
             model = ONNX.checked(ONNX.export_spelled(program.module, index))
             found = verdict(model, program.module, program.inputs[0])
@@ -153,3 +155,19 @@ def test_sizes_that_can_never_fit_are_declined():
     def @main(%x: Tensor[(2), float32], %y: Tensor[(3), float32]) { @add(%x, %y) }"""
     with pytest.raises(Unsupported, match="never fit"):
         ONNX.export(parse(text))
+
+
+@pytest.mark.parametrize(
+    ("body", "operator"),
+    [
+        ("repeat(%x, repeats=3, axis=1)", "Resize"),
+        ("transpose(%x, axes=[2, 0, 3, 1])", "Einsum"),
+        ("nn.conv2d(%x, KERNEL, groups=2, padding=[1, 0, 0, 3], dilation=[1, 2])", "ConvTranspose"),
+    ],
+)
+def test_a_call_may_become_an_operator_that_we_lack(body, operator):
+    kernel = f'tensor({np.arange(72).reshape(6, 2, 2, 3).tolist()}, dtype="float32")'
+    text = f"def @main(%x: Tensor[(1, 4, 3, 5), float32]) {{ {body} }}"
+    x = np.arange(60, dtype="float32").reshape(1, 4, 3, 5)
+    models = spellings_of(text.replace("KERNEL", kernel), x, count=60)
+    assert any(operator in operators(each.graph) for each in models)

@@ -157,3 +157,39 @@ def test_a_pass_is_not_blamed_for_showing_that_a_program_only_traps(tmp_path):
     }""")
     line = ["check", "traps.rly", "--passes", "onnx.onnxsim"]
     assert ircheck_json(*line, status=3, cwd=tmp_path)["failed"] == []
+
+
+@pytest.mark.parametrize("zero", ["0", "(2 - 2)"])
+def test_a_zero_divisor_in_a_branch_is_no_crash_of_the_runtime(zero):
+    module = parse(f"def @main(%c: bool, %x: int32) {{ if (%c) {{ %x / {zero} }} else {{ %x }} }}")
+    run = ONNX.backends["onnxruntime"].compile(module)
+    with pytest.raises(Unsupported, match="division by zero"):
+        run((np.array(False), np.array(1, "int32")), DEFAULT_BUDGET, NO_HOOKS)
+
+
+def test_only_a_model_for_the_runtime_may_hold_its_own_operators():
+    spelled_out = model_of(
+        """(float[2,4] x, float[4] g, float[4] b) => (float[2,4] y) <float two = {2}, float e = {0.001}> {
+            m = ReduceMean<axes=[-1]>(x) d = Sub(x, m) p = Pow(d, two) v = ReduceMean<axes=[-1]>(p)
+            w = Add(v, e) s = Sqrt(w) q = Div(d, s) t = Mul(q, g) y = Add(t, b) }""",
+        opset=11,
+    )
+    saved = ONNX.checked(ONNX.passes["onnx.onnxruntime"].rewrite(spelled_out))
+    assert operators(saved) == ["LayerNormalization"]
+    del saved.opset_import[1:]
+    assert "No Op registered" in ONNX.problem(saved).cause
+
+
+def test_what_prepares_the_ground_for_a_rule_is_blamed_last():
+    order = ONNX.switches("onnxruntime").index
+    assert order("FuseFp16InitializerToFp32NodeTransformer") < order("SimplifiedLayerNormFusion")
+    assert order("ConstantFolding") < order("DivMulFusion")
+
+
+def test_an_index_that_an_empty_result_never_reads_is_no_crash_of_the_runtime(tmp_path):
+    (tmp_path / "empty.rly").write_text(
+        'def @main(%x: Tensor[(0, 1), int32]) { take(%x, 1, axis=1, mode="fast") }'
+    )
+    assert (
+        ircheck_json("check", "empty.rly", "--target", "onnxruntime", status=3, cwd=tmp_path)["failed"] == []
+    )

@@ -98,7 +98,7 @@ def _expand_dims(W: Writer, call: OpCall, x: Tensor) -> Tensor:
 def _transpose(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     reverse = list(range(x.rank))[::-1]
     order = reverse if call.attrs["axes"] is None else [each % x.rank for each in call.attrs["axes"]]
-    if order and W.may("Einsum", x.dtype, 0.03):
+    if order and W.may("Einsum", x.dtype, 0.06):
         letters = [chr(ord("a") + each) for each in order]
         return W("Einsum", x, equation=f"{''.join(sorted(letters))}->{''.join(letters)}")
     absent = not order or (order == reverse and W.chance("absent perm", 0.4))
