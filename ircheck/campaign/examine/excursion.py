@@ -232,6 +232,8 @@ class Excursion:
             with self._step(f"compile for {name}", suspect):
                 if self._route.switched_off:
                     backend = self.format.without(backend, self._route.switched_off)
+                if name not in self.format.backends:
+                    ir = self.format.with_main(ir, self._stage.module)
                 built = shared or backend.build(ir, self._stage.module)
         except Unsupported as declined:
             raise _NotBuilt(str(declined)) from None
@@ -282,7 +284,12 @@ class Excursion:
     def _beside_baseline(self, name: str, suspect: Suspect) -> list[Verdict]:
         """Holds the result to a build of the source, where our interpreter cannot give the answer."""
         steps, opaque, (before, after) = self._steps, self._route.opaque, self._meant
-        base = self.format.fallback_target if opaque and name not in self._route.targets[:1] else name
+        # The same build on both sides clears the compiler, if it is the passes that are in question.
+        base = (
+            name
+            if not opaque or (self.applied and name in self.format.backends)
+            else self.format.fallback_target
+        )
         plain = self._suspect(base, (), (base,))
         try:
             backend, baseline = self._built(before, base, plain)

@@ -183,6 +183,10 @@ class Format(ABC, Generic[IR]):
         module, fault = self.read_module(path), self.problem(self.read(path))
         return [Entry(module, flaw=f"{path}: its format's own checker refuses it: {fault}" if fault else "")]
 
+    def with_main(self, ir: IR, source: Module) -> IR:
+        """For a user's back end, which knows only the entry that an export has."""
+        return ir
+
     def refusal(self, error: Unsupported | Fault) -> str:
         """What to tell a user whose own program cannot be imported."""
         return f"ircheck cannot import {error}" if isinstance(error, Unsupported) else str(error)

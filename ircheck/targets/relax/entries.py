@@ -52,6 +52,13 @@ def with_an_entry(mod: Any) -> Any:
     return mod
 
 
+def called_by_main(mod: Any, name: str) -> Any:
+    builder, params = relax.BlockBuilder(mod), relax.utils.copy_with_new_vars(mod[name]).params[:]
+    with builder.function("main", params, pure=mod[name].is_pure):
+        builder.emit_func_output(builder.emit(relax.Call(mod.get_global_var(name), params)))
+    return builder.get()
+
+
 def misdeclared(mod: Any) -> list[str]:
     """The public functions whose result cannot have its declared type. TVM's checker lets that through."""
     check, never = relax.analysis.type_base_check, relax.analysis.BaseCheckResult.FAIL_L0

@@ -46,7 +46,7 @@ from ircheck.targets.relax.builds import (
     lacks_shapes,
 )
 from ircheck.targets.relax.dialect import DIALECT
-from ircheck.targets.relax.entries import public_names
+from ircheck.targets.relax.entries import called_by_main, public_names
 from ircheck.targets.relax.errors import ERRORS
 from ircheck.targets.relax.export import to_relax
 from ircheck.targets.relax.importer import (
@@ -122,6 +122,11 @@ class Relax(Format[Any]):
 
     def entries(self, path: Path, only: str | None = None) -> Sequence[Entry]:
         return read_entries(path, only, self.refusal, self.problem)
+
+    def with_main(self, ir: Any, source: Module) -> Any:
+        if (entry := entry_in(ir, source)) == "main":
+            return ir
+        return self.export(self.import_(ir, source)) if "main" in ir else called_by_main(ir, entry)
 
     def import_(self, ir: Any, like: Module | None = None) -> Module:
         if like is None:

@@ -11,7 +11,9 @@ from ircheck.targets.kit.registry import load_format
 tvm = pytest.importorskip("tvm")
 
 PASSES = """\
+import tvm
 from tvm import relax
+from ircheck.targets.kit import Backend, load_format, returning
 
 def replacing(name, rewrite):
     @relax.expr_functor.mutator
@@ -23,6 +25,15 @@ def replacing(name, rewrite):
     return relax.transform.function_pass(lambda f, mod, _: Replace(mod).visit_expr(f), opt_level=0)
 
 swapped = replacing("relax.subtract", lambda x, y: relax.op.subtract(y, x))
+def backend(change):
+    stock = load_format("relax").backends["relax"]
+    return Backend("acme", stock.format, lambda mod, source: build(change(mod)), stock.undefined)
+
+def build(mod):
+    vm = relax.VirtualMachine(tvm.compile(mod, "llvm").mod, tvm.cpu())
+    return returning(lambda *args: vm["main"](*map(tvm.runtime.tensor, args)).numpy())
+
+right, wrong = backend(lambda mod: mod), backend(swapped)
 commuted = replacing("relax.add", lambda x, y: relax.op.add(y, x))
 """
 VECTOR = 'R.Tensor([3], "float32")'
@@ -112,6 +123,12 @@ def test_tir_is_checked_by_the_builds_before_and_after(check):
     assert "swapped: wrong-result" in check(WITH_TIR, "--passes", "mine.py:swapped", status=1)
     assert "not with the interpreter" in check(WITH_TIR, "--target", "relax")
     assert "m.py:10:" in check(WITH_TIR, "--passes", "dce", status=2)
+
+
+def test_a_users_back_end_gets_a_main_and_is_held_to_tvms_build(check):
+    module = WITH_TIR.replace("def main", "def forward")
+    check(module, "--target", "mine.py:right")
+    assert "acme: wrong-result" in check(module, "--target", "mine.py:wrong", status=1)
 
 
 def test_a_function_that_tvm_lacks_is_not_judged(check):
