@@ -215,3 +215,16 @@ def test_a_long_list_is_cut_from_either_end():
 def test_a_module_with_no_main_is_refused():
     with pytest.raises(InputError, match="needs a @main"):
         reduce_program(module_of("def @f() { 1 }"), None, calls())
+
+
+@pytest.mark.parametrize("needs_a_constant", [False, True])
+def test_a_long_literal_becomes_an_input_unless_the_failure_needs_it(needs_a_constant):
+    module = parse('def @main() { sort(tensor([5, 4, 3, 2, 1], dtype="int32")) }')
+
+    def still_fails(module, args):
+        body = module.main.body
+        if not (isinstance(body, ir.OpCall) and body.op == "sort" and body.type.shape == (5,)):
+            return False
+        return isinstance(body.args[0], ir.Constant) or not needs_a_constant
+
+    assert len(reduce_program(module, (), still_fails)[1]) == (not needs_a_constant)

@@ -1,4 +1,4 @@
-"""Short names in order of appearance, for the finished program."""
+"""Makes the finished program easy to read: short names in order of appearance, and no long literals."""
 
 import itertools
 from collections import defaultdict
@@ -9,6 +9,28 @@ from ircheck import ir
 from ircheck.campaign.reducer.convert import Conversion
 from ircheck.campaign.reducer.program import Program
 from ircheck.ir.traverse import binders
+
+_LONGEST_LITERAL = 2
+
+
+def with_literals_as_inputs(program: Program) -> Program:
+    """It has as many nodes. It also shows that the failure does not need those tensors to be constants."""
+    module, inputs = program.module, []
+    if program.args is None or any(isinstance(x, ir.Global) and x.name == "main" for x in _nodes(module)):
+        return program
+
+    def lifted(expr: ir.Expr) -> ir.Expr:
+        if isinstance(expr, ir.Constant) and expr.value.size > _LONGEST_LITERAL:
+            inputs.append((ir.Var("x", ir.type_of(expr)), expr.value))
+            return inputs[-1][0]
+        return ir.map_children(expr, lifted)
+
+    main = replace(module.main, body=lifted(module.main.body))
+    return program.with_function("main", main).with_inputs(inputs) if inputs else program
+
+
+def _nodes(module: ir.Module) -> Iterator[ir.Expr]:
+    return (node for each in module.functions.values() for node in ir.walk(each))
 
 
 def tidied(program: Program) -> Program:
@@ -29,9 +51,7 @@ class _Renaming(Conversion):
             name: name if name == "main" else next(supplies["function"]) for name in module.functions
         }
         self.renamed: dict[ir.Var, ir.Var] = {}
-        for var in (
-            var for each in module.functions.values() for node in ir.walk(each) for var in binders(node)
-        ):
+        for var in (var for node in _nodes(module) for var in binders(node)):
             kind = {ir.FuncType: "function", ir.RefType: "ref"}.get(type(var.type), "other")
             self.renamed[var] = ir.Var(
                 next(supplies["input" if var in module.main.params else kind]), var.type

@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from ircheck import ir
 from ircheck.campaign.reducer import chunks, containers, cuts, effects, inlining, signatures, tensors
-from ircheck.campaign.reducer.names import tidied
+from ircheck.campaign.reducer.names import tidied, with_literals_as_inputs
 from ircheck.campaign.reducer.program import Program, fingerprint, size_of
 from ircheck.campaign.reducer.repair import repaired, swept
 from ircheck.campaign.reducer.values import Unfit
@@ -70,10 +71,14 @@ def reduce_program(
     """
     if "main" not in module.functions:
         raise InputError("a program needs a @main to be reduced")
-    # One test is kept back for the new names, since a bug can depend on names too.
-    search = _Search(Program(module, args), still_fails, max_tests - 1)
+    # Two tests are kept back for making it readable, since a bug can depend on names too.
+    search = _Search(Program(module, args), still_fails, max_tests - 2)
     search.run()
     best = search.view.program
+    with suppress(Unfit):
+        if (lifted := with_literals_as_inputs(best)) is not best and max_tests > 1:
+            lifted = repaired(lifted)
+            best = lifted if still_fails(lifted.module, lifted.args) else best
     renamed = tidied(best)
     if max_tests > 0 and still_fails(renamed.module, renamed.args):
         best = renamed
