@@ -53,12 +53,14 @@ def _need_at(call: n.OpCall, position: int) -> Need:
 
 
 def may_trap(call: n.OpCall) -> bool:
-    """Whether a computed operand must have certain numbers, or unknown sizes must agree."""
+    """Whether a computed operand needs certain numbers, an index may miss, or unknown sizes must agree."""
     operator, operands = OPERATORS[call.op], operands_of(call)
     types = [tensor_type(each) for each in operands]
     for at, each in enumerate(operands):
         if not isinstance(each, LEAVES) and types[at].dtype not in FLOATS and _need_at(call, at) != "any":
             return True
+    if operator.family == "index" and len(operands) > 1 and _may_miss(call, operands[1]):
+        return True
     if all(type(dim) is int for each in types for dim in each.shape):
         return False
     named = [
@@ -68,3 +70,13 @@ def may_trap(call: n.OpCall) -> bool:
     checks = ShapeChecks()
     operator.rule(checks, named, call.attrs)
     return any(each.relation != "at_least" for each in checks.conditions)
+
+
+def _may_miss(call: n.OpCall, indices: n.Expr) -> bool:
+    """An edit may have shrunk the axis under constant indices, or emptied it."""
+    need = _need_at(call, 1)
+    if 0 in tensor_type(operands_of(call)[0]).shape:
+        return True
+    if not isinstance(indices, n.Constant) or not isinstance(need, tuple) or need[0] < 0:
+        return False
+    return bool(((indices.value < 0) | (indices.value.astype("float64") > need[1])).any())

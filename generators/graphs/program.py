@@ -45,11 +45,12 @@ def generate_graph(choose: Choices, profile: Profile) -> Program:
             return graph
         made = _with_idiom(builder, graph) if choose.chance(0.1) else growth.grow(builder, graph, names)
         # One trap would make the whole program say nothing.
-        return made if made and (not _adds_risk(graph, made) or choose.chance(0.04)) else graph
+        return made if made and (not _adds_risk(graph, made) or choose.chance(0.01)) else graph
 
     for _ in range(count_parts(profile) - _FIXED_PARTS):
         graph = part(choose, grown)
-    graph = part(choose, lambda: edited(builder, graph) if choose.chance(0.3) else graph)
+    changed = part(choose, lambda: edited(builder, graph) if choose.chance(0.3) else graph)
+    graph = graph if _adds_risk(graph, changed) else changed
     style = part(choose, lambda: draw_style(choose, builder.vocabulary))
     return program_of(builder, graph, style, profile.inputs, placed=0.1)
 
