@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ircheck.campaign.examine.apart import agrees_apart
 from ircheck.campaign.examine.baseline import REFERENCE, compare_builds
 from ircheck.campaign.examine.failure import Failure, Suspect
 from ircheck.campaign.examine.routes import Given, Route
@@ -262,10 +263,26 @@ class Excursion:
                 break
             found = self._run(target, executable, Stage(meant, (args,)), suspect)
             verdicts += [each for each in found if isinstance(each, Agree)]
+        if self.format.forks_safely and not backend.contained and name in self.format.backends:
+            self._try_hazards(target, executable, stage, suspect, verdicts)
         steps.count(route, verdicts)
         if self._route.validate and self.applied and stage is self._stage:
             self._validate(target, executable, suspect)
         return None
+
+    def _try_hazards(
+        self, target: Target, executable: Executable, stage: Stage, suspect: Suspect, verdicts: list[Verdict]
+    ) -> None:
+        """As a last resort a hazard only excuses a mismatch, as it does for a contained target."""
+        steps = self._steps
+        if len(verdicts) != len(stage.inputs) or any(isinstance(each, Agree) for each in verdicts):
+            return
+        for at, each in enumerate(steps.references(stage)):
+            with steps.step("run targets and compare", suspect):
+                if isinstance(each.run.outcome, Returned) and agrees_apart(each, target, executable):
+                    verdicts[at] = Agree(each.run)
+                    steps.tally.mark("programs", "agreed_despite_hazard")
+                    return
 
     def _run(self, target: Target, executable: Executable, stage: Stage, suspect: Suspect) -> list[Verdict]:
         # What the export has changed is no pass's doing, and says nothing of a file that the user wrote.

@@ -105,6 +105,8 @@ class Format(ABC, Generic[IR]):
     plain_target = ""
     # What runs a program that the default target cannot take, or that cannot be imported at all.
     fallback_target = ""
+    # Whether what its back ends built can run in a forked process, where a crash on a hazard does no harm.
+    forks_safely = False
     # The back ends that `check` tries beside the one that was named.
     also_checked: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     passes: Mapping[str, "FormatPass"] = MappingProxyType({})

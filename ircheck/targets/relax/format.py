@@ -96,6 +96,7 @@ class Relax(Format[Any]):
     dialect = DIALECT
     default_target = _IMPORT
     fallback_target = "relax"
+    forks_safely = True
     also_checked = MappingProxyType({"relax": ("relax-fused",)})
     known_findings = tuple(sorted(Path(__file__).parent.glob("known-*.toml")))
     unsaid = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.ARANGE_LENGTH})

@@ -186,6 +186,16 @@ def test_open_meanings_are_shown_on_both_builds(check):
     assert "arguable unchecked-read" in shown
 
 
+def test_a_hazard_on_every_input_only_excuses_a_mismatch(check):
+    masked = f"""
+    @R.function
+    def main(v: {VECTOR}):
+        return R.subtract(R.exp(R.log(R.const([0, 1, 2], "float32"))), R.tanh(v))
+    """
+    check(masked, "--target", "relax")
+    assert "arguable" in check(masked, "--passes", "mine.py:swapped", "--target", "relax", status=3)
+
+
 def test_inputs_that_avoid_traps_are_sought(check):
     picky = """
     @R.function
