@@ -165,6 +165,18 @@ def test_operators_that_tvm_cannot_build_keep_their_definitions():
     assert not difference(result(f"R.nn.conv2d(image, {kernel}, padding=1)"), np.moveaxis(found[:, 0], -1, 1))
 
 
+def test_a_local_function_with_open_types_is_imported_for_each_call():
+    mod = parse("""
+        @R.function
+        def main(x: R.Tensor([3, 4], "float32"), k: R.Tensor([5], "int32")):
+            @R.function
+            def twice(a: R.Tensor) -> R.Tensor:
+                return R.add(a, a)
+            return (twice(x), twice(k))
+    """)
+    assert not difference((ARGS[0] * 2, ARGS[1] * 2), result_of(mod, *ARGS[:2]))
+
+
 def test_a_product_of_a_vector_and_a_batch_is_exported_as_it_was_written():
     mod = parse("""
         @R.function

@@ -4,10 +4,13 @@ import functools
 from collections.abc import Sequence
 
 from ircheck.ir import nodes as n
+from ircheck.ir.dims import ANY
 from ircheck.ir.dtypes import FLOATS
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.importing.expressions import Block, as_dtype, number, op, size_of, tensor_type
+from ircheck.targets.kit.importing.formulas import equal, where
 from ircheck.targets.kit.importing.shaping import count_up, expand, sizes_of, stretch
+from ircheck.targets.kit.importing.sized import SizedBlock, merge_axes
 from ircheck.targets.matmul import MAX_MATMUL_RANK, rank_of, spell_matmul
 
 
@@ -32,6 +35,33 @@ def matmul(x: n.Expr, y: n.Expr, dtype: str | None = None) -> n.Expr:
     if rank_of(y) == 1:
         return op("sum", op("multiply", x, y), axis=[-1])
     return op("sum", op("multiply", expand(x, -1), expand(y, -3, int(rank_of(x) > 1))), axis=[-2])
+
+
+def product(block: SizedBlock, x: n.Expr, y: n.Expr, dtype: str | None = None) -> n.Expr:
+    """NumPy's `matmul`. Several leading axes are taken as one, so no tensor is larger than it must be."""
+    rank = max(rank_of(x), rank_of(y))
+    if rank <= MAX_MATMUL_RANK or min(rank_of(x), rank_of(y)) == 1:
+        return matmul(x, y, dtype)
+    x, y = (block.share(expand(each, 0, rank - rank_of(each))) for each in (x, y))
+    batch = [_stretched_size(block, x, y, axis) for axis in range(rank - 2)]
+    dims = tuple([block.dim(size) for size in batch])
+
+    def stacked(each: n.Expr) -> n.Expr:
+        own = tensor_type(each).shape[:-2]
+        if (own != dims or ANY in own) and set(own) != {1}:
+            each = block.stretch(each, [*batch, *sizes_of(each)[-2:]])
+        return merge_axes(each, 0, rank - 2)
+
+    return block.split_axis(matmul(stacked(x), stacked(y), dtype), 0, batch)
+
+
+def _stretched_size(block: SizedBlock, x: n.Expr, y: n.Expr, axis: int) -> n.Expr:
+    left, right = (tensor_type(each).shape[axis] for each in (x, y))
+    if right == 1 or (left == right and left is not ANY):
+        return size_of(x, axis)
+    if left == 1 or isinstance(right, int):
+        return size_of(y, axis)
+    return block.settled(where(equal(size_of(x, axis), 1), size_of(y, axis), size_of(x, axis)))
 
 
 def einsum(block: Block, subscripts: str, operands: Sequence[n.Expr]) -> n.Expr:

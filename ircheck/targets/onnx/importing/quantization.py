@@ -2,14 +2,13 @@
 
 from ircheck.ir import nodes as n
 from ircheck.ir.dtypes import INTEGER_RANGE
-from ircheck.targets.kit.importing.arithmetic import round_to_even
+from ircheck.targets.kit.importing.arithmetic import product, round_to_even
 from ircheck.targets.kit.importing.expressions import as_dtype, op, size_of, tensor_type
 from ircheck.targets.kit.importing.formulas import add, clamp, divide, multiply, subtract
 from ircheck.targets.kit.importing.shaping import expand
 from ircheck.targets.kit.importing.sized import SizedBlock, along
 from ircheck.targets.matmul import rank_of
 from ircheck.targets.onnx.importing.images import convolution, with_bias
-from ircheck.targets.onnx.importing.networks import product
 from ircheck.targets.onnx.importing.site import Converter, Site, scalar
 from ircheck.targets.onnx.importing.tensors import read_dtype
 

@@ -170,6 +170,10 @@ class _Importer:
         flow = n.Flow.OUTPUT if scope.flow is n.Flow.LOCAL and type(var) is tvm.ir.Var else scope.flow
         if isinstance(binding, relax.MatchCast):
             return self.match_cast(scope, binding, flow)
+        if isinstance(given, relax.Function) and any(is_open(each.ty) for each in given.params):
+            # Each call has its own version, which `callee` makes.
+            scope.definitions[var] = given
+            return None
         if isinstance(given, relax.Function):
 
             def announce(signature: FuncType) -> None:
@@ -184,6 +188,7 @@ class _Importer:
         value = convert(value, read_type(var.ty, scope.dims, type_of(value)))
         scope.values[var] = scope.bind(value, var.name, flow)
         scope.definitions[var] = given
+        return None
 
     def match_cast(self, scope: Scope, binding: Any, flow: n.Flow) -> None:
         value, declared = self.value(scope, binding.value), binding.ty
@@ -277,6 +282,14 @@ class _Importer:
             return self.global_(expr, [type_of(arg) for arg in last_args])
         if isinstance(expr, relax.ExternFunc):
             raise Unsupported(_NATIVE)
+        if isinstance(function := scope.definitions.get(expr), relax.Function):
+            pairs = zip(function.params, last_args, strict=False)
+            fill = [_filling(param.ty, type_of(arg)) for param, arg in pairs]
+            # Without its definition, a call of itself is declined.
+            del scope.definitions[expr]
+            made = self.function(scope, function, fill, lambda _: None)
+            scope.definitions[expr] = function
+            return scope.bind(made, expr.name)
         return self.expr(scope, expr)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ircheck.ir import nodes as n
 from ircheck.targets.activations import ACTIVATIONS
 from ircheck.targets.interface import Unsupported
-from ircheck.targets.kit.importing.arithmetic import einsum, matmul
+from ircheck.targets.kit.importing.arithmetic import einsum, product
 from ircheck.targets.kit.importing.expressions import as_dtype, number, op, size_of, tensor_type
 from ircheck.targets.kit.importing.formulas import (
     add,
@@ -97,7 +97,7 @@ def _attention(site: Site) -> n.Expr:
     heads, shared = tensor_type(q).shape[1], tensor_type(k).shape[1]
     if isinstance(heads, int) and isinstance(shared, int) and heads > shared > 0:
         k, v = (op("repeat", each, repeats=heads // shared, axis=1) for each in (k, v))
-    scores = matmul(q, op("transpose", k, axes=(0, 1, 3, 2)))
+    scores = product(block, q, op("transpose", k, axes=(0, 1, 3, 2)))
     if attrs.scale is None:
         scores = divide(scores, op("sqrt", as_dtype(size_of(site[0], 3), site.dtype)))
     else:
@@ -108,7 +108,7 @@ def _attention(site: Site) -> n.Expr:
         reach = 0 if attrs.causal_mask == "TopLeft" else op("abs", subtract(rows, columns))
         ahead = subtract(block.count_up(columns), expand(block.count_up(rows), 1))
         scores = where(less(reach, ahead), _MASKED_HALF if site.dtype == "float16" else _MASKED, scores)
-    return op("transpose", matmul(op("nn.softmax", scores, axis=-1), v), axes=(0, 2, 1, 3))
+    return op("transpose", product(block, op("nn.softmax", scores, axis=-1), v), axes=(0, 2, 1, 3))
 
 
 def _cross_entropy(site: Site) -> n.Expr:
@@ -146,7 +146,7 @@ def _prelu(site: Site) -> n.Expr:
 NETWORKS: dict[str, Converter] = {
     **{name: _activation(name) for name in ACTIVATIONS},
     "einsum": lambda site: einsum(site.scope, str(site.attrs.subscripts), site.fields(0)),
-    "matmul": lambda site: matmul(site[0], site[1], site.dtype_attr("out_dtype")),
+    "matmul": lambda site: product(site.block, site[0], site[1], site.dtype_attr("out_dtype")),
     "outer": lambda site: op("multiply", expand(site[0], 1), site[1]),
     "nn.attention": _attention,
     "nn.attention_bias": _attention,

@@ -25,7 +25,7 @@ _SAME = (
 )  # fmt: skip
 _IDENTITIES = (
     "builtin.stop_lift_params", "grad.end_checkpoint", "grad.no_grad", "grad.start_checkpoint",
-    "hint_on_device", "shape_to_tensor", "to_vdevice", "wrap_param",
+    "hint_on_device", "shape_to_tensor", "to_vdevice",
 )  # fmt: skip
 _ON_BOOL = {"sum": "any", "prod": "all"}
 
@@ -170,4 +170,5 @@ CONVERTERS: dict[str, Converter] = {
     "topk": _topk,
     "unique": _unique,
     "variance": _variance,
+    "wrap_param": lambda site: as_dtype(site[0], site.dtype_attr() or site.dtype),
 }

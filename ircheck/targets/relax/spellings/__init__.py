@@ -112,7 +112,9 @@ def _normalization(R: Writer, call: n.OpCall, *operands: Expr) -> Expr:
 
 def _quantizing(name: str) -> Spelling:
     def write(R: Writer, call: n.OpCall, *operands: Expr) -> Expr:
-        return R(name, *along(R, call, *operands), **call.attrs)
+        # We ignore the axis where there is one scale for all, and Relax checks it even then.
+        axis = call.attrs["axis"] if any(each.ty.ndim for each in operands[1:]) else -1
+        return R(name, *along(R, call, *operands), **{**call.attrs, "axis": axis})
 
     return Spelling(write, lambda c: c.attrs["out_dtype"] != "int32", name)
 
