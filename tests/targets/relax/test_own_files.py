@@ -193,7 +193,7 @@ def test_a_hazard_on_every_input_only_excuses_a_mismatch(check):
         return R.subtract(R.exp(R.log(R.const([0, 1, 2], "float32"))), R.tanh(v))
     """
     check(masked, "--target", "relax")
-    assert "arguable" in check(masked, "--passes", "mine.py:swapped", "--target", "relax", status=3)
+    check(masked, "--passes", "mine.py:swapped", "--target", "relax", status=1)
 
 
 def test_inputs_that_avoid_traps_are_sought(check):

@@ -5,6 +5,7 @@ from typing import Any
 
 from ircheck.ir import nodes as n
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.importing.arithmetic import product
 from ircheck.targets.kit.importing.expressions import op
 from ircheck.targets.kit.importing.formulas import add, clamp, multiply
 from ircheck.targets.kit.importing.sized import move_axis
@@ -14,7 +15,6 @@ from ircheck.targets.onnx.importing.networks import (
     gemm,
     lane_settings,
     layer_norm,
-    product,
     rms_norm,
     scaled,
     transposed,

@@ -36,7 +36,8 @@ def gemm(site: Site) -> n.Expr:
     if site.rank == 2:
         result = op("nn.matmul", site[0], site[1], **turns)
     else:
-        result = product(site.block, *map(transposed, (site[0], site[1]), turns.values()))
+        x, y = map(transposed, (site[0], site[1]), turns.values())
+        result = product(site.block, x, y)
     result = scaled(result, attrs.get("alpha", 1))
     return add(result, scaled(bias, attrs.get("beta", 1))) if bias and attrs.get("beta", 1) else result
 

@@ -74,16 +74,23 @@ def _convolution(rank: int, transposed: bool = False) -> Converter:
     return converter
 
 
-def _windows(site: Site) -> Windows:
-    return Windows(site.ints("pool_size") or (), _slides(site), bool(site.attrs.ceil_mode))
+def _windows(site: Site, x: n.Expr) -> Windows:
+    taps, slides = site.ints("pool_size") or (), _slides(site)
+    for at, size in enumerate(tensor_type(x).shape[2:] if site.attrs.ceil_mode else ()):
+        if isinstance(size, int):
+            # Without the padding that only a dropped window would reach, the call can be exported again.
+            stride, dilation, before, after = slides[at]
+            reach = (size + before - 1) // stride * stride + dilation * (taps[at] - 1) + 1 - size - before
+            slides[at] = slides[at]._replace(after=min(after, max(reach, 0)))
+    return Windows(taps, slides, bool(site.attrs.ceil_mode))
 
 
 def _max_pool(site: Site, x: n.Expr) -> n.Expr:
-    return max_pool(site.block, x, _windows(site))
+    return max_pool(site.block, x, _windows(site, x))
 
 
 def _average_pool(site: Site, x: n.Expr) -> n.Expr:
-    return average_pool(site.block, x, _windows(site), bool(site.attrs.count_include_pad))
+    return average_pool(site.block, x, _windows(site, x), bool(site.attrs.count_include_pad))
 
 
 def _adaptive_pool(site: Site, x: n.Expr) -> n.Expr:
