@@ -70,6 +70,7 @@ _SWEEP = (
 )
 _OPENING = 2 * len(_LIKELY)
 _GRAPHS = {"idioms": 48, "large": 32, "common": 48, "repeated": 48, "pairs": 128, "chains": 24, "hinted": 40}
+_FURTHER_PROGRAMS = 9
 _TYPES = ((3, leaf_edits.enlarge), (1, leaf_edits.enlarge_several), (2, leaf_edits.make_symbolic))
 _LONGEST_CHAIN = 6
 
@@ -107,6 +108,13 @@ def scout_at(seed: int, number: int, profile: Profile, hints: Hints = NO_HINTS) 
         # A pass on loops or branches needs no particular operator, and a few graphs will do.
         return place(builder, Speller(joined(graphs[:3]), style))
     return spell(joined(graphs), style)
+
+
+def further_scouts(seed: int, number: int, profile: Profile) -> Iterator[Module]:
+    """More like a scout that is one small program, which tries far less than one of many graphs does."""
+    choose, vocabulary = SeededChoices(f"{seed} further {number}"), vocabulary_of(profile)
+    if _schedule(number, len(vocabulary.names) ** 2)[0] == "stateful":
+        yield from filter(None, (stateful_module(choose, vocabulary) for _ in range(_FURTHER_PROGRAMS)))
 
 
 def halves(scout: Module) -> list[Module]:

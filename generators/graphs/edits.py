@@ -38,6 +38,7 @@ ALL: Edits = (
     (6, calls.change_count),
     (4, wiring.second_user),
     (5, wiring.other_operand),
+    (3, wiring.opposite_operand),
     (2, wiring.other_field),
     (2, wiring.insert_call),
     (3, wiring.lengthen),

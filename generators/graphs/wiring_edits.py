@@ -65,6 +65,20 @@ def other_operand(builder: Builder, graph: Graph) -> Graph | None:
     return rewired(graph, lambda user, at, operand: new if user is call and at == position else operand)
 
 
+def opposite_operand(builder: Builder, graph: Graph) -> Graph | None:
+    """One use of a value gets its opposite. A rule that matches a value often matches that too."""
+    choose, tensors = builder.choose, set(graph.tensors)
+    uses = [(call, at, x) for call in graph.calls for at, x in enumerate(operands_of(call)) if x in tensors]
+    shared = [use for use in uses if len(graph.users[use[2]]) > 1]
+    if not uses:
+        return None
+    call, position, old = choose.one_of(shared if shared and choose.chance(0.7) else uses)
+    name = "logical_not" if tensor_type(old).dtype == "bool" else "negative"
+    if name not in builder.vocabulary.accepts or not (new := builder.apply(name, old)):
+        return None
+    return rewired(graph, lambda user, at, operand: new if user is call and at == position else operand)
+
+
 def other_field(builder: Builder, graph: Graph) -> Graph | None:
     fields = [each for each in graph.users if isinstance(each, n.Projection)]
     if not fields:

@@ -18,7 +18,7 @@ from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.choices import SeededChoices
 from ircheck.generators import Program, generate_inputs
 from ircheck.generators.aiming import Hints, find_triggers, rewrite_key, rewrite_kind, scout_at, vary
-from ircheck.generators.aiming.scouts import halves
+from ircheck.generators.aiming.scouts import further_scouts, halves
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.targets.interface import Unsupported
@@ -68,6 +68,9 @@ class Aimer:
         self._name = aims[which][-1]
         self._triggers = [x for x in triggers if x.pass_name == self._name and x.usable_from <= index]
         self._failing: Module | None = None
+        # Where a call of the pass is dear, scouts are smaller and fewer.
+        pass_ = walk.catalog.find_pass(self._name)
+        self._halvings = pass_.format.scout_halvings if isinstance(pass_, FormatPass) else 0
 
     def _slot(self, index: int) -> int:
         """The index, stirred among the shards, so that no shard keeps to one pass or one kind of scout."""
@@ -82,6 +85,9 @@ class Aimer:
         for number in self._scouts():
             self._walk.tally.add("programs", "scouts")
             self._scout(self._sized(scout_at(self._settings.seed, number, profile, hints)), _HALVINGS)
+            for scout in () if self._halvings else further_scouts(self._settings.seed, number, profile):
+                if not (self.found or self._failing):
+                    self._scout(scout, 0)
         if self._failing:
             return Program(self._failing, generate_inputs(self._choose, self._failing, profile.inputs))
         general = any(each.kind == "program" for each in self._triggers)
@@ -115,8 +121,7 @@ class Aimer:
         return range(before(self._turn), before(self._turn + 1))
 
     def _sized(self, scout: Module) -> Module:
-        pass_ = self._walk.catalog.find_pass(self._name)
-        for _ in range(pass_.format.scout_halvings if isinstance(pass_, FormatPass) else 0):
+        for _ in range(self._halvings):
             scout = self._choose.one_of(halves(scout) or [scout])
         return scout
 
