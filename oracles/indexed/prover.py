@@ -22,7 +22,7 @@ from ircheck.oracles.indexed.graph import Graph
 from ircheck.oracles.indexed.matching import Matching
 from ircheck.oracles.indexed.paths import Branches, Place, Result, Source
 from ircheck.oracles.indexed.polynomials import ZERO, Poly
-from ircheck.oracles.indexed.structure import Node
+from ircheck.oracles.indexed.structure import Node, subterms
 from ircheck.oracles.probes import FLAVOURS, Lead, Probes, tensors_in
 from ircheck.oracles.symbolic.limits import Steps, Undecided, Work
 from ircheck.oracles.symbolic.search import Search
@@ -137,8 +137,9 @@ class _Path:
             return
         witness = self._witness()
         proof.witnesses += [witness] if witness else []
-        # Sizes that only some elements allow may be on a path that no input takes.
-        proof.surely_returns &= not self._source.traps_on_data and not self._goals.assumptions
+        # z3 knows nothing of where a size that is read from an element came from.
+        read = any(each.op == "number" for each in subterms(graph.facts.conditions))
+        proof.surely_returns &= not (self._source.traps_on_data or self._goals.assumptions or read)
         result = Result(self._source, self._goals, self._matching(witness) if by_place and witness else None)
         try:
             result.compare(prover.after, prover.rearrange(args), expected)

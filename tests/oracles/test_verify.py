@@ -101,6 +101,7 @@ def test_bounds_that_leave_hardly_any_input_give_no_verdict(name, bounds):
         (DYNAMIC, "sum(sort(sort(reshape(%v, newshape=[-1, 100]))))"),
         (DYNAMIC, "sum(%v) / (@size(%v) * 0)"),
         (DYNAMIC, "sum(%v / (%v - %v))"),
+        (DYNAMIC, 'sum(reshape(arange(0, sum(%v) - sum(%v) + 2, 1, dtype="int32"), newshape=[3]))'),
     ],
 )
 def test_nothing_is_proved_of_a_source_that_hardly_returns_within_the_bounds(params, body, no_samples):
