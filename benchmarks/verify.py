@@ -73,7 +73,7 @@ def count_verdicts(seed: int, programs: int) -> None:
             shortfalls[f"unknown: {result.reason}"] += 1
         elif narrowed := result.reason.partition("; ")[2]:
             shortfalls[f"bounded more narrowly: {narrowed}"] += 1
-    print(", ".join(f"{verdicts[each] / programs:.1%} {each}" for each in VERDICTS))
+    print(", ".join(f"{verdicts[each] / programs:.1%} {each}" for each in VERDICTS if verdicts[each]))
     median, mean = statistics.median(seconds), statistics.mean(seconds)
     print(f"CPU-seconds: median {median:.3f}, mean {mean:.3f}, most {max(seconds):.1f}")
     for reason, count in shortfalls.most_common():
