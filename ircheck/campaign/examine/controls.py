@@ -7,6 +7,7 @@ from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.routes import Route, split_route
 from ircheck.campaign.examine.worker import Inside
+from ircheck.campaign.subjects.catalog import STOCK_PART
 from ircheck.text import Case
 
 
@@ -31,7 +32,8 @@ def compilers_own(lab: Lab, failure: Failure, limits: Limits) -> Failure | None:
 
 
 def _controls(inside: Inside, route: Route, name: str) -> list[tuple[str, ...]]:
-    """What may stand in for the user's pass: nothing, or machinery that rewrites nothing."""
+    """What may stand in for the user's pass: nothing, its stock parts, or machinery that rewrites nothing."""
     format_ = split_route(route, inside.context)[2]
     assert format_
-    return [(), *[(each.name,) for each in format_.controls]]
+    part = [(name + STOCK_PART,)] if getattr(inside.context.find_pass(name), "stock_part", None) else []
+    return [(), *part, *[(each.name,) for each in format_.controls]]

@@ -23,6 +23,9 @@ TargetLike: TypeAlias = str | Target | Callable[..., Any]
 Role: TypeAlias = Literal["pass", "target"]
 Subject = TypeVar("Subject", Pass, Target)
 
+# After the name of a user's pipeline, it stands for the compiler's own passes in it.
+STOCK_PART = ".stock"
+
 _registered_passes: dict[str, Pass] = {}
 _registered_targets: dict[str, Target] = {}
 
@@ -114,7 +117,7 @@ class Catalog:
 
     def card(self, role: Role, name: str) -> Card:
         subject = self.find_pass(name) if role == "pass" else self.find_target(name)
-        card = Card(name, self._options.get(name, ()))
+        card = Card(name, self._options.get(name.removesuffix(STOCK_PART), ()))
         if isinstance(subject, FormatPass | Backend):
             card = replace(card, format=subject.format.name, dialect=subject.format.dialect)
         if isinstance(subject, Target):
@@ -131,6 +134,9 @@ class Catalog:
     def find_pass(self, name: str) -> Pass:
         if found := PASSES.get(name) or self._passes.get(name) or _registered_passes.get(name):
             return found
+        whole = self.find_pass(name.removesuffix(STOCK_PART)) if name.endswith(STOCK_PART) else None
+        if isinstance(whole, FormatPass) and whole.stock_part:
+            return replace(whole.stock_part, name=name)
         theirs: Mapping[str, Pass] = {}
         if owner := registry.format_name_of(name):
             format_ = registry.load_format(owner)

@@ -312,6 +312,8 @@ class FormatPass(Pass):
     rewrite: Callable[[Any], Any]
     # How often a drawn pipeline takes it. With 0 it has a fixed place, or is there only to be named.
     weight: int = 1
+    # Of a user's pipeline that holds passes of the compiler's own: those alone.
+    stock_part: "FormatPass | None" = None
     # As in a `Listing`.
     purpose: Purpose | None = None
     precision: str | None = None

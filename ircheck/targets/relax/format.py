@@ -65,6 +65,7 @@ from ircheck.targets.relax.passes import (
     listings_in,
     only_tidied,
     run_pass,
+    stock_passes_in,
 )
 from ircheck.targets.relax.reading import load_file, read_entries, read_main
 from ircheck.targets.relax.script import write_script
@@ -143,12 +144,15 @@ class Relax(Format[Any]):
             name,
             guarded(obj),
             reorders_floats=any(each.rounds for each in stock),
-            assumes={hazard for each in stock for hazard in each.assumes},
+            # What TVM's own parts assume must not excuse the user's. `stock_part` tells whose a failure is.
+            assumes={hazard for each in stock for hazard in each.assumes} if all(parts) else (),
             tidies=all(each and each.tidies for each in parts),
         )
         meant = [each.purpose for each in reversed(stock) if each.purpose]
+        theirs = self.adopt_pass(stock_passes_in(obj), name) if stock and not all(parts) else None
         return replace(
             made,
+            stock_part=theirs and replace(theirs, assumes=frozenset()),
             purpose=functools.partial(in_turn, meant) if meant else None,
             precision=next((each.precision for each in stock if each.precision), None),
         )

@@ -251,6 +251,12 @@ def listings_in(given: object) -> list[Listing | None]:
     return [found]
 
 
+def stock_passes_in(pipeline: Any) -> Any:
+    """A `Sequential` without the passes that the user wrote."""
+    inner = [each for each in pipeline.passes if any(listings_in(each))]
+    return tvm.transform.Sequential([x if all(listings_in(x)) else stock_passes_in(x) for x in inner])
+
+
 def _tidy(mod: Any) -> Any:
     return run_pass(CONTROLS["relax.control-pattern"].code, mod)
 

@@ -166,3 +166,15 @@ def test_a_change_to_another_entry_point_was_not_judged():
     model = tvm.IRModule({"main": main, "decode": other.with_attr("global_symbol", "decode")})
     with pytest.raises(AssertionError, match="@main never calls"):
         ircheck.assert_sound(model, [to_abs("negative")])
+
+
+def test_a_stock_pass_in_a_users_pipeline_excuses_only_itself(tmp_path):
+    pipeline = """
+mine = tvm.transform.module_pass(lambda mod, context: rewrite(mod), opt_level=0, name="mine")
+both = tvm.transform.Sequential([mine, tvm.relax.transform.FoldConstant()])
+"""
+    (tmp_path / "pipeline.py").write_text(CANCELLING + pipeline)
+    case = '// case: {"args": [{"dtype": "float32", "shape": [], "data": ["inf"]}]}'
+    (tmp_path / "a.rly").write_text(f"{case}\ndef @main(%x: float32) {{ %x - %x }}")
+    shown = command("check", "a.rly", "--passes", "pipeline.py:both", status=1, cwd=tmp_path).stdout
+    assert "both: wrong-result" in shown
