@@ -25,7 +25,7 @@ def campaign(source, seed, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", choices=["tuning", "held_out", "relax"])
+    parser.add_argument("set", choices=["tuning", "opened", "held_out", "relax"])
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these passes, by name or row number")
     parser.add_argument("--seeds", type=int, default=1, help="campaigns for each pass, from seed 0")
     parser.add_argument("--time", type=float, help="seconds for each campaign (20, or 40 for relax)")

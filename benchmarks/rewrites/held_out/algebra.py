@@ -1,11 +1,12 @@
 """Rewrites of arithmetic, each wrong for one dtype, attribute, operand order or second user."""
 
-import itertools
+import math
 import sys
 from pathlib import Path
 
 import numpy as np
 
+from ircheck import ir
 from ircheck.ops import call
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -13,105 +14,103 @@ from rewrite_support import (
     Witness,
     again,
     dtype,
-    either_order,
     floating,
     integer,
+    is_op,
     number,
+    rank,
+    reduced,
+    shape,
     wrong,
 )
 
 
 @wrong(
-    "nested",
-    "logical_not",
-    Witness(
-        "x: float32[2], y: float32[2], i: int32[2]",
-        "(logical_not(%x < %y), logical_not(%i < 2))",
-        x=[np.nan, 1],
-    ),
+    "lets",
+    "equal not_equal less less_equal greater greater_equal",
+    Witness("x: uint8[3]", "(%x - 3u8 < 5u8, %x + 3u8 == 5u8)", x=[1, 2, 9]),
 )
-def invert_comparison(e, g, bug):
-    """Folds a negation into a comparison. Bug: with a NaN, both an order and its opposite are false."""
-    opposite = {"less": "greater_equal", "greater": "less_equal", "equal": "not_equal"}
-    opposite |= {b: a for a, b in opposite.items()}
-    if not (inner := g.producer(e.args[0], *opposite)):
+def offset_into_bound(e, g, bug):
+    """Moves a constant to the other side of a comparison. Bug: an order does not survive wrapping."""
+    if not ((inner := g.producer(e.args[0], "add", "subtract")) and integer(inner)):
         return None
-    if bug or not floating(inner.args[0]) or inner.op in ("equal", "not_equal"):
-        return call(opposite[inner.op], *inner.args)
-
-
-@wrong(
-    "lets",
-    "divide floor_divide",
-    Witness("x: int32[3]", "(floor_divide(%x / 2, 3), %x / 2 / 3)", x=[-1, -7, 8]),
-)
-def merge_divisions(e, g, bug):
-    """Divides once by the product of two positive constants. Bug: mixes truncation with flooring."""
-    if integer(e) and (inner := g.producer(e.args[0], "divide", "floor_divide")):
-        a, b = g.scalar(inner.args[1]), g.scalar(e.args[1])
-        if a > 0 and b > 0 and a * b <= np.iinfo(dtype(e)).max and (bug or inner.op == e.op):
-            return call(e.op, inner.args[0], number(a * b, e))
-
-
-@wrong(
-    "lets",
-    "right_shift",
-    Witness(
-        "x: int8[2], u: uint8[2]",
-        "(right_shift(left_shift(%x, 4i8), 4i8), right_shift(left_shift(%u, 4u8), 4u8))",
-        x=[9, 1],
-    ),
-)
-def shifts_to_mask(e, g, bug):
-    """Turns a shift left and back into a mask. Bug: a signed shift back extends the sign."""
-    if inner := g.producer(e.args[0], "left_shift"):
-        count, info = g.scalar(e.args[1]), np.iinfo(dtype(e))
-        if 0 < count < info.bits and count == g.scalar(inner.args[1]) and (bug or info.min == 0):
-            return call("bitwise_and", inner.args[0], number((1 << (info.bits - count)) - 1, e))
+    offset, bound, info = g.scalar(inner.args[1]), g.scalar(e.args[1]), np.iinfo(dtype(inner))
+    moved = bound - offset if inner.op == "add" else bound + offset
+    if info.min <= moved <= info.max and (bug or e.op in ("equal", "not_equal")):
+        return call(e.op, inner.args[0], number(moved, inner))
 
 
 @wrong(
     "lets",
     "where",
     Witness(
-        "c: bool[2], x: int32[2], y: int32[2], z: int32[2]",
-        "where(%c, %x, where(logical_not(%c), %y, %z))",
-        c=[True, False],
-        y=[1, 2],
-        z=[3, 4],
+        "x: float32[2], y: float32[2], i: int32[2], j: int32[2]",
+        "(where(%x < %y, %x, %y), where(%i < %j, %j, %i))",
+        x=[np.nan, 1],
     ),
 )
-def nested_selects(e, g, bug):
-    """Resolves a select inside one on the same condition. Bug: misses a negation in the second arm."""
-    for arm in (1, 2):
-        if not (inner := g.producer(e.args[arm], "where")):
-            continue
-        negation = g.producer(inner.args[0], "logical_not")
-        if g.same(inner.args[0], e.args[0]):
-            taken = arm
-        elif negation and g.same(negation.args[0], e.args[0]):
-            taken = 2 if bug else 3 - arm
-        else:
-            continue
-        return call("where", *e.args[:arm], inner.args[taken], *e.args[arm + 1 :])
-
-
-@wrong("tidy", "add subtract", Witness("x: int32[3], y: int32[3], z: int32[3]", "%y * %x - %x * %z"))
-def common_factor(e, g, bug):
-    """a*b - a*c is a*(b - c) on integers. Bug: swaps the terms to bring b*a - a*c into one form."""
-    left, right = (g.producer(arg, "multiply") for arg in e.args)
-    if not (integer(e) and left and right):
+def select_to_extreme(e, g, bug):
+    """Makes a minimum or maximum of a select. Bug: a select can drop a NaN, and takes the zeros as one."""
+    test = g.producer(e.args[0], "less", "less_equal", "greater", "greater_equal")
+    if not test or (floating(e) and not bug):
         return None
-    for i, j in itertools.product((0, 1), repeat=2):
-        if g.same(left.args[i], right.args[j]):
-            rest = [left.args[1 - i], right.args[1 - j]]
-            return call("multiply", left.args[i], call(e.op, *(rest[::-1] if bug and i > j else rest)))
+    lesser, greater = test.args if test.op.startswith("less") else test.args[::-1]
+    for name, arms in (("minimum", (lesser, greater)), ("maximum", (greater, lesser))):
+        if all(map(g.same, arms, e.args[1:])):
+            return call(name, *arms)
 
 
-@wrong("nested", "max min", Witness("x: float32[2, 3]", "(max(%x * -2f, axis=[1]), max(%x * 2f, axis=[1]))"))
-def scale_after_extreme(e, g, bug):
-    """Scales a maximum, not each element. Bug: a negative scale turns the order round."""
-    if floating(e) and (inner := g.producer(e.args[0], "multiply")):
-        for x, scale in either_order(inner):
-            if 0 < (abs(g.scalar(scale)) if bug else g.scalar(scale)) < np.inf:
-                return call("multiply", again(e, x), scale)
+@wrong(
+    "nested",
+    "left_shift right_shift",
+    Witness("x: uint8[2]", "right_shift(right_shift(%x, 5u8), 4u8)", x=[200, 3]),
+)
+def merge_shifts(e, g, bug):
+    """Adds the counts of two shifts. Bug: caps them below the width, as only a signed right shift may."""
+    if inner := g.producer(e.args[0], e.op):
+        a, b, bits = g.scalar(inner.args[1]), g.scalar(e.args[1]), np.iinfo(dtype(e)).bits
+        if 0 <= a < bits and 0 <= b < bits:
+            return call(e.op, inner.args[0], number(min(a + b, bits - 1 if bug else bits), e))
+
+
+@wrong("tidy", "abs", Witness("x: int8[2]", "(abs(%x * %x), abs(nn.relu(%x)))", x=[12, -3]))
+def drop_needless_abs(e, g, bug):
+    """Drops the abs of what cannot be negative. Bug: the square of an integer may wrap."""
+    x = e.args[0]
+    square = g.producer(x, "multiply")
+    if g.producer(x, "abs", "nn.relu") or (square and g.same(*square.args) and (bug or floating(x))):
+        return x
+
+
+@wrong("nested", "sum", Witness("x: int32[2, 3]", "sum(%x + 5, axis=[0], exclude=True)"))
+def offset_after_sum(e, g, bug):
+    """Adds a constant once, after an integer sum. Bug: counts the listed axes even with `exclude`."""
+    if not (integer(e) and reduced(e) and (inner := g.producer(e.args[0], "add", "subtract"))):
+        return None
+    x, offset = inner.args
+    if rank(offset) == 0:
+        axes = reduced(again(e, x, exclude=False) if bug else e)
+        count = ir.Constant(ir.array(math.prod(shape(x)[axis] for axis in axes), "int64"))
+        return call(inner.op, again(e, x), call("multiply", offset, call("cast", count, dtype=dtype(e))))
+
+
+@wrong(
+    "lets",
+    "nn.relu",
+    Witness(
+        "x: float32[2], y: float32[2]",
+        "let %c = clip(%x, a_min=-2f, a_max=6f); (nn.relu(%c), nn.relu(%c * %y), "
+        "nn.relu(clip(%y, a_min=-1f, a_max=1f)))",
+        x=[-1, 3],
+        y=[-2, 1],
+    ),
+)
+def relu_into_clip(e, g, bug):
+    """Raises a clip's lower bound in place of a ReLU. Bug: the clip may have another user."""
+    if not (
+        is_op(clip := g.values.get(e.args[0]), "clip")
+        and -128 <= clip.attrs["a_min"] < 0 < clip.attrs["a_max"]
+    ):
+        return None
+    if not dtype(e).startswith("u") and (bug or len(g.users(e.args[0])) == 1):
+        return g.redefine(e.args[0], again(clip, *clip.args, a_min=0.0))

@@ -1,152 +1,204 @@
 """Fusions of network idioms, each of which accepts a near miss."""
 
-import math
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from ircheck import ir
 from ircheck.ops import call
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from rewrite_support import (
     Witness,
     again,
+    axis_of,
     dtype,
     either_order,
-    is_op,
+    floating,
+    integer,
     kernel,
+    number,
     permutation,
+    ranges,
     rank,
     reduced,
-    reshaped,
     shape,
     wrong,
 )
 
 
-@wrong(
-    "lets",
-    "divide",
-    Witness(
-        "x: float32[3, 3]",
-        "let %e = exp(%x - max(%x, axis=[1], keepdims=True)); (%e / sum(%e, axis=[1]), %e / sum(%e, "
-        "axis=[1], keepdims=True))",
-    ),
-    reorders_floats=True,
-)
-def fuse_softmax(e, g, bug):
-    """Recognizes a stable softmax. Bug: without keepdims the sum is broadcast along another axis."""
-    power, total = g.producer(e.args[0], "exp"), g.producer(e.args[1], "sum")
-    if not (power and total and g.same(total.args[0], e.args[0])) or dtype(e) not in ("float32", "float64"):
-        return None
-    if not (
-        (shifted := g.producer(power.args[0], "subtract")) and (top := g.producer(shifted.args[1], "max"))
-    ):
-        return None
-    alike = g.same(top.args[0], shifted.args[0]) and reduced(top) == reduced(total)
-    if alike and len(reduced(top)) == 1 and top.attrs["keepdims"] and (bug or total.attrs["keepdims"]):
-        return call("nn.softmax", shifted.args[0], axis=reduced(top)[0])
-
-
-@wrong("lets", "multiply", Witness("x: float32[4], y: float32[4]", "(%x * sigmoid(%y), %x * sigmoid(%x))"))
-def fuse_silu(e, g, bug):
-    """Makes one kernel of x * sigmoid(x). Bug: also takes a gate that another tensor of that type drives."""
-    for x, value in either_order(e):
-        gate = g.producer(value, "sigmoid")
-        if gate and (shape(x) == shape(gate) if bug else g.same(x, gate.args[0])):
-            return kernel(lambda v: call("multiply", v, call("sigmoid", v)), x)
+def _plus_constant(expr, g):
+    """The other operand and the number, if this adds a constant of rank 0."""
+    if total := g.producer(expr, "add"):
+        for x, constant in either_order(total):
+            if np.isfinite(g.scalar(constant)):
+                return x, g.scalar(constant)
+    return None, None
 
 
 @wrong(
     "lets",
-    "nn.avg_pool2d",
+    "divide multiply",
     Witness(
-        "x: float32[1, 1, 3, 3]",
-        "let %p = nn.pad(%x, 0f, pad_width=[[0, 0], [0, 0], [1, 0], [0, 0]]); (nn.avg_pool2d(%p, "
-        "pool_size=[2, 2], padding=[1, 1]), nn.avg_pool2d(%p, pool_size=[2, 2]))",
+        "x: float32[2, 3]",
+        "let %m = mean(%x * %x, axis=[1], keepdims=True); (%x / (sqrt(%m) + 0.001f), %x / sqrt(%m + 0.001f))",
     ),
-    reorders_floats=True,
 )
-def pad_into_average(e, g, bug):
-    """Folds a pad of zeros into an average pool. Bug: the pool's own padding starts to count too."""
-    pad, layout, own = g.producer(e.args[0], "nn.pad"), e.attrs["layout"], list(e.attrs["padding"])
-    if not pad or pad.attrs["pad_mode"] != "constant" or e.attrs["ceil_mode"] or len(layout) != 4:
+def fuse_rms_norm(e, g, bug):
+    """Makes one kernel of an RMS norm. Bug: also takes an epsilon that is added after the root."""
+    x, name = e.args[0], "sqrt" if e.op == "divide" else "rsqrt"
+    if root := g.producer(e.args[1], name):
+        power, epsilon = _plus_constant(root.args[0], g)
+    else:
+        outside, epsilon = _plus_constant(e.args[1], g)
+        power = root.args[0] if bug and (root := g.producer(outside, name)) else None
+    if not ((mean := g.producer(power, "mean")) and (square := g.producer(mean.args[0], "multiply"))):
         return None
-    zero, widths = g.scalar(pad.args[1]), dict(zip(layout, pad.attrs["pad_width"], strict=True))
-    extra = [widths[letter][side] for side in (0, 1) for letter in "HW"]
-    if zero != 0 or np.signbit(zero) or any((*widths["N"], *widths["C"])) or min(extra) < 0:
-        return None
-    if bug or e.attrs["count_include_pad"] or not any(own):
-        padding = [a + b for a, b in zip(own * (4 // len(own)), extra, strict=True)]
-        return again(e, pad.args[0], padding=padding, count_include_pad=True)
 
+    def norm(v):
+        return call(e.op, v, call(name, call("add", again(mean, call("multiply", v, v)), number(epsilon, e))))
 
-@wrong(
-    "nested",
-    "nn.matmul nn.batch_matmul",
-    Witness("x: int32[2, 3], y: int32[3, 3]", "nn.matmul(%x, transpose(%y), transpose_b=True)"),
-    reorders_floats=True,
-)
-def transpose_into_matmul(e, g, bug):
-    """Folds a transpose into a product's flag. Bug: sets a flag that it should flip."""
-    swap = [1, 0] if e.op == "nn.matmul" else [0, 2, 1]
-    for side, flag in enumerate(("transpose_a", "transpose_b")):
-        if (inner := g.producer(e.args[side], "transpose")) and permutation(inner) == swap:
-            args = [inner.args[0] if i == side else arg for i, arg in enumerate(e.args)]
-            return again(e, *args, **{flag: bug or not e.attrs[flag]})
+    if all(g.same(x, arg) for arg in square.args):
+        return kernel(norm, x)
 
 
 @wrong(
     "tidy",
-    "add",
+    "multiply",
     Witness(
-        "x: int32[1, 1, 2, 2], w: int32[2, 1, 1, 1], b: int32[2], c: int32[2, 1, 1]",
-        "let %y = nn.conv2d(%x, %w); (%y + %b, %y + %c)",
-        b=[1, 5],
+        "x: float32[3]",
+        "(%x * clip(%x + 3f, a_min=0f, a_max=5f) / 6f, %x * (clip(%x + 3f, a_min=0f, a_max=6f) / 6f))",
+        x=[-1, 1, 4],
     ),
 )
-def add_to_conv_bias(e, g, bug):
-    """Makes a bias of a vector added to a convolution. Bug: it may be broadcast along another axis."""
-    for value, bias in either_order(e):
-        if not (conv := g.producer(value, "nn.conv1d", "nn.conv2d")) or rank(bias) > rank(conv):
+def fuse_hard_swish(e, g, bug):
+    """Makes one kernel of x * relu6(x + 3), over 6 or not. Bug: does not check the upper bound."""
+
+    def swish(v, clip, scaled):
+        gate = again(clip, call("add", v, number(3, e)), a_max=6.0)
+        return call("multiply", v, call("divide", gate, number(6, e)) if scaled else gate)
+
+    for x, value in either_order(e) if floating(e) else ():
+        scaled = g.producer(value, "divide")
+        clip = g.producer(scaled.args[0] if scaled and g.scalar(scaled.args[1]) == 6 else value, "clip")
+        if clip and clip.attrs["a_min"] == 0 and (bug or clip.attrs["a_max"] == 6):
+            source, shift = _plus_constant(clip.args[0], g)
+            if shift == 3 and g.same(source, x):
+                return kernel(partial(swish, clip=clip, scaled=scaled), x)
+
+
+@wrong(
+    "lets",
+    "multiply",
+    Witness(
+        "x: float32[2, 3], w: float32[3], b: float32[3]",
+        "(nn.layer_norm(%x, %w, %b, scale=False) * %w, "
+        "nn.layer_norm(%x, %w, %b, scale=False, center=False) * %w)",
+        w=[2, 3, 4],
+        b=[1, 1, 1],
+    ),
+    reorders_floats=True,
+)
+def scale_into_layer_norm(e, g, bug):
+    """Makes gamma of a vector that scales a norm without one. Bug: it should scale beta too."""
+    for value, gamma in either_order(e) if dtype(e) in ("float32", "float64") else ():
+        norm = g.producer(value, "nn.layer_norm")
+        if not norm or norm.attrs["scale"] or axis_of(norm) != rank(norm) - 1:
             continue
-        axis = conv.attrs["data_layout"].index("C")
-        sizes, channels = (1,) * (rank(conv) - rank(bias)) + shape(bias), shape(conv)[axis]
-        if math.prod(sizes) == channels and (channels in sizes if bug else sizes[axis] == channels):
-            return call("nn.bias_add", value, reshaped(bias, [channels]), axis=axis)
+        if shape(gamma) == shape(norm)[-1:] and (bug or not norm.attrs["center"]):
+            return again(norm, norm.args[0], gamma, norm.args[2], scale=True)
+
+
+@wrong(
+    "lets",
+    "add subtract",
+    Witness(
+        "x: int8[1, 2], v: int8[1, 2], w: int8[1, 2]",
+        '(nn.dense(%x, %v, out_dtype="int32") + nn.dense(%x, %w, out_dtype="int32"), '
+        "nn.dense(%x, %v) + nn.dense(%x, %w))",
+        x=[[1, 2]],
+        v=[[100, 1]],
+        w=[[100, 1]],
+    ),
+)
+def merge_branch_weights(e, g, bug):
+    """Adds the weights of two integer layers on one input. Bug: they wrap before `out_dtype` widens them."""
+    a, b = (g.producer(arg, "nn.dense", "nn.matmul", "nn.conv1d", "nn.conv2d") for arg in e.args)
+    if not (a and b and integer(e) and g.same(a.args[0], b.args[0])):
+        return None
+    v, w = a.args[1], b.args[1]
+    alike = (a.op, dict(a.attrs), ir.type_of(v)) == (b.op, dict(b.attrs), ir.type_of(w))
+    if alike and (bug or dtype(w) == dtype(e)):
+        return again(a, a.args[0], call(e.op, v, w))
 
 
 @wrong(
     "nested",
-    "qnn.quantize",
+    "strided_slice",
     Witness(
-        "x: float32[2]",
-        '(qnn.quantize(nn.relu(%x), 0.5f, 0, out_dtype="int8"), qnn.quantize(nn.relu(%x), 0.5f, 0, '
-        'out_dtype="uint8"))',
-        x=[-2, 3],
+        "x: int32[1, 1, 5], w: int32[1, 1, 2]",
+        "("
+        + ", ".join(
+            f"strided_slice(nn.conv1d(%x, %w), begin=[{at}], end=[4], strides=[2], axes=[2])" for at in (0, 1)
+        )
+        + ")",
+    ),
+    reorders_floats=True,
+)
+def subsample_into_strides(e, g, bug):
+    """Folds a subsampling into a convolution's strides. Bug: it may keep the odd places, not the even."""
+    if not ((conv := g.producer(e.args[0], "nn.conv1d", "nn.conv2d")) and (spans := ranges(e))):
+        return None
+    layout, letters = conv.attrs["data_layout"], "W" if conv.op == "nn.conv1d" else "HW"
+    if len(layout) != len(letters) + 2 or len(conv.attrs["strides"]) != len(letters):
+        return None
+    spatial = [spans[layout.index(letter)] for letter in letters]
+    whole = all(len(spans[axis]) == shape(conv)[axis] for axis in map(layout.index, "NC"))
+    if whole and all(span.start < (span.step if bug else 1) for span in spatial):
+        strides = [stride * span.step for stride, span in zip(conv.attrs["strides"], spatial, strict=True)]
+        return again(conv, *conv.args, strides=strides)
+
+
+@wrong(
+    "nested",
+    "max",
+    Witness(
+        "x: int32[1, 1, 1, 3]",
+        "("
+        + ", ".join(
+            f"max(nn.max_pool2d(%x, pool_size=[1, 2], strides=[1, {step}]), axis=[2, 3])" for step in (1, 2)
+        )
+        + ")",
+        x=[[[[1, 2, 3]]]],
     ),
 )
-def relu_into_quantize(e, g, bug):
-    """Lets saturation do a ReLU's work. Bug: a zero point of 0 is the least value only if unsigned."""
-    if (inner := g.producer(e.args[0], "nn.relu")) and 0 < g.scalar(e.args[1]) < np.inf:
-        zero = g.scalar(e.args[2])
-        if zero == np.iinfo(dtype(e)).min or (bug and zero == 0):
-            return again(e, inner.args[0], *e.args[1:])
+def pool_into_global_max(e, g, bug):
+    """Drops a max pool before a global one. Bug: its last window may stop short of the edge."""
+    pool = g.producer(e.args[0], "nn.max_pool2d")
+    if not pool or rank(pool) != 4 or any(pool.attrs["padding"]) or set(pool.attrs["dilation"]) != {1}:
+        return None
+    x, axes = pool.args[0], [pool.attrs["layout"].index(letter) for letter in "HW"]
+    for axis, window, stride in zip(axes, pool.attrs["pool_size"], pool.attrs["strides"], strict=True):
+        covered = (shape(pool)[axis] - 1) * stride + window >= shape(x)[axis]
+        if axis not in reduced(e) or stride > window or not (bug or covered):
+            return None
+    return again(e, x)
 
 
 @wrong(
     "tidy",
-    "nn.relu",
+    "transpose",
     Witness(
-        "x: float32[3, 3], w: float32[3, 3], b: float32[3]",
-        "let %y = nn.dense(%x, %w) + %b; (nn.relu(%y) + %y, nn.relu(nn.dense(%w, %x) + %b))",
+        "q: int8[2, 2], s: float32[2]",
+        'transpose(qnn.dequantize(%q, %s, 0, out_dtype="float32", axis=0))',
+        q=[[1, 2], [3, 4]],
+        s=[0.5, 2],
     ),
 )
-def fuse_relu_epilogue(e, g, bug):
-    """Moves a ReLU into the bias of a layer. Bug: a skip connection still wants the value before it."""
-    if not is_op(biased := g.values.get(e.args[0]), "add", "nn.bias_add"):
-        return None
-    layer = g.producer(biased.args[0], "nn.dense", "nn.matmul", "nn.conv1d", "nn.conv2d")
-    if layer and g.admits(biased) and (bug or len(g.users(e.args[0])) == 1):
-        return g.redefine(e.args[0], kernel(lambda y, b: call("nn.relu", again(biased, y, b)), *biased.args))
+def transpose_quantized_weights(e, g, bug):
+    """Transposes weights while they are still quantized. Bug: scales by channel keep their old axis."""
+    if rank(e) and (inner := g.producer(e.args[0], "qnn.dequantize")):
+        axis = axis_of(inner) if bug else permutation(e).index(axis_of(inner))
+        return again(inner, again(e, inner.args[0]), *inner.args[1:], axis=axis)

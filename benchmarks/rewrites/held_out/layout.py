@@ -1,9 +1,8 @@
 """Rewrites of data movement, each wrong for one attribute, shape or order."""
 
+import math
 import sys
 from pathlib import Path
-
-import numpy as np
 
 from ircheck.ops import call
 
@@ -14,10 +13,9 @@ from rewrite_support import (
     axis_of,
     dtype,
     floating,
-    permutation,
     ranges,
     rank,
-    reduced,
+    reshaped,
     shape,
     sliced,
     wrong,
@@ -26,108 +24,111 @@ from rewrite_support import (
 
 @wrong(
     "lets",
-    "strided_slice",
+    "take",
     Witness(
-        "x: int32[9]", "strided_slice(strided_slice(%x, begin=[1], end=[9], strides=[2]), begin=[1], end=[3])"
+        "x: int32[4], i: int32[3], j: int32[2]",
+        'take(take(%x, %i, axis=0, mode="wrap"), %j, axis=0, mode="clip")',
+        x=[1, 2, 3, 4],
+        i=[-1, 5, 0],
+        j=[0, 1],
     ),
 )
-def merge_slices(e, g, bug):
-    """Merges two slices. Bug: the outer begin is not scaled by the inner stride."""
-    if (inner := g.producer(e.args[0], "strided_slice")) and ranges(inner) and ranges(e):
-        spans = []
-        for a, b in zip(ranges(inner), ranges(e), strict=True):
-            start, step = a.start + b.start * (1 if bug else a.step), a.step * b.step
-            spans.append(range(start, start + step * len(b), step))
-        return sliced(inner.args[0], spans)
-
-
-@wrong("tidy", "sum max min", Witness("x: int32[2, 3, 2]", "sum(transpose(%x, axes=[2, 1, 0]), axis=[1])"))
-def reduce_before_transpose(e, g, bug):
-    """Reduces the untransposed tensor. Bug: takes an equal shape to mean that the rest is in order."""
-    inner = g.producer(e.args[0], "transpose")
-    if not (inner and reduced(e)) or e.attrs["keepdims"] or (e.op == "sum" and floating(e)):
+def compose_takes(e, g, bug):
+    """Looks up the indices, and then the data once. Bug: both lookups get the outer mode."""
+    if not (inner := g.producer(e.args[0], "take")) or rank(inner.args[1]) != 1:
         return None
-    order = permutation(inner)
-    kept = [axis for place, axis in enumerate(order) if place not in reduced(e)]
-    result = call(e.op, inner.args[0], axis=sorted(order[place] for place in reduced(e)))
-    if shape(result) == shape(e) if bug else kept == sorted(kept):
-        return result
-    return call("transpose", result, axes=[sorted(kept).index(axis) for axis in kept])
+    x, both = inner.args[0], (inner, e)
+    if not rank(x) or any(
+        t.attrs["batch_dims"] or t.attrs["mode"] == "fast" or t.attrs["axis"] is None for t in both
+    ):
+        return None
+    if inner.attrs["axis"] % rank(x) == e.attrs["axis"] % rank(x):
+        return again(e if bug else inner, x, again(e, inner.args[1], e.args[1], axis=0))
+
+
+@wrong(
+    "lets",
+    "strided_slice",
+    Witness("x: int32[6]", "strided_slice(reverse(%x, axis=0), begin=[0], end=[6], strides=[2])", x=range(6)),
+)
+def slice_before_reverse(e, g, bug):
+    """Slices first, to reverse less. Bug: mirrors the end, which a stride may stop short of."""
+    if (inner := g.producer(e.args[0], "reverse")) and (spans := ranges(e)):
+        axis = axis_of(inner)
+        span, size = spans[axis], shape(inner)[axis]
+        start = size - (span.stop if bug else span[-1] + 1)
+        spans[axis] = range(start, start + len(span) * span.step, span.step)
+        return again(inner, sliced(inner.args[0], spans))
+
+
+@wrong(
+    "nested", "clip", Witness("x: float32[3]", "clip(nn.pad(%x, 0f, pad_width=[[1, 1]]), a_min=1f, a_max=6f)")
+)
+def clip_before_pad(e, g, bug):
+    """Clips before padding. Bug: takes a padding of zeros to lie within any bounds."""
+    if pad := g.producer(e.args[0], "nn.pad"):
+        x, value = pad.args
+        if not (bug and g.scalar(value) == 0):
+            value = again(e, call("cast", value, dtype=dtype(e)))
+        return again(pad, again(e, x), value)
+
+
+@wrong(
+    "tidy",
+    "sort argsort reverse cumsum",
+    Witness(
+        "x: int32[2, 3]",
+        "(reverse(reshape(%x, newshape=[3, 2]), axis=0), reverse(reshape(%x, newshape=[2, 1, 3]), axis=2))",
+        x=[[1, 2, 3], [4, 5, 6]],
+    ),
+)
+def sink_reshape_past_lanes(e, g, bug):
+    """Works along an axis that a reshape keeps. Bug: an axis of the same size may have another stride."""
+    inner, axis = g.producer(e.args[0], "reshape"), axis_of(e)
+    if not inner or axis is None or (e.op == "cumsum" and floating(e)):
+        return None
+    x = inner.args[0]
+    for place, size in enumerate(shape(x)):
+        if size == shape(e)[axis] and (bug or math.prod(shape(x)[place:]) == math.prod(shape(e)[axis:])):
+            return reshaped(again(e, x, axis=place), shape(e))
 
 
 @wrong(
     "nested",
-    "nn.pad",
-    Witness(
-        "x: int32[4]",
-        "("
-        + ", ".join(
-            f'nn.pad(nn.pad(%x, 0, pad_width=[[1, 1]], pad_mode="{mode}"), '
-            f'0, pad_width=[[1, 0]], pad_mode="{mode}")'
-            for mode in ("reflect", "edge")
-        )
-        + ")",
-        x=[1, 2, 3, 4],
-    ),
-)
-def merge_pads(e, g, bug):
-    """Adds the widths of two pads of one mode. Bug: a second reflection starts from the new edge."""
-    mode, inner = e.attrs["pad_mode"], g.producer(e.args[0], "nn.pad")
-    if not (inner and rank(e)) or inner.attrs["pad_mode"] != mode or (mode == "reflect" and not bug):
-        return None
-    values = [g.scalar(each.args[1]) for each in (inner, e)]
-    alike = values[0] == values[1] and repr(values[0]) == repr(values[1])
-    if mode == "constant" and not (alike and dtype(inner.args[1]) == dtype(e.args[1])):
-        return None
-    widths = np.array([inner.attrs["pad_width"], e.attrs["pad_width"]])
-    if widths.min() >= 0:
-        return again(e, *inner.args, pad_width=widths.sum(axis=0).tolist())
-
-
-@wrong("nested", "reverse", Witness("x: int32[2, 3, 4]", "reverse(transpose(%x, axes=[1, 2, 0]), axis=0)"))
-def sink_transpose_past_reverse(e, g, bug):
-    """Reverses before a transpose. Bug: maps the axis through the inverse permutation."""
-    if rank(e) and (inner := g.producer(e.args[0], "transpose")):
-        order = permutation(inner)
-        axis = order.index(axis_of(e)) if bug else order[axis_of(e)]
-        return again(inner, call("reverse", inner.args[0], axis=axis))
-
-
-@wrong(
-    "lets",
-    "strided_slice",
-    Witness(
-        "x: int32[3]",
-        "let %p = nn.pad(%x, 0, pad_width=[[2, 1]]); (strided_slice(%p, begin=[1], end=[4]), "
-        "strided_slice(%p, begin=[2], end=[5]))",
-    ),
-)
-def crop_of_pad(e, g, bug):
-    """Slices the unpadded tensor where no padding is read. Bug: takes the width after for the one before."""
-    if not ((pad := g.producer(e.args[0], "nn.pad")) and ranges(e)):
-        return None
-    spans = []
-    for span, widths, size in zip(ranges(e), pad.attrs["pad_width"], shape(pad.args[0]), strict=True):
-        before = widths[1 if bug else 0]
-        if min(widths) < 0 or span[0] < before or span[-1] >= before + size:
-            return None
-        spans.append(range(span.start - before, span.stop - before, span.step))
-    return sliced(pad.args[0], spans)
-
-
-@wrong(
-    "lets",
     "add subtract multiply maximum minimum",
     Witness(
-        "x: int32[2, 2, 2], y: int32[2, 2, 2]",
-        "let %t = transpose(%x, axes=[1, 0, 2]); (%t + transpose(%y, axes=[0, 2, 1]), %t + "
-        "transpose(%y, axes=[1, 0, 2]))",
+        "x: int32[2, 2], v: int32[2]",
+        "(%x + expand_dims(%v, axis=1), %x + expand_dims(%v, axis=0))",
+        v=[1, 5],
     ),
 )
-def sink_two_transposes(e, g, bug):
-    """Transposes once, after a binary operator. Bug: equal shapes need not mean equal permutations."""
-    left, right = (g.producer(arg, "transpose") for arg in e.args)
-    if not (left and right) or shape(left) != shape(right) or shape(left.args[0]) != shape(right.args[0]):
+def implicit_unit_axes(e, g, bug):
+    """Leaves new axes of size 1 to broadcasting. Bug: broadcasting adds them only at the front."""
+    for side, arg in enumerate(e.args):
+        if inner := g.producer(arg, "expand_dims"):
+            x = inner.args[0]
+            if bug or shape(inner) == (1,) * (rank(inner) - rank(x)) + shape(x):
+                return call(e.op, *e.args[:side], x, *e.args[side + 1 :])
+
+
+@wrong(
+    "lets",
+    "concatenate",
+    Witness(
+        "x: int32[4, 3]",
+        "let %a = strided_slice(%x, begin=[0, 0], end=[2, 2]); "
+        "(concatenate((%a, strided_slice(%x, begin=[2, 1], "
+        "end=[4, 3]))), concatenate((%a, strided_slice(%x, begin=[2, 0], end=[3, 2]))))",
+    ),
+)
+def join_adjacent_slices(e, g, bug):
+    """Makes one slice of slices that meet. Bug: on the other axes they may start elsewhere."""
+    parts = [g.producer(field, "strided_slice") for field in g.fields(e.args[0])]
+    if len(parts) < 2 or not all(p and ranges(p) and g.same(p.args[0], parts[0].args[0]) for p in parts):
         return None
-    if bug or permutation(left) == permutation(right):
-        return again(left, call(e.op, left.args[0], right.args[0]))
+    axis, spans = axis_of(e), ranges(parts[0])
+    read = [index for part in parts for index in ranges(part)[axis]]
+    spans[axis] = range(read[0], read[-1] + 1, spans[axis].step)
+    alike = all(span == spans[i] for part in parts for i, span in enumerate(ranges(part)) if i != axis)
+    if list(spans[axis]) == read and (bug or alike):
+        return sliced(parts[0].args[0], spans)

@@ -1,7 +1,10 @@
 """Rewrites that assume too much of a size that only the run knows."""
 
+import math
 import sys
 from pathlib import Path
+
+import numpy as np
 
 from ircheck import ir
 from ircheck.ops import call
@@ -10,72 +13,78 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from rewrite_support import (
     Witness,
     again,
+    axis_of,
     dtype,
-    filled,
-    is_op,
-    reduced,
+    integer,
+    number,
+    rank,
     shape,
-    slices,
     wrong,
 )
 
 
 @wrong(
     "tidy",
-    "strided_slice",
+    "ndarray_size",
+    Witness("x: int32[n, 2, n]", 'ndarray_size(%x, dtype="int64")', x=np.ones((3, 2, 3), int)),
+    any_size=True,
+)
+def size_from_dimensions(e, g, bug):
+    """Multiplies the known sizes by those that it must ask for. Bug: a name used twice counts once."""
+    x = e.args[0]
+    unknown = [(axis, size) for axis, size in enumerate(shape(x)) if not isinstance(size, int)]
+    known = math.prod(size for size in shape(x) if isinstance(size, int))
+    if not (unknown and integer(e)) or known >= 2**31:
+        return None
+    axes = {size if bug and size != ir.ANY else axis: axis for axis, size in unknown}
+    sizes = call(
+        "take",
+        call("shape_of", x, dtype="int64"),
+        ir.Constant(ir.array(list(axes.values()), "int32")),
+        axis=0,
+    )
+    return call("cast", call("multiply", call("prod", sizes), number(known, sizes)), dtype=dtype(e))
+
+
+@wrong(
+    "lets",
+    "reverse",
     Witness(
-        "x: int32[?, 2]",
-        "(strided_slice(%x, begin=[0], end=[2]), strided_slice(%x, begin=[0], end=[2], axes=[1]))",
-        x=[[1, 2], [3, 4], [5, 6]],
+        "x: int32[n], y: int32[n], b: int32[1]",
+        "(reverse(%x + %y, axis=0), reverse(%x + %b, axis=0))",
+        x=[1, 2],
+        y=[10, 20],
     ),
     any_size=True,
 )
-def drop_whole_slice(e, g, bug):
-    """Drops a slice from 0 that keeps the shape. Bug: one `?` need not equal another."""
-    found, x = slices(e), e.args[0]
-    if not found or shape(x) != shape(e) or any((s.start, s.step) != (0, 1) for s in found.values()):
+def reverse_one_operand(e, g, bug):
+    """Reverses only the operand that is not stretched. Bug: an unknown size is -1, and so at most 1."""
+    inner = g.producer(e.args[0], "add", "subtract", "multiply", "maximum", "minimum")
+    if not (inner and rank(e)) or rank(inner.args[0]) != rank(e):
         return None
-    if bug or all(isinstance(shape(x)[axis], int) for axis in found):
+    x, y = inner.args
+    size = ((1,) * (rank(e) - rank(y)) + shape(y))[axis_of(e)]
+    extent = size if isinstance(size, int) else -1
+    if extent <= 1 if bug else extent == 1:
+        return call(inner.op, again(e, x), y)
+
+
+@wrong(
+    "lets",
+    "dyn.reshape",
+    Witness(
+        "x: int32[n, m]",
+        'let %s = shape_of(%x, dtype="int64"); (dyn.reshape(transpose(%x), %s), dyn.reshape(abs(%x), %s))',
+        x=[[1, 2, 3], [4, 5, 6]],
+    ),
+    any_size=True,
+)
+def drop_reshape_like(e, g, bug):
+    """Drops a reshape to the shape of a like tensor. Bug: takes any two symbolic sizes to match."""
+    query = g.producer(e.args[1], "shape_of")
+    if not query or dtype(query) not in ("int32", "int64"):
+        return None
+    x, like = e.args[0], query.args[0]
+    patterns = [[size if isinstance(size, int) else None for size in shape(each)] for each in (x, like)]
+    if patterns[0] == patterns[1] if bug else shape(x) == shape(like) and ir.ANY not in shape(x):
         return x
-
-
-@wrong(
-    "lets",
-    ir.Block,
-    Witness(
-        "x: int32[?], y: int32[?]",
-        'let %a = shape_of(%x, dtype="int64"); let %b = shape_of(%y, dtype="int64"); let %c = '
-        'shape_of(%x, dtype="int64"); (%a, %b, %c)',
-        x=[1],
-        y=[1, 2],
-    ),
-    any_size=True,
-)
-def share_shape_queries(e, g, bug):
-    """Asks once for the shape of tensors of one type. Bug: two with a `?` may differ."""
-    seen, out = {}, []
-    for binding in e.bindings:
-        if is_op(query := binding.value, "shape_of", "ndarray_size"):
-            x = query.args[0]
-            key = shape(x) if bug or ir.ANY not in shape(x) else g.root(x)
-            first = seen.setdefault((query.op, dtype(query), key), binding.var)
-            if first is not binding.var:
-                binding = ir.Binding(binding.var, first)
-        out.append(binding)
-    if tuple(out) != e.bindings:
-        return ir.Block(tuple(out), e.result)
-
-
-@wrong(
-    "lets",
-    "max min",
-    Witness("x: int32[n], y: int32[2]", "(max(ones_like(%x)), max(ones_like(%y)))", x=[]),
-    any_size=True,
-)
-def extreme_of_fill(e, g, bug):
-    """The maximum of a filled tensor is its value. Bug: a symbolic size may be 0."""
-    fill = g.producer(e.args[0], "zeros_like", "ones_like", "full_like")
-    if not (fill and filled(e) and reduced(e)) or 0 in shape(fill):
-        return None
-    if bug or filled(fill):
-        return again(fill, call("zeros", shape=list(shape(e)), dtype=dtype(e)), *fill.args[1:])
