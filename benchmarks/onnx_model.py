@@ -2,7 +2,8 @@
 
     python benchmarks/onnx_model.py MODEL.onnx [NAME...]
 
-docs/onnx-models.md has the figures for Xenova/all-MiniLM-L6-v2. Times are CPU-seconds, workers included.
+docs/reference/onnx-models.md has the figures for Xenova/all-MiniLM-L6-v2.
+Times are CPU-seconds, workers included.
 """
 
 import os

@@ -1,8 +1,8 @@
 """Proves the laws that make the partial evaluator end, by running its own lattice on z3 terms.
 
 Integers are unbounded. A law of sequences is proved for every length by induction over `step`, the function
-that `meet` folds: free variables stand for all that the earlier places contributed. docs/termination.md
-puts the laws together.
+that `meet` folds: free variables stand for all that the earlier places contributed.
+docs/internals/termination.md puts the laws together.
 """
 
 import itertools

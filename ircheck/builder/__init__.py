@@ -1,6 +1,6 @@
 """Programs from Python: `with` blocks that emit typed code, and a checked module to edit.
 
-Import the package under a short name, as docs/building.md does: `from ircheck import builder as b`.
+Import the package under a short name, as docs/reference/building.md does: `from ircheck import builder as b`.
 """
 
 from ircheck.builder.control import block, clause, dataflow, else_, if_, match, then

@@ -1,4 +1,4 @@
-"""Writes the operator reference from the declarations: `python -m ircheck.ops.manual > docs/operators.md`."""
+"""Writes docs/reference/operators.md from the declarations: run it with `python -m`."""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +14,8 @@ _INTRODUCTION = """\
 # Operators
 
 This page is produced from the declarations in `ircheck/ops/`. To change it, edit one of them and run
-`python -m ircheck.ops.manual > docs/operators.md`. See also [Adding an operator](adding-an-operator.md).
+`python -m ircheck.ops.manual > docs/reference/operators.md`.
+See also [Adding an operator](adding-an-operator.md).
 
 - Nothing is promoted: operands share one dtype unless a row says otherwise. The dtypes listed are those of
   the data operand. *signed* is int8 to int64, *unsigned* is uint8 to uint64, *floats* is float16, bfloat16,

@@ -1,4 +1,4 @@
-"""How large an input may be. docs/language.md states each of these."""
+"""How large an input may be. docs/reference/language.md states each of these."""
 
 MAX_FILE_BYTES = 1 << 30
 MAX_TENSOR_ELEMENTS = 1 << 28

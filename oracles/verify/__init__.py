@@ -1,4 +1,4 @@
-"""Whether a transformation is right for all inputs. docs/verify.md says what each verdict promises.
+"""Whether a transformation is right for all inputs. docs/reference/verify.md says what each verdict promises.
 
 `deciding` takes the steps in order. `unbounded` asks for a proof at every size, and `bounded` for one within
 bounds. Only a `pair` that differs on the interpreter is ever a counterexample.

@@ -1,6 +1,7 @@
-"""What every adapter for someone else's compiler is made of. docs/adding-a-compiler.md shows how to use it.
+"""What every adapter for someone else's compiler is made of.
 
 A `Format` is what a compiler can say, and a `Backend` runs it. `registry` finds both by name.
+docs/reference/adding-a-compiler.md shows how to use it.
 """
 
 from ircheck.targets.interface import returning

@@ -123,7 +123,7 @@ def test_a_misspelled_hazard_is_refused():
 
 @pytest.mark.skipif(not importlib.util.find_spec("tvm"), reason="TVM is not installed")
 def test_the_back_end_in_the_docs_works_from_its_own_package(tmp_path, monkeypatch):
-    page = (TESTS.parent / "docs" / "adding-a-compiler.md").read_text()
+    page = (TESTS.parent / "docs" / "reference" / "adding-a-compiler.md").read_text()
     files = dict(re.findall(r"^# file: (\S+)\n(.*?)^```$", page, re.MULTILINE | re.DOTALL))
     assert "".join(files.values()).count("\n") < 40
     install(tmp_path, tomllib.loads(files["pyproject.toml"])["project"]["entry-points"])

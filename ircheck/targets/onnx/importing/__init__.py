@@ -1,4 +1,4 @@
-"""Reads ONNX models, and says what they compute with our operators. docs/onnx-models.md lists what is known.
+"""Reads ONNX models, and says what they compute with our operators (docs/reference/onnx-models.md).
 
 `graph` walks the nodes, and each family of operators has a file of converters.
 """
