@@ -16,7 +16,7 @@ from ircheck.ir.errors import InputError
 _PEEPHOLE_EVERY = 3
 # The share of graph programs: on our own engines, and where something else is under test.
 _GRAPH_SHARE, _GRAPH_SHARE_IF_CHOSEN = 0.2, 0.4
-_IDIOM_SHARE = 0.75
+_IDIOM_SHARE = 0.85
 
 
 def read_originals(lab: Lab, place: Path) -> tuple[Program, ...]:

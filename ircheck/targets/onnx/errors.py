@@ -57,5 +57,8 @@ def refusal_of(error: Exception) -> Unsupported | None:
 
 
 def explain(error: Exception) -> Exception:
+    # The pass manager of onnx_ir wraps every error in the same words.
+    while type(error).__name__ == "PassError" and isinstance(error.__cause__, Exception):
+        error = error.__cause__
     explained = (table.explain(error) for table in _TOOLS if table.package in sys.modules)
     return next((each for each in explained if each is not error), error)

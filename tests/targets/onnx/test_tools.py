@@ -193,3 +193,15 @@ def test_an_index_that_an_empty_result_never_reads_is_no_crash_of_the_runtime(tm
     assert (
         ircheck_json("check", "empty.rly", "--target", "onnxruntime", status=3, cwd=tmp_path)["failed"] == []
     )
+
+
+def test_an_error_is_named_by_its_cause_and_not_by_the_pass_manager():
+    onnx_ir = pytest.importorskip("onnx_ir")
+
+    class Failing(onnx_ir.passes.InPlacePass):
+        def call(self, model):
+            model.graph.node("absent")
+
+    with pytest.raises(onnx_ir.passes.PassError) as raised:
+        onnx_ir.passes.PassManager([Failing()])(onnx_ir.from_proto(ONNX.export(TWICE)))
+    assert ONNX.explain(raised.value).cause.startswith("in node")
