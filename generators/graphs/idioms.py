@@ -308,6 +308,9 @@ class _Expansion:
         name = _text(node.func)
         if name in self.chosen:
             return self.call(name, node.args, {str(each.arg): each.value for each in node.keywords})
+        if name == "numbers":
+            shape = tuple(map(self.value, node.args))
+            return n.Constant(draw_tensor(self.choose, shape, self.builder.seed.dtype, "plain"))
         if name == "each":
             parts = self.fields(self.value(node.args[1]))
             return tuple([self.fitted(_text(node.args[0]), [part], {}) for part in parts])
@@ -389,10 +392,8 @@ class _Expansion:
         wider = [each for each in kind if ITEM_BYTES[each] > ITEM_BYTES[dtype]]
         return self.choose.one_of(wider) if wider else None
 
-    def _matrix(self, value: n.Expr) -> n.Expr | None:
-        if not isinstance(eye := self._eye(value), n.Constant):
-            return None
-        return n.Constant(draw_tensor(self.choose, eye.value.shape, tensor_type(value).dtype, "plain"))
+    def _exact(self, value: n.Expr) -> n.Expr:
+        return value
 
     def _eye(self, value: n.Expr) -> n.Expr | None:
         type_ = tensor_type(value)

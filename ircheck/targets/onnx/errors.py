@@ -24,6 +24,8 @@ _NOISE = re.compile(
     r"|\b(virtual|const|void)\b"
 )
 _OPERATOR = re.compile(r"(?:op_type:\s?|Op \(|OpType: |while running |Optype \()(\w+)")
+# A value of the wrong type is noticed by whichever node comes next.
+_SHOWS_LATER = re.compile(r"Inferred shape and existing shape differ|has inconsistent type")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]+")
 _WORDS = 7
 _SHOWN_CHARACTERS = 800
@@ -41,7 +43,7 @@ def fault_of(error: Exception, kind: Kind = "crash") -> Fault:
     words = [
         each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", "".join(last))) if _PLAIN_WORD.fullmatch(each)
     ]
-    cause = f"in {operators[-1][1]}, " if operators else ""
+    cause = f"in {operators[-1][1]}, " if operators and not _SHOWS_LATER.search(first) else ""
     return Fault(
         kind, cause + " ".join(words[:_WORDS]), f"{type(error).__name__}: {message[:_SHOWN_CHARACTERS]}"
     )

@@ -147,6 +147,8 @@ def test_one_error_has_one_name_in_any_program():
     bodies = ("(float[2] a, float[3] b) => (float[2] c) { c = Add(a, b) }",
               "(float[5] x, float[7] y) => (float[5] z) { t = Neg(x) [mine] z = Add(t, y) }")  # fmt: skip
     assert {ONNX.problem(model_of(each)).cause for each in bodies} == {"in Add, Incompatible dimensions"}
+    wrong_sizes = [model_of(f"(float[2] x) => (float[3] y) {{ y = {op}(x) }}") for op in ("Neg", "Abs")]
+    assert len({ONNX.problem(each).cause for each in wrong_sizes}) == 1
 
 
 def test_a_pass_is_not_blamed_for_showing_that_a_program_only_traps(tmp_path):
