@@ -15,7 +15,7 @@ _NO_KERNEL = re.compile(r"Could not find an implementation for (\w+)|Failed to f
 _REFUSAL = re.compile(
     r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b"
     # Its pools and convolutions take nothing empty.
-    r"|should be smaller than|Invalid input shape|not defined for empty set"
+    r"|should be smaller than|Invalid input shape|not defined for empty set|Computed output dimension is <= 0"
 )
 # Places in the tool's source, and the words with which every error begins.
 _NOISE = re.compile(

@@ -70,7 +70,7 @@ def session_of(model: onnx.ModelProto, level: str, off: Collection[str] = (), **
     try:
         return _load(model.SerializeToString(), level, off, **settings)
     except Exception as error:
-        if "Integer division by zero" in str(error):
+        if re.search("Integer (division|modulo) by zero", str(error)):
             raise Unsupported("ONNX Runtime loads no division by zero, even in an untaken branch") from None
         if refusal := refusal_of(error):
             if level == OFF:

@@ -161,9 +161,9 @@ def test_a_pass_is_not_blamed_for_showing_that_a_program_only_traps(tmp_path):
     assert ircheck_json(*line, status=3, cwd=tmp_path)["failed"] == []
 
 
-@pytest.mark.parametrize("zero", ["0", "(2 - 2)"])
-def test_a_zero_divisor_in_a_branch_is_no_crash_of_the_runtime(zero):
-    module = parse(f"def @main(%c: bool, %x: int32) {{ if (%c) {{ %x / {zero} }} else {{ %x }} }}")
+@pytest.mark.parametrize("trap", ["%x / 0", "%x / (2 - 2)", "floor_mod(%x, 0)"])
+def test_a_zero_divisor_in_a_branch_is_no_crash_of_the_runtime(trap):
+    module = parse(f"def @main(%c: bool, %x: int32) {{ if (%c) {{ {trap} }} else {{ %x }} }}")
     run = ONNX.backends["onnxruntime"].compile(module)
     with pytest.raises(Unsupported, match="division by zero"):
         run((np.array(False), np.array(1, "int32")), DEFAULT_BUDGET, NO_HOOKS)
