@@ -8,6 +8,7 @@ from ircheck.generators.graphs.builder import Builder
 from ircheck.generators.graphs.edits import edited, is_allowed
 from ircheck.generators.graphs.graph import Graph, joined, tensor_type
 from ircheck.generators.graphs.idioms import Idiom, dialect_idioms, expand
+from ircheck.generators.graphs.needs import may_trap
 from ircheck.generators.graphs.program import program_of
 from ircheck.generators.graphs.spelling import draw_style
 from ircheck.generators.graphs.vocabulary import Vocabulary, vocabulary_of
@@ -34,6 +35,9 @@ def idiom_at(seed: int, index: int, profile: Profile) -> Program | None:
     )
     if not (graphs := [graph for each in drawn if (graph := _near(builder, each))]):
         return None
+    # One trap would make the whole program say nothing.
+    safe = [graph for graph in graphs if not any(map(may_trap, graph.calls))]
+    graphs = safe if graphs[0] in safe else graphs[:1]
     return program_of(builder, joined(graphs), draw_style(choose, vocabulary), profile.inputs, placed=0.08)
 
 

@@ -69,6 +69,7 @@ class Onnx(Format[onnx.ModelProto]):
     may_refuse_traps = True
     scout_halvings = 4
     cuts = True
+    known_findings = (Path(__file__).with_name("known-onnx.toml"),)
     unsaid = frozenset(
         (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
          hazards.EMPTY_EXTREME, hazards.EMPTY_INFERENCE, hazards.NON_FINITE, hazards.QUANTIZED_HALF,

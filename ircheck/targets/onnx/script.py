@@ -16,12 +16,17 @@ from ircheck.targets.onnx.importing import fed_inputs
 from ircheck.targets.onnx.optimizers import OPTIMIZERS, SAVED, SAVED_LEVEL
 from ircheck.targets.onnx.runtime import LEVELS, OFF, tensors_in
 
-_IMPORTS = {"onnx": "import onnx", "ReferenceEvaluator": "from onnx.reference import ReferenceEvaluator"}
+_IMPORTS = {
+    "onnx": "import onnx",
+    "inline_local_functions": "from onnx.inliner import inline_local_functions",
+    "ReferenceEvaluator": "from onnx.reference import ReferenceEvaluator",
+}
 _LISTINGS = {name: Listing(each.code, "") for name, each in OPTIMIZERS.items()}
 _NO_TELEMETRY = (
     '# This has to come before anything imports ONNX Runtime.\nos.environ["ORT_DISABLE_TELEMETRY"] = "1"'
 )
 _CHECKED = "onnx.checker.check_model(model, full_check=True)"
+_CALLS_FIT = "# The checker does not see whether a call suits its function.\ninline_local_functions(model)"
 _AS_BYTES = '''
 
 def store_as_bytes(graph):
@@ -113,6 +118,7 @@ def write_script(case: Reproducer) -> str:
         # The runtime saves operators that the checker does not know.
         checked = name != SAVED or case.kind == "ill-formed"
         script.add(*[_SAME_ENDS] * about_ends, *[_CHECKED] * checked)
+        script.add(*[_CALLS_FIT] * bool(case.kind == "ill-formed" and model.functions))
     if case.target:
         script.add(f'session = load(model, "{level}")' if level else "session = ReferenceEvaluator(model)")
         script.add(*[_RUN] * bool(case.passes))

@@ -207,3 +207,13 @@ def test_an_error_is_named_by_its_cause_and_not_by_the_pass_manager():
     with pytest.raises(onnx_ir.passes.PassError) as raised:
         onnx_ir.passes.PassManager([Failing()])(onnx_ir.from_proto(ONNX.export(TWICE)))
     assert ONNX.explain(raised.value).cause.startswith("in node")
+
+
+def test_a_script_checks_that_calls_suit_their_functions():
+    module = parse("def @f(%x: float32) -> float32 { %x * %x } def @main(%x: float32) { @f(%x) }")
+    spelling = next(n for n in range(99) if ONNX.export_spelled(module, n).functions)
+    case = Reproducer("t", "ill-formed", module, ("onnx.onnxslim",), None, (), {}, None, spelling=spelling)
+    text = ONNX.script(case)
+    assert (
+        text.index("import inline_local") < text.index("slim(model)") < text.index("inline_local_functions(")
+    )

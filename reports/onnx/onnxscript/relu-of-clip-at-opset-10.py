@@ -1,0 +1,50 @@
+"""A rule writes a `Clip` with its bounds as inputs before opset 11.
+
+onnxscript 0.7.2, onnx 1.24.0. Rule: FuseSuccessiveReluClip.
+Expected: a valid model with the same inputs and outputs.
+Actual: ValidationError: Node(node_Clip_0) with schema(::Clip:6) has input size 2 not in range [min=1, max=1].
+Likely cause: it does not read the opset.
+"""
+
+import os
+
+import onnx
+
+# This has to come before anything imports ONNX Runtime.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxscript
+
+model = onnx.parser.parse_model("""
+<
+   ir_version: 5,
+   opset_import: ["" : 10]
+>
+main (float in0) => (float v2)
+   <float v1>
+{
+   v1 = Clip <min: float = -128, max: float = -2.5> (in0)
+   v2 = Relu (v1)
+}
+""")
+onnx.checker.check_model(model, full_check=True)
+
+
+def ends(model):
+    constants = {each.name for each in model.graph.initializer}
+    return {each.name: each.type.tensor_type for each in model.graph.input if each.name not in constants}, {
+        each.name: each.type.tensor_type for each in model.graph.output
+    }
+
+
+inputs, outputs = ends(model)
+model = onnxscript.optimizer.optimize(model)
+new_inputs, new_outputs = ends(model)
+assert list(new_outputs) == list(outputs), f"the outputs are now {list(new_outputs)}"
+assert list(new_inputs) == [name for name in inputs if name in new_inputs], list(new_inputs)
+for name, new in (new_inputs | new_outputs).items():
+    old = (inputs | outputs)[name]
+    assert (old.elem_type, len(old.shape.dim)) == (new.elem_type, len(new.shape.dim)), (name, old, new)
+    for a, b in zip(old.shape.dim, new.shape.dim, strict=True):
+        if a.HasField("dim_value") and b.HasField("dim_value"):
+            assert a == b, (name, old, new)
+onnx.checker.check_model(model, full_check=True)

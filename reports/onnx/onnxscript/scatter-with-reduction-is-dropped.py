@@ -1,0 +1,68 @@
+"""A `ScatterND` that adds to every element is replaced by its updates.
+
+onnxscript 0.7.2, onnx 1.24.0. Rule: ScatterAllStatic.
+Expected: 1 at result[0].
+Actual: 0.
+Likely cause: the rule does not read the reduction.
+"""
+
+import os
+
+import numpy as np
+import onnx
+from onnx.reference import ReferenceEvaluator
+
+
+def check(actual, expected, slack=0):
+    """`slack` is how far rounding may move each element."""
+    actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
+    near = abs(actual.astype("float64") - expected.astype("float64")) <= slack if np.any(slack) else False
+    same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
+    assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
+
+
+# This has to come before anything imports ONNX Runtime.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxscript
+
+model = onnx.parser.parse_model("""
+<
+   ir_version: 9,
+   opset_import: ["" : 20]
+>
+main (int32[1] in0) => (int32[1] v2)
+   <int64[1] c1 =  {0}, int64[1] c2 =  {1}, int32[1] c3 =  {0}>
+{
+   [Unsqueeze_1] v1 = Unsqueeze (c1, c2)
+   [ScatterND_2] v2 = ScatterND <reduction: string = "add"> (in0, v1, c3)
+}
+""")
+
+
+def store_as_bytes(graph):
+    """As exporters do. The parser lists each tensor's numbers."""
+    attributes = [each for node in graph.node for each in node.attribute]
+    held = [each.t for each in attributes if each.HasField("t")]
+    for tensor in [*getattr(graph, "initializer", ()), *held]:
+        tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
+    for each in attributes:
+        if each.HasField("g"):
+            store_as_bytes(each.g)
+
+
+for graph in (model.graph, *model.functions):
+    store_as_bytes(graph)
+onnx.checker.check_model(model, full_check=True)
+model = onnxscript.optimizer.optimize(model)
+onnx.checker.check_model(model, full_check=True)
+session = ReferenceEvaluator(model)
+
+
+def run(feeds):
+    taken = {each.name for each in model.graph.input}
+    return session.run(None, {name: value for name, value in feeds.items() if name in taken})
+
+
+result = run({"in0": np.array([1], "int32")})
+check(result[0], np.array([1], "int32"))

@@ -1,0 +1,51 @@
+"""The constant folder writes a node in a form that the model's opset lacks.
+
+onnxscript 0.7.2, onnx 1.24.0.
+Expected: a valid model with the same inputs and outputs.
+Actual: ValidationError: Node(node_Unsqueeze_1) with schema(::Unsqueeze:11) has input size 2 not in range
+[min=1, max=1].
+Likely cause: it does not read the opset.
+"""
+
+import os
+
+import onnx
+
+# This has to come before anything imports ONNX Runtime.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxscript
+
+model = onnx.parser.parse_model("""
+<
+   ir_version: 7,
+   opset_import: ["" : 12]
+>
+main (float in0, float in1) => (float[2] v2)
+   <seq(float) v1>
+{
+   v1 = SequenceConstruct (in0, in1)
+   v2 = ConcatFromSequence <axis: int = 0, new_axis: int = 1> (v1)
+}
+""")
+onnx.checker.check_model(model, full_check=True)
+
+
+def ends(model):
+    constants = {each.name for each in model.graph.initializer}
+    return {each.name: each.type.tensor_type for each in model.graph.input if each.name not in constants}, {
+        each.name: each.type.tensor_type for each in model.graph.output
+    }
+
+
+inputs, outputs = ends(model)
+model = onnxscript.optimizer.optimize(model)
+new_inputs, new_outputs = ends(model)
+assert list(new_outputs) == list(outputs), f"the outputs are now {list(new_outputs)}"
+assert list(new_inputs) == [name for name in inputs if name in new_inputs], list(new_inputs)
+for name, new in (new_inputs | new_outputs).items():
+    old = (inputs | outputs)[name]
+    assert (old.elem_type, len(old.shape.dim)) == (new.elem_type, len(new.shape.dim)), (name, old, new)
+    for a, b in zip(old.shape.dim, new.shape.dim, strict=True):
+        if a.HasField("dim_value") and b.HasField("dim_value"):
+            assert a == b, (name, old, new)
+onnx.checker.check_model(model, full_check=True)
