@@ -21,6 +21,7 @@ from ircheck.generators.aiming import Hints, find_triggers, rewrite_key, rewrite
 from ircheck.generators.aiming.scouts import further_scouts, halves
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
+from ircheck.passes import PASSES
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit import Backend, FormatPass
 from ircheck.text import parse, to_text
@@ -29,6 +30,8 @@ from ircheck.text import parse, to_text
 _SCOUTS_AT_FIRST, _SCOUTS_LATER = 2, 0.2
 # Of the programs for a pass with triggers. It is less if the pass takes ordinary programs as they come.
 _VARIANT_SHARE, _VARIANT_SHARE_IF_GENERAL = 0.8, 0.55
+# A pass that rewrites this many kinds of thing, as a partial evaluator does, needs whole programs.
+_MANY_KINDS, _VARIANT_SHARE_IF_BROAD = 12, 0.25
 _DRAWS = 6
 _HALVINGS = 5
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -92,9 +95,14 @@ class Aimer:
             return Program(self._failing, generate_inputs(self._choose, self._failing, profile.inputs))
         general = any(each.kind == "program" for each in self._triggers)
         share = _VARIANT_SHARE_IF_GENERAL if general else _VARIANT_SHARE
-        if not self.found and not (self._triggers and self._choose.chance(share)):
+        seen = self.found or self._triggers
+        if self._name in PASSES or (general and len({each.kind for each in self._triggers}) >= _MANY_KINDS):
+            share = _VARIANT_SHARE_IF_BROAD
+        elif self.found:
+            share = 1.0
+        if not (seen and self._choose.chance(share)):
             return None
-        trigger = self._draw(self.found or self._triggers)
+        trigger = self._draw(seen)
         donors = [_parsed(each.text) for each in self._triggers]
         if self._choose.chance(0.5):
             self.route = replace(self.route, spelling=trigger.spelling)
