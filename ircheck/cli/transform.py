@@ -7,7 +7,6 @@ import typer
 
 from ircheck.cli import options
 from ircheck.cli.options import option
-from ircheck.ir.errors import InputError
 
 _COMMAND_TIMEOUT = 60.0
 
@@ -61,6 +60,7 @@ def reduce(
     from ircheck.campaign.examine.replay import Replayer
     from ircheck.campaign.findings.cut_file import cut_file, cut_with_command
     from ircheck.campaign.findings.reduce_file import reduce_file, reduce_with_command
+    from ircheck.ir.errors import InputError
 
     subjects = {"passes": passes, "pass_command": pass_command, "target": target}
     with Replayer(

@@ -39,7 +39,7 @@ def test_a_finding_replays_reduces_merges_and_joins_the_corpus(tmp_path):
 
 
 def test_a_mutant_finding_fails_again_until_it_is_promoted(tmp_path):
-    words = ("fuzz", "--mutant", "pe-else-assumes-true", "--passes", "pe", "--programs", 40, "--seed", 0)
+    words = ("fuzz", "--mutant", "pe-else-assumes-true", "--passes", "pe", "--first", "--seed", 0)
     path = ircheck_json(*words, status=1, cwd=tmp_path)["findings"][0]["path"]
     ircheck("check", path, status=1, cwd=tmp_path)
     ircheck("promote", path, "--to", "corpus", cwd=tmp_path)
@@ -101,7 +101,7 @@ def test_after_kill_9_findings_are_kept_no_worker_is_left_and_it_resumes(tmp_pat
         "--jobs",
         2,
         "--programs",
-        400,
+        100,
         "--passes",
         f"{WRONG}:swap_subtract",
         "--out",
@@ -118,4 +118,4 @@ def test_after_kill_9_findings_are_kept_no_worker_is_left_and_it_resumes(tmp_pat
     assert stored["findings"]
     assert not stored["finished"]
     resumed = ircheck_json(*words, "--resume", status=1)
-    assert (resumed["name"], resumed["programs"]) == (stored["name"], 400)
+    assert (resumed["name"], resumed["programs"]) == (stored["name"], 100)

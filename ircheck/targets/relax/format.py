@@ -233,6 +233,9 @@ class Relax(Format[Any]):
             return (Plan(draw_pipeline(choose, passes, importable=True), (target,)),)
         if target == self.name:
             target = choose.weighted([(each.share, name) for name, each in BUILDS.items()])
+            # The stock builds always plan their memory.
+            if f"relax.{PLANNING}" not in passes and f"{target}-unplanned" not in BUILDS:
+                target = self.name
         if f"relax.{PLANNING}" not in passes and f"{target}-unplanned" in BUILDS:
             target += "-unplanned"
         if not choose.chance(_SHARE_THAT_MAY_FOLD):

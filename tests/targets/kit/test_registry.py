@@ -132,7 +132,9 @@ def test_the_back_end_in_the_docs_works_from_its_own_package(tmp_path, monkeypat
 
     def fuzz(source, status):
         (tmp_path / "acme_backend.py").write_text(source)
-        return ircheck_json("fuzz", "--target", "acme", *options.split(), status=status, cwd=tmp_path)
+        return ircheck_json(
+            "fuzz", "--target", "acme", *options.split(), "--first", status=status, cwd=tmp_path
+        )
 
     assert fuzz(files["acme_backend.py"], 0)["inconclusive"] == 0
     [finding] = fuzz(files["acme_backend.py"].replace(".numpy()", ".numpy() | 1"), 1)["findings"]
