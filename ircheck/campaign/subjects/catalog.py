@@ -95,7 +95,7 @@ class Catalog:
         for name in sorted(self.formats):
             # The worker meets the error again, where there is a file or a name to go with it.
             with suppress(InputError):
-                registry.load_format(name)
+                registry.load_format(name).preload([each for each in self.given[0] if isinstance(each, str)])
 
     def load(self) -> None:
         """Runs the user's code."""

@@ -248,6 +248,10 @@ class Format(ABC, Generic[IR]):
         """Our operators that are exported as the compiler's operator of this name."""
         return ()
 
+    def preload(self, passes: Sequence[str]) -> None:
+        """Imports what these passes need before workers are forked, or each death would pay for it again."""
+        return None
+
     def prepare_worker(self) -> None:
         """Called once in each forked worker. What would disturb a user's own process belongs here."""
         return None

@@ -88,6 +88,10 @@ class Onnx(Format[onnx.ModelProto]):
         rewrite = checks.guarded(functools.partial(optimizer.rewrite, off))
         return self.new_pass(name, rewrite, optimizer.description, reorders_floats=True)
 
+    def preload(self, passes: Sequence[str]) -> None:
+        for name in OPTIMIZERS.keys() & set(passes):
+            _ = OPTIMIZERS[name].tool
+
     def export(self, module: Module) -> onnx.ModelProto:
         return to_onnx(module)
 

@@ -1,16 +1,26 @@
-"""A `DequantizeLinear` of int32 is propagated as a `QuantizeLinear`, which has no int32.
+"""A `DequantizeLinear` of int32 is propagated as a `QuantizeLinear`, which saturates to uint8 or does not
+load.
 
 onnxruntime 1.32.0, onnx 1.24.0. Rule: QDQPropagationTransformer.
-Expected: no error, since the model is valid.
-Actual: InvalidGraph: [ONNXRuntimeError] : 10 : INVALID_GRAPH : This is an invalid model. Type Error: Type
-'tensor(int32)' of input parameter (c2) of operator (QuantizeLinear) in node (v2_q) is invalid.
-Likely cause: the transformer does not look at the dtype.
+Expected: -7.0 at result[0, 1].
+Actual: 0.0.
+Likely cause: the transformers do not look at the dtype.
 """
 
 import os
 
 import numpy as np
 import onnx
+
+
+def check(actual, expected, slack=0):
+    """`slack` is how far rounding may move each element."""
+    actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
+    near = abs(actual.astype("float64") - expected.astype("float64")) <= slack if np.any(slack) else False
+    same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
+    assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
+
 
 # This has to come before anything imports ONNX Runtime.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -27,31 +37,20 @@ def load(model, level, save_to=""):
 
 model = onnx.parser.parse_model("""
 <
-   ir_version: 6,
-   opset_import: ["" : 11]
+   ir_version: 8,
+   opset_import: ["" : 15]
 >
-main (int32[1] in0) => (float[1] v2)
-   <float c1 =  {0}, int32 c2 =  {0}, int32[1] c3 =  {0}, int32[1] c4 =  {2}, int32[1] c5 =  {-1}, float[1] v1>
+main (int32[2,2] in0) => (float[1,2] v5)
+   <float v1, float[2,2] v2, float[2,2] v3, float[1,2] v4>
 {
-   v1 = DequantizeLinear (in0, c1, c2)
-   v2 = Slice (v1, c3, c4, c5)
+   v1 = Constant <value: tensor = float {1}> ()
+   v2 = DequantizeLinear (in0, v1)
+   v3 = Transpose <perm: ints = [1, 0]> (v2)
+   v4 = Constant <value: tensor = float[1,2] {0,1}> ()
+   v5 = MatMul (v4, v3)
 }
 """)
-
-
-def store_as_bytes(graph):
-    """As exporters do. The parser lists each tensor's numbers."""
-    attributes = [each for node in graph.node for each in node.attribute]
-    held = [each.t for each in attributes if each.HasField("t")]
-    for tensor in [*getattr(graph, "initializer", ()), *held]:
-        tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
-    for each in attributes:
-        if each.HasField("g"):
-            store_as_bytes(each.g)
-
-
-for graph in (model.graph, *model.functions):
-    store_as_bytes(graph)
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
-result = session.run(None, {"in0": np.array([0], "int32")})
+result = session.run(None, {"in0": np.array([[0, 0], [0, -7]], "int32")})
+check(result[0], np.array([[0.0, -7.0]], "float32"))

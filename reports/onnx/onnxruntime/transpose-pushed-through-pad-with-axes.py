@@ -29,17 +29,40 @@ model = onnx.parser.parse_model("""
    ir_version: 9,
    opset_import: ["" : 20]
 >
-main (int32[1,2] in0) => (int32[5,2] v6)
-   <int32[2,1] v1, int64[2] v2, int64[1] v3, int32[2,5] v4, int32[5,2] v5>
+main (float[2,2,2,2] in0) => (float[2,2,2,3] v3)
+   <int64[2] c1 =  {1,0}, int64[1] c2 =  {0}>
 {
-   v1 = Transpose <perm: ints = [1, 0]> (in0)
-   v2 = Constant <value: tensor = int64[2] {1,3}> ()
-   v3 = Constant <value: tensor = int64[1] {1}> ()
-   v4 = Pad (v1, v2, "", v3)
-   v5 = Transpose <perm: ints = [1, 0]> (v4)
-   v6 = Identity (v5)
+   [Transpose_1] v1 = Transpose <perm: ints = [3, 2, 1, 0]> (in0)
+   [Pad_2] v2 = Pad <mode: string = "constant"> (v1, c1, "", c2)
+   [Transpose_3] v3 = Transpose <perm: ints = [3, 2, 1, 0]> (v2)
 }
 """)
+
+
+def store_as_bytes(graph):
+    """As exporters do. The parser lists each tensor's numbers."""
+    attributes = [each for node in graph.node for each in node.attribute]
+    held = [each.t for each in attributes if each.HasField("t")]
+    for tensor in [*getattr(graph, "initializer", ()), *held]:
+        tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
+    for each in attributes:
+        if each.HasField("g"):
+            store_as_bytes(each.g)
+
+
+for graph in (model.graph, *model.functions):
+    store_as_bytes(graph)
 onnx.checker.check_model(model, full_check=True)
-session = load(model, "ORT_ENABLE_ALL")
-result = session.run(None, {"in0": np.array([[0, 0]], "int32")})
+session = load(model, "ORT_ENABLE_EXTENDED")
+result = session.run(
+    None,
+    {
+        "in0": np.array(
+            [
+                [[[0.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [0.0, 0.0]]],
+                [[[0.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [0.0, 0.0]]],
+            ],
+            "float32",
+        )
+    },
+)

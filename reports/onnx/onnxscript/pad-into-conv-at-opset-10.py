@@ -2,8 +2,7 @@
 
 onnxscript 0.7.2, onnx 1.24.0. Rule: FuseConvPad.
 Expected: no error, since the model is valid.
-Actual: PassError: An error occurred when running the '<onnx_ir.passes.PassManager object at 0x7fe0485d6950>'
-pass after the following passes: ['<onnx_ir.passes.common.inliner.InlinePass object at 0x7fe0477cf.
+Actual: IndexError: tuple index out of range.
 Likely cause: the rule reads the pads as an input, where they are an attribute.
 """
 
@@ -20,11 +19,13 @@ model = onnx.parser.parse_model("""
    ir_version: 5,
    opset_import: ["" : 10]
 >
-main (float[1,1,1,1] in0) => (float[1,1,2,1] v2)
-   <float[1,1,1,1] c1 =  {0}, float[1,1,3,2] v1>
+main (float[1,3,1] in0) => (float[1,1,0] v4)
+   <float[0,1,5] c1 =  {}, float[1,1,3] v1, float[1,1,5] v2, float[1,0,1] v3>
 {
-   v1 = Pad <pads: ints = [0, 0, 1, 0, 0, 0, 1, 1], mode: string = "constant"> (in0)
-   v2 = Conv <strides: ints = [2, 2], dilations: ints = [1, 1], group: int = 1, kernel_shape: ints = [1, 1]> (v1, c1)
+   v1 = Transpose <perm: ints = [0, 2, 1]> (in0)
+   v2 = Pad <pads: ints = [0, 0, 1, 0, 0, 1]> (v1)
+   v3 = Conv <pads: ints = [0, 0], kernel_shape: ints = [5]> (v2, c1, "")
+   v4 = Transpose <perm: ints = [0, 2, 1]> (v3)
 }
 """)
 

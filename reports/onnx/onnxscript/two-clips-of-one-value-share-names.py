@@ -1,4 +1,4 @@
-"""Two `Min(Max(x))` of one value leave a `Clip` whose bound is not defined.
+"""A rule that fires twice on one value leaves a node whose constant is not defined.
 
 onnxscript 0.7.2, onnx 1.24.0. Rule: FuseMaxMinToClip.
 Expected: a valid model with the same inputs and outputs.

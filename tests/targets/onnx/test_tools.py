@@ -217,3 +217,13 @@ def test_a_script_checks_that_calls_suit_their_functions():
     assert (
         text.index("import inline_local") < text.index("slim(model)") < text.index("inline_local_functions(")
     )
+
+
+def test_an_optimizer_is_imported_before_workers_are_forked():
+    pytest.importorskip("onnxoptimizer")
+    code = """
+import sys
+from ircheck.campaign.subjects.catalog import Catalog
+Catalog(["onnx.onnxoptimizer"]).load_formats()
+print("onnxoptimizer" in sys.modules, "onnxslim" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True False\n"
