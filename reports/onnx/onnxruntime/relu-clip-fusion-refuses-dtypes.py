@@ -2,7 +2,7 @@
 
 onnxruntime 1.32.0, onnx 1.24.0. Rule: FuseReluClip.
 Expected: no error, since the model is valid.
-Actual: const Unexpected data type for Clip 'min' input of 6.
+Actual: Unexpected data type for Clip 'min' input of 6.
 Likely cause: the rule throws on a dtype that it does not list, where it could decline.
 """
 
@@ -23,7 +23,8 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-model = onnx.parser.parse_model("""
+
+model = onnx.parser.parse_model('''
 <
    ir_version: 8,
    opset_import: ["" : 15]
@@ -34,7 +35,7 @@ main () => (int32 v2)
    [Relu_1] v1 = Relu (c1)
    [Clip_2] v2 = Clip (v1, c2, c3)
 }
-""")
+''')
 
 
 def store_as_bytes(graph):
