@@ -31,10 +31,10 @@ from mutations import mutations_of
 from ircheck.campaign.examine.lab import Lab, new_walk
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.routes import Route, draw_routes
-from ircheck.campaign.examine.sandbox import Death
 from ircheck.campaign.examine.steps import Failed, Stage
 from ircheck.campaign.examine.walk import Walk
 from ircheck.campaign.hunt import hunt
+from ircheck.campaign.sandbox.process import Death
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.choices import SeededChoices

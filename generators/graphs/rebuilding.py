@@ -12,7 +12,7 @@ from ircheck.generators.graphs.vocabulary import MOST_ELEMENTS, elements
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import Dim
 from ircheck.ir.types import TensorType, TupleType
-from ircheck.ops.datatype import convert
+from ircheck.ops.families.datatype import convert
 
 # It gets a node's operands as they now are, and gives what takes the node's place.
 Change: TypeAlias = Callable[[list[n.Expr]], n.Expr | None]

@@ -4,5 +4,6 @@
 to workers (`pool`), each of which makes a program and walks it (`trial`). `summary` counts, `verdict` says
 whether that is enough to pass, and `store` writes it down.
 
-`subjects/` finds what is tested, `examine/` takes one program through it, and `findings/` explains failures.
+`subjects/` finds what is tested, `examine/` takes one program through it in a `sandbox/`, `aiming/` chooses
+programs for a pass, and `findings/` explains failures.
 """

@@ -13,8 +13,8 @@ from ircheck.campaign.aiming.triggers import Trigger, add_triggers, usable_from
 from ircheck.campaign.examine.failure import Suspect
 from ircheck.campaign.examine.lab import Examination, Lab, blame_death
 from ircheck.campaign.examine.routes import Route
-from ircheck.campaign.examine.sandbox import Death, OutOfTime
 from ircheck.campaign.programs import program_of
+from ircheck.campaign.sandbox.process import Death, OutOfTime
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.trial import run_batch, run_trial
 from ircheck.text import prelude

@@ -21,8 +21,8 @@ from ircheck.campaign.examine.routes import (
 from ircheck.campaign.examine.steps import Failed, Stage
 from ircheck.campaign.examine.together import build_together
 from ircheck.campaign.examine.walk import Walk
-from ircheck.campaign.examine.worker import Inside
 from ircheck.campaign.programs import is_idiom, program_of
+from ircheck.campaign.sandbox.worker import Inside
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.subjects.catalog import Card, Catalog
 from ircheck.choices import SeededChoices

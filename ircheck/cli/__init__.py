@@ -12,7 +12,7 @@ def main() -> None:
     # Workers are processes, and one thread each is all that small tensors can use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Before any library can start a thread.
-    import ircheck.campaign.examine.threads  # noqa: F401
+    import ircheck.campaign.sandbox.threads  # noqa: F401
     from ircheck.cli.app import app
 
     # A file's name, or a user's message, may hold what the terminal's encoding cannot.

@@ -1,6 +1,8 @@
-"""The operators: one declaration for each, one file for each family."""
+"""The operators: one declaration for each, in `families/`, and what those share."""
 
-from ircheck.ops import (  # noqa: F401  (importing a family declares its operators)
+from ircheck.ops.calls import call, lookup
+from ircheck.ops.declaration import OPERATORS, Operator, declare
+from ircheck.ops.families import (  # noqa: F401  (importing a family declares its operators)
     annotation,
     binary,
     convolution,
@@ -25,8 +27,6 @@ from ircheck.ops import (  # noqa: F401  (importing a family declares its operat
     ternary,
     unary,
 )
-from ircheck.ops.calls import call, lookup
-from ircheck.ops.declaration import OPERATORS, Operator, declare
 
 # Our own operators, without those of installed packages.
 BUILT_IN = frozenset(OPERATORS)

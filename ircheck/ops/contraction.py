@@ -13,10 +13,10 @@ from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, NUMERIC, Array, dtype_of
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import finite_magnitude, sum_error, widened
 from ircheck.ops.attributes import Attribute
-from ircheck.ops.datatype import DTYPE_OR_SAME, cast_hazards, convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Products, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import WIDE_INTEGERS, one_dtype
+from ircheck.ops.families.datatype import DTYPE_OR_SAME, cast_hazards, convert
 from ircheck.ops.hazards import EMPTY_REDUCTION, WIDE_OVERFLOW
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 

@@ -11,7 +11,7 @@ from ircheck.ir.stack import tree_work
 from ircheck.ir.typeof import cast_to, type_of
 from ircheck.ir.types import TensorType
 from ircheck.ops import call
-from ircheck.ops.datatype import convert
+from ircheck.ops.families.datatype import convert
 from ircheck.passes.editing import ATOMS, bind, descend, map_bodies
 
 # It gets the operands as atoms.

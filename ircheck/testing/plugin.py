@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-import ircheck.campaign.examine.threads  # noqa: F401  (it counts them before the user's code is imported)
+import ircheck.campaign.sandbox.threads  # noqa: F401  (it counts them before the user's code is imported)
 from ircheck.testing.session import Gatherer
 from ircheck.testing.stash import slice_id, worker_count
 

@@ -18,8 +18,8 @@ from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.nodes import OpCall
 from ircheck.ops import OPERATORS, Operator
 from ircheck.ops.accuracy import FORMATS, widened
-from ircheck.ops.datatype import HALF_FLOATS, convert
 from ircheck.ops.declaration import Arrays, tensors_of
+from ircheck.ops.families.datatype import HALF_FLOATS, convert
 from ircheck.oracles.bounding.spans import Span, or_anything
 
 _MARGIN = 8

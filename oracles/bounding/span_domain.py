@@ -14,8 +14,8 @@ import numpy as np
 
 from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, NUMPY_DTYPE, Array, array
 from ircheck.ir.runs import TrapKind
-from ircheck.ops.datatype import convert
 from ircheck.ops.domain import Binary, Domain, Index, Relation, Scalar, State, Tensor, Unary
+from ircheck.ops.families.datatype import convert
 from ircheck.oracles.bounding import spans
 from ircheck.oracles.bounding.spans import Chain, Span, hull, or_anything, point
 

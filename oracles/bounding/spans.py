@@ -16,9 +16,9 @@ import numpy as np
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ops import OPERATORS
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, widened
-from ircheck.ops.datatype import convert
 from ircheck.ops.error_function import erf
-from ircheck.ops.unary import round_half_away
+from ircheck.ops.families.datatype import convert
+from ircheck.ops.families.unary import round_half_away
 
 # A run of additions, or of multiplications, may be regrouped up to this many terms.
 LONGEST_CHAIN = 64

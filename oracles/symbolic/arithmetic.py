@@ -8,8 +8,8 @@ from typing import Any, TypeAlias, get_args
 import numpy as np
 
 from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, NUMPY_DTYPE, array
-from ircheck.ops.datatype import convert
 from ircheck.ops.domain import Unary
+from ircheck.ops.families.datatype import convert
 
 # A Python int (0 or 1 for a bool) or float, as the dtype beside it says.
 Number: TypeAlias = Any

@@ -4,10 +4,10 @@ import signal
 import pytest
 
 from ircheck.campaign import trial
-from ircheck.campaign.examine import worker
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.mutants import Mutant
 from ircheck.campaign.pool import run_trials
+from ircheck.campaign.sandbox import worker
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.generators import PROFILES

@@ -11,7 +11,7 @@ from ircheck.ops import OPERATORS
 from ircheck.ops.contraction import matrix_product
 from ircheck.ops.error_function import erf
 from ircheck.ops.evaluate import evaluate, remembered_results
-from ircheck.ops.statistical import sum_rows
+from ircheck.ops.families.statistical import sum_rows
 from ircheck.text import parse
 
 RANDOM = np.random.default_rng(0)
@@ -42,7 +42,7 @@ def test_a_small_product_adds_from_left_to_right():
 
 
 def test_a_convolution_may_take_its_taps_in_pieces(monkeypatch):
-    monkeypatch.setattr("ircheck.ops.convolution._MOST_SEEN", 16)
+    monkeypatch.setattr("ircheck.ops.families.convolution._MOST_SEEN", 16)
     module = parse(
         "def @main(%x: Tensor[(1, 1, 12), int32], %w: Tensor[(1, 1, 5), int32]) { nn.conv1d(%x, %w) }"
     )

@@ -6,7 +6,7 @@ from ircheck.campaign.examine.failure import Failure
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.routes import Route, split_route
-from ircheck.campaign.examine.worker import Inside
+from ircheck.campaign.sandbox.worker import Inside
 from ircheck.campaign.subjects.catalog import STOCK_PART
 from ircheck.text import Case
 

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from ircheck.campaign.examine.lab import LOADING_SECONDS, Lab
 from ircheck.campaign.examine.routes import Route
-from ircheck.campaign.examine.worker import Inside
+from ircheck.campaign.sandbox.worker import Inside
 from ircheck.choices import SeededChoices
 from ircheck.generators import DEFAULT, generate_inputs
 from ircheck.generators.network_inputs import with_network_inputs

@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from ircheck.campaign.examine.board import WALL_FACTOR
 from ircheck.campaign.examine.failure import Failure, Suspect, answer_of
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.recorded import first_unexpected
 from ircheck.campaign.examine.routes import Route, chosen_routes
-from ircheck.campaign.examine.sandbox import Death, OutOfTime, Sandbox
 from ircheck.campaign.examine.steps import Failed, Stage
 from ircheck.campaign.examine.walk import Walk
-from ircheck.campaign.examine.worker import Inside
 from ircheck.campaign.mutants import Mutant, plant
+from ircheck.campaign.sandbox.board import WALL_FACTOR
+from ircheck.campaign.sandbox.process import Death, OutOfTime, Sandbox
+from ircheck.campaign.sandbox.worker import Inside
 from ircheck.campaign.subjects.catalog import Card, Catalog, Role, register
 from ircheck.campaign.subjects.loading import load_object
 from ircheck.campaign.tally import Tally

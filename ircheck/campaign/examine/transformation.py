@@ -12,7 +12,7 @@ from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.solver import prove
 from ircheck.campaign.examine.steps import UNREACHED, Stage
 from ircheck.campaign.examine.walk import Walk, assumed
-from ircheck.campaign.examine.worker import Inside
+from ircheck.campaign.sandbox.worker import Inside
 from ircheck.campaign.subjects.loading import load_object
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module

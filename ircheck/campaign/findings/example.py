@@ -10,10 +10,10 @@ from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import DEFAULT_TIMEOUT, Limits
 from ircheck.campaign.examine.replay_line import replay_line
 from ircheck.campaign.examine.routes import Route, split_route
-from ircheck.campaign.examine.sandbox import OutOfTime
 from ircheck.campaign.examine.steps import Stage
 from ircheck.campaign.examine.walk import Walk
 from ircheck.campaign.findings.finding import Example
+from ircheck.campaign.sandbox.process import OutOfTime
 from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned

@@ -11,11 +11,11 @@ from ircheck.campaign.examine.failure import Failure, Inputs
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.routes import Route, split_route
-from ircheck.campaign.examine.sandbox import OutOfTime
-from ircheck.campaign.examine.worker import Inside
 from ircheck.campaign.findings.ingredients import needed_by
 from ircheck.campaign.reducer import reduce_program
 from ircheck.campaign.reducer.removal import without_operators
+from ircheck.campaign.sandbox.process import OutOfTime
+from ircheck.campaign.sandbox.worker import Inside
 from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
 from ircheck.ir.fit import require_fit

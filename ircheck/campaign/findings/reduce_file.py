@@ -9,10 +9,10 @@ from ircheck.campaign.examine.files import format_of_file, read_source
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.recorded import record_case
 from ircheck.campaign.examine.replay import Replayer, replay
-from ircheck.campaign.examine.worker import Inside
 from ircheck.campaign.findings.example import make_example
 from ircheck.campaign.findings.minimize import Minimizer
 from ircheck.campaign.reducer import reduce_program
+from ircheck.campaign.sandbox.worker import Inside
 from ircheck.campaign.subjects.commands import run_command
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module

@@ -11,7 +11,6 @@ from ircheck.campaign.examine.controls import compilers_own
 from ircheck.campaign.examine.failure import Failure
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import Limits
-from ircheck.campaign.examine.sandbox import OutOfTime
 from ircheck.campaign.findings.example import make_example, options_for
 from ircheck.campaign.findings.finding import Finding, Standing, file_name_for
 from ircheck.campaign.findings.grouping import home_of, merge_into, shows_better
@@ -25,6 +24,7 @@ from ircheck.campaign.findings.ingredients import (
 )
 from ircheck.campaign.findings.known import Known, covering, reported_as
 from ircheck.campaign.findings.minimize import Minimizer
+from ircheck.campaign.sandbox.process import OutOfTime
 from ircheck.ir.traverse import count_nodes
 
 # A larger example is worth another try, from a later failure of its group.

@@ -7,7 +7,7 @@ from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, Dim, dim_product
 from ircheck.ir.traverse import walk
 from ircheck.ir.types import TensorType
-from ircheck.ops.reshaping import COPY, COPY_REST, INFER, MERGE, SPLIT
+from ircheck.ops.families.reshaping import COPY, COPY_REST, INFER, MERGE, SPLIT
 from ircheck.targets.kit.importing import shaping
 from ircheck.targets.kit.importing.contents import Contents
 from ircheck.targets.kit.importing.expressions import Block, known, op, tensor_type, vector_of

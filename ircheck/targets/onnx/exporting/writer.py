@@ -10,7 +10,7 @@ from onnx import AttributeProto
 
 from ircheck.ir.dims import DimVar
 from ircheck.ir.dtypes import NUMPY_DTYPE, Array, dtype_of
-from ircheck.ops.datatype import convert
+from ircheck.ops.families.datatype import convert
 from ircheck.targets.onnx.exporting.graph import ELEMENT_TYPE, Graph, Node
 from ircheck.targets.onnx.exporting.schemas import Schema, schema_of
 from ircheck.targets.onnx.spellings.tensor import NeedsNewerOpset, Tensor

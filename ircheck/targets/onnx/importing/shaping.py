@@ -6,7 +6,7 @@ from ircheck.ir import nodes as n
 from ircheck.ir.dims import ANY, Dim, DimVar, dim_product
 from ircheck.ir.dtypes import FLOATS, array
 from ircheck.ir.types import TensorType
-from ircheck.ops.reshaping import COPY, INFER
+from ircheck.ops.families.reshaping import COPY, INFER
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.importing.contents import exact_quotient, is_size
 from ircheck.targets.kit.importing.expressions import as_dtype, known, number, op, size_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from ircheck.ir.dims import Dim, dim_product
 from ircheck.ir.nodes import OpCall
-from ircheck.ops.index import slices_of
+from ircheck.ops.families.index import slices_of
 from ircheck.ops.layout import BEYOND_ANY_SIZE
 from ircheck.targets.kit.spelling import Spelling, tensor_of
 from ircheck.targets.onnx.spellings.elementwise import copied

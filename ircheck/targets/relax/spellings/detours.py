@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ircheck.ir import nodes as n
-from ircheck.ops.reshaping import COPY, COPY_REST, INFER, MERGE, SPLIT
+from ircheck.ops.families.reshaping import COPY, COPY_REST, INFER, MERGE, SPLIT
 from ircheck.targets.kit.spelling import Spelling, Spellings, constant_in, direct, tensor_of
 
 if TYPE_CHECKING:

@@ -14,10 +14,10 @@ from ircheck.ops.accuracy import FORMATS, FloatFormat, finite_magnitude, sum_err
 from ircheck.ops.attributes import INT, Attribute
 from ircheck.ops.declaration import Arrays, Operator, Pick, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
+from ircheck.ops.families.statistical import sum_rows
 from ircheck.ops.layout import Lanes
 from ircheck.ops.seeds import alone, any_axis, ranked
 from ircheck.ops.shapes import ShapeChecks, axis_of
-from ircheck.ops.statistical import sum_rows
 
 
 class _Shifted(NamedTuple):

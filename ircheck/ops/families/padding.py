@@ -9,9 +9,9 @@ from ircheck.ir.attrs import Attrs
 from ircheck.ir.dtypes import DTYPES, Array, dtype_of
 from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import Attribute, Kind, list_of, one_of
-from ircheck.ops.datatype import cast_hazards, convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
+from ircheck.ops.families.datatype import cast_hazards, convert
 from ircheck.ops.hazards import UNCHECKED_READ
 from ircheck.ops.layout import OFFSET, need_rank
 from ircheck.ops.seeds import least_size, some_axes

@@ -11,10 +11,10 @@ from ircheck.ir.dtypes import BOOL, DTYPES, FLOATS, INTEGER_RANGE, NUMERIC, SIGN
 from ircheck.ir.runs import Trap
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, sum_error, widened
-from ircheck.ops.datatype import convert
 from ircheck.ops.declaration import EVERY_AXIS
 from ircheck.ops.domain import Index, Scalar, State
 from ircheck.ops.elementwise import WIDE_INTEGERS, exceeds, has_nan, one_dtype
+from ircheck.ops.families.datatype import convert
 from ircheck.ops.hazards import CAST_RANGE, EMPTY_EXTREME, NAN_ORDER, REDUCTION_LIMIT, WIDE_OVERFLOW
 from ircheck.ops.reduction import Row, reduced_shape, reduction
 from ircheck.ops.shapes import OperatorError, ShapeChecks

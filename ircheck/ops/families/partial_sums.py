@@ -12,14 +12,14 @@ from ircheck.ir.dtypes import NUMERIC, Array, dtype_of
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import finite_magnitude, sum_error
 from ircheck.ops.attributes import FLAG, INT, Attribute, Kind, one_of, optional
-from ircheck.ops.datatype import DTYPE_OR_SAME, cast_hazards, convert
 from ircheck.ops.declaration import EVERY_AXIS, Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, State, Tensor
 from ircheck.ops.elementwise import one_dtype
+from ircheck.ops.families.datatype import DTYPE_OR_SAME, cast_hazards, convert
+from ircheck.ops.families.statistical import sum_hazards, sum_rows, sum_rows_error
 from ircheck.ops.hazards import EMPTY_REDUCTION
 from ircheck.ops.seeds import any_axis
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
-from ircheck.ops.statistical import sum_hazards, sum_rows, sum_rows_error
 
 _SCAN_KEY = "relay.attrs.ScanopAttrs"
 # TVM's printer writes None for a flag that was left out.

@@ -12,15 +12,15 @@ from ircheck.ir.dtypes import Array
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import FORMATS
 from ircheck.ops.attributes import INT, Attribute, one_of
-from ircheck.ops.datatype import cast_hazards, convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import exceeds
+from ircheck.ops.families.datatype import cast_hazards, convert
+from ircheck.ops.families.unary import round_half_away
 from ircheck.ops.hazards import CAST_RANGE, QUANTIZED_HALF, WIDE_OVERFLOW
 from ircheck.ops.layout import Lanes, along, need_dtype, need_vector_along
 from ircheck.ops.seeds import any_axis
 from ircheck.ops.shapes import ShapeChecks
-from ircheck.ops.unary import round_half_away
 
 _QUANTIZED = ("int8", "uint8", "int16", "uint16", "int32")
 _PARAMETERS = (("scale", "float32"), ("zero_point", "int32"))

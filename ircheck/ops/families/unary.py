@@ -13,12 +13,12 @@ from ircheck.ir.dtypes import BOOL, DTYPES, FLOATS, INTEGER_RANGE, INTEGERS, NUM
 from ircheck.ir.types import TensorType
 from ircheck.ops.accuracy import FORMATS, finite_magnitude
 from ircheck.ops.attributes import FLOAT, Attribute
-from ircheck.ops.binary import maximum, minimum
-from ircheck.ops.datatype import convert
 from ircheck.ops.declaration import Arrays, Pick, Wanted
 from ircheck.ops.domain import Scalar, Unary
 from ircheck.ops.elementwise import Values, elementwise, library_function, on_nan, on_wide_overflow, picking
 from ircheck.ops.error_function import erf
+from ircheck.ops.families.binary import maximum, minimum
+from ircheck.ops.families.datatype import convert
 from ircheck.ops.hazards import NAN_ORDER
 from ircheck.ops.shapes import OperatorError
 

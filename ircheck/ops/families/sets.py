@@ -12,9 +12,9 @@ from ircheck.ops.attributes import FLAG, Attribute, one_of
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, declare
 from ircheck.ops.domain import Domain, Index, Scalar, State, Tensor
 from ircheck.ops.elementwise import has_nan
+from ircheck.ops.families.search import SORTABLE, is_below, merge_sort, sort_key
 from ircheck.ops.hazards import NAN_ORDER, UNCHECKED_READ
 from ircheck.ops.layout import Lanes, need_rank
-from ircheck.ops.search import SORTABLE, is_below, merge_sort, sort_key
 from ircheck.ops.seeds import alone, ranked
 from ircheck.ops.shapes import ShapeChecks
 

@@ -13,10 +13,10 @@ from ircheck.ir.runs import Trap
 from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import DTYPE, INTS, Attribute, Kind, optional
 from ircheck.ops.calls import MAX_RANK
-from ircheck.ops.datatype import DTYPE_OR_SAME, cast_hazards, convert, pick_dtype
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import elementwise, exceeds, one_dtype
+from ircheck.ops.families.datatype import DTYPE_OR_SAME, cast_hazards, convert, pick_dtype
 from ircheck.ops.hazards import ARANGE_LENGTH, WIDE_OVERFLOW
 from ircheck.ops.shapes import OperatorError, ShapeChecks
 

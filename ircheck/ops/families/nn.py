@@ -10,10 +10,10 @@ from ircheck.ir.attrs import Attrs
 from ircheck.ir.dtypes import FLOATS, NUMERIC, Array, dtype_of
 from ircheck.ir.types import TensorType, TupleType
 from ircheck.ops.attributes import FLOAT, INT, Attribute
-from ircheck.ops.datatype import convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Tensor
 from ircheck.ops.elementwise import elementwise, on_nan, on_wide_overflow, one_dtype
+from ircheck.ops.families.datatype import convert
 from ircheck.ops.hazards import NAN_ORDER
 from ircheck.ops.layout import Lanes, along, need_vector_along
 from ircheck.ops.seeds import alone, any_axis, ranked

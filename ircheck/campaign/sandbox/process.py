@@ -15,13 +15,13 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn, Protocol
 
-from ircheck.campaign.examine.board import Board, Doing
-from ircheck.campaign.examine.keeper import fork_worker, keep
-from ircheck.campaign.examine.threads import has_new_threads
-from ircheck.campaign.examine.worker import HANG_SIGNALS, Context, serve
+from ircheck.campaign.sandbox.board import Board, Doing
+from ircheck.campaign.sandbox.keeper import fork_worker, keep
+from ircheck.campaign.sandbox.threads import has_new_threads
+from ircheck.campaign.sandbox.worker import HANG_SIGNALS, Context, serve
 from ircheck.ir.stack import deep_stack
 
-_AFRESH = "from ircheck.campaign.examine.worker import serve_afresh; serve_afresh()"
+_AFRESH = "from ircheck.campaign.sandbox.worker import serve_afresh; serve_afresh()"
 
 # Any child closes these, or a keeper would not notice when we are killed.
 _our_ends: set["Connection[Any, Any]"] = set()

@@ -14,8 +14,8 @@ from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import INT, INTS, Attribute, optional
 from ircheck.ops.declaration import EVERY_AXIS, Arrays, Operator, Pick, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Tensor
+from ircheck.ops.families.reshaping import spell_length
 from ircheck.ops.layout import BEYOND_ANY_SIZE, COUNT, COUNTS, as_index, distinct_axes, footprint, replaced
-from ircheck.ops.reshaping import spell_length
 from ircheck.ops.seeds import TINY_RANK, alone, any_axis, index_dtype, ranked, respelled, room, small_size
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
-from ircheck.campaign.examine.board import WALL_FACTOR, Board
+from ircheck.campaign.sandbox.board import WALL_FACTOR, Board
 from ircheck.ir.errors import InputError
 from ircheck.ir.stack import deep_stack
 from ircheck.targets.kit.helper_time import helper_seconds

@@ -10,14 +10,14 @@ from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.types import TensorType, TupleType
 from ircheck.ops.accuracy import FORMATS, sum_error, widened
 from ircheck.ops.attributes import FLAG, FLOAT, INT, Attribute
-from ircheck.ops.datatype import convert
 from ircheck.ops.declaration import Arrays, Operator, Pick, Wanted, declare
 from ircheck.ops.domain import Domain, Index, Scalar, Tensor
 from ircheck.ops.elementwise import one_dtype
+from ircheck.ops.families.datatype import convert
+from ircheck.ops.families.statistical import sum_rows
 from ircheck.ops.layout import Lanes, along, need_vector_along
 from ircheck.ops.seeds import any_axis, ranked
 from ircheck.ops.shapes import ShapeChecks
-from ircheck.ops.statistical import sum_rows
 
 _ARGUMENTS = ("x", "gamma", "beta", "mean", "var")
 _OPTIONS = (

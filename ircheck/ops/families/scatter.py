@@ -10,12 +10,12 @@ from ircheck.ir.dtypes import DTYPES, FLOATS, Array, dtype_of
 from ircheck.ir.runs import Trap
 from ircheck.ir.types import TensorType
 from ircheck.ops.attributes import INT, Attribute, one_of
-from ircheck.ops.binary import maximum, minimum
 from ircheck.ops.declaration import Arrays, Operator, Pick, Result, Wanted, declare
 from ircheck.ops.domain import Binary, Domain, Index, State, Tensor
 from ircheck.ops.elementwise import exceeds, has_nan, one_dtype
+from ircheck.ops.families.binary import maximum, minimum
+from ircheck.ops.families.index import checked_place, pick_gather
 from ircheck.ops.hazards import NAN_ORDER, REPEATED_INDEX, WIDE_OVERFLOW
-from ircheck.ops.index import checked_place, pick_gather
 from ircheck.ops.layout import need_integers, need_rank, replaced
 from ircheck.ops.shapes import OperatorError, ShapeChecks, axis_of
 

@@ -1,0 +1,1 @@
+"""The declarations of our operators, a file for each family."""
