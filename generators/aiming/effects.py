@@ -33,7 +33,7 @@ def with_effects(choose: Choices, module: n.Module, vocabulary: Vocabulary) -> n
     own = [each for each in types if isinstance(each, TensorType) and each in VALUE_TYPES]
     own = [each for each in own if each.dtype in vocabulary.accepts["add"]]
     scribe = Scribe(choose, vocabulary, choose.one_of(own) if own else usual, module.main.params)
-    made = _inside(scribe, module) if RefType(scribe.value) in types and choose.chance(0.6) else None
+    made = _inside(scribe, module) if choose.chance(0.6 if RefType(scribe.value) in types else 0.3) else None
     made = made or _between(scribe, module)
     made = n.Module({**scribe.functions, **made.functions}, {**scribe.types, **made.types}, made.devices)
     return made if is_checked(made) else None

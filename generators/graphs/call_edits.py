@@ -1,6 +1,7 @@
 """Edits of one call, or of calls that are alike: attributes, the operator, and the order of operands."""
 
 import functools
+import itertools
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ from ircheck.generators.graphs.builder import ANYTHING, Builder, Free, Operand, 
 from ircheck.generators.graphs.graph import LEAVES, Graph, operands_of, tensor_type
 from ircheck.generators.graphs.idioms import operator_classes
 from ircheck.generators.graphs.leaves import RANKS, large_size
-from ircheck.generators.graphs.rebuilding import Change, freed, like, rebuilt
+from ircheck.generators.graphs.rebuilding import Change, becomes, freed, like, rebuilt
 from ircheck.generators.graphs.vocabulary import ranks_of
 from ircheck.ir import nodes as n
 from ircheck.ir.types import TensorType
@@ -105,6 +106,29 @@ def nudge_attribute(builder: Builder, graph: Graph) -> Graph | None:
         if value != call.attrs[key] and (made := _set(builder, graph, call, {key: value})):
             return made
     return None
+
+
+def shift_attributes(builder: Builder, graph: Graph) -> Graph | None:
+    """Two lists, such as a slice's bounds, move together at one place. That tends to keep the shape."""
+    choose = builder.choose
+    options = [
+        (call, keys)
+        for call in graph.calls
+        for keys in itertools.combinations([key for key in call.attrs if _is_list(call.attrs[key])], 2)
+        if len(call.attrs[keys[0]]) == len(call.attrs[keys[1]])
+    ]
+    for _ in range(_TRIES if options else 0):
+        call, keys = choose.one_of(options)
+        at, step = choose.below(len(call.attrs[keys[0]])), choose.one_of((1, -1))
+        moved = {key: tuple([x + step * (i == at) for i, x in enumerate(call.attrs[key])]) for key in keys}
+        made = builder.call(call.op, operands_of(call), {**call.attrs, **moved})
+        if made and made.type == call.type:
+            return rebuilt(builder, graph, {call: becomes(made)})
+    return None
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, tuple) and bool(value) and all(type(each) is int for each in value)
 
 
 def _nudged(choose: Choices, value: Any, rank: int) -> Any:

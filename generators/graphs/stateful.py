@@ -63,11 +63,13 @@ class Scribe:
             (2, self.new_ref, {"ref"}),
             (7, self.read, {"ref"}),
             (9, self.write, {"ref"}),
+            (2, self.restore, {"ref"}),
             (4, self.alias, set()),
             (5, self.closure, {"closure"}),
             (2, self.call_of_global, {"global"}),
             (10, self.call, {"closure"}),
             (5, self.branch, set()),
+            (2, self.write_if, {"ref"}),
             (2, self.guarded, set()),
             (2, self.loop, {"global", "recursion"}),
             (2, self.shown, {"debug"}),
@@ -229,6 +231,24 @@ class Scribe:
         # A ref that holds a function could come to call itself.
         ref = self.variable(lambda each: each == RefType(self.ref))
         return ref and n.RefWrite(ref, self.of(self.ref))
+
+    def restore(self) -> n.Expr | None:
+        """Saves what a ref holds, and writes it back after some statements, which may write to it too."""
+        ref = self.variable(lambda each: each == self.ref)
+        if ref is None or self.depth >= _MOST_DEPTH:
+            return None
+        saved = self.bind(n.RefRead(ref))
+        self.depth += 1
+        for _ in range(self.choose.below(3)):
+            if made := self.choose.one_of((self.write_if, self.call, self.arithmetic, self.write))():
+                self.bind(made)
+        self.depth -= 1
+        return n.RefWrite(ref, saved)
+
+    def write_if(self) -> n.Expr | None:
+        arms = [self.write(), n.Tuple(())]
+        then, otherwise = self.choose.shuffled(arms)
+        return n.If(self.condition(), then, otherwise) if then and otherwise else None
 
     def alias(self) -> n.Expr | None:
         """Another name for a ref or a function, which a pass may not see through."""

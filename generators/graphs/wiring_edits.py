@@ -79,6 +79,24 @@ def opposite_operand(builder: Builder, graph: Graph) -> Graph | None:
     return rewired(graph, lambda user, at, operand: new if user is call and at == position else operand)
 
 
+def swap_with_producer(builder: Builder, graph: Graph) -> Graph | None:
+    """Two calls in a row change places: `sqrt(x + c)` becomes `sqrt(x) + c`."""
+    uses = [(call, at, x) for call in graph.calls for at, x in enumerate(operands_of(call))]
+    uses = [use for use in uses if isinstance(use[2], n.OpCall) and use[2].args]
+    if not uses:
+        return None
+    outer, position, inner = builder.choose.one_of(uses)
+    assert isinstance(inner, n.OpCall)
+    theirs, ours = list(operands_of(inner)), list(operands_of(outer))
+    lead = next((at for at, each in enumerate(theirs) if not isinstance(each, n.Constant)), 0)
+    ours[position] = theirs[lead]
+    if not (first := builder.call(outer.op, ours, outer.attrs)) or isinstance(first.type, TupleType):
+        return None
+    theirs[lead] = first
+    second = builder.call(inner.op, theirs, inner.attrs)
+    return rebuilt(builder, graph, {outer: becomes(second)}) if second and second.type == outer.type else None
+
+
 def other_field(builder: Builder, graph: Graph) -> Graph | None:
     fields = [each for each in graph.users if isinstance(each, n.Projection)]
     if not fields:
