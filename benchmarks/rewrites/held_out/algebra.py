@@ -1,12 +1,10 @@
 """Rewrites of arithmetic, each wrong for one dtype, attribute, operand order or second user."""
 
-import math
 import sys
 from pathlib import Path
 
 import numpy as np
 
-from ircheck import ir
 from ircheck.ops import call
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -14,103 +12,126 @@ from rewrite_support import (
     Witness,
     again,
     dtype,
+    either_order,
     floating,
     integer,
     is_op,
     number,
-    rank,
-    reduced,
-    shape,
     wrong,
 )
 
 
-@wrong(
-    "lets",
-    "equal not_equal less less_equal greater greater_equal",
-    Witness("x: uint8[3]", "(%x - 3u8 < 5u8, %x + 3u8 == 5u8)", x=[1, 2, 9]),
-)
-def offset_into_bound(e, g, bug):
-    """Moves a constant to the other side of a comparison. Bug: an order does not survive wrapping."""
-    if not ((inner := g.producer(e.args[0], "add", "subtract")) and integer(inner)):
-        return None
-    offset, bound, info = g.scalar(inner.args[1]), g.scalar(e.args[1]), np.iinfo(dtype(inner))
-    moved = bound - offset if inner.op == "add" else bound + offset
-    if info.min <= moved <= info.max and (bug or e.op in ("equal", "not_equal")):
-        return call(e.op, inner.args[0], number(moved, inner))
+def _exact(cast):
+    """Whether a cast of integers keeps every value."""
+    x = cast.args[0]
+    if not integer(x) or dtype(cast) in ("bool", "bfloat16"):
+        return False
+    have = np.iinfo(dtype(x))
+    if floating(cast):
+        return have.bits <= np.finfo(dtype(cast)).nmant
+    return np.iinfo(dtype(cast)).min <= have.min and have.max <= np.iinfo(dtype(cast)).max
 
 
 @wrong(
-    "lets",
-    "where",
-    Witness(
-        "x: float32[2], y: float32[2], i: int32[2], j: int32[2]",
-        "(where(%x < %y, %x, %y), where(%i < %j, %j, %i))",
-        x=[np.nan, 1],
-    ),
+    "lets", "subtract", Witness("x: int32[2]", "(%x - floor_divide(%x, 3) * 3, %x - 3 * (%x / 3))", x=[-4, 5])
 )
-def select_to_extreme(e, g, bug):
-    """Makes a minimum or maximum of a select. Bug: a select can drop a NaN, and takes the zeros as one."""
-    test = g.producer(e.args[0], "less", "less_equal", "greater", "greater_equal")
-    if not test or (floating(e) and not bug):
+def recognize_remainder(e, g, bug):
+    """x - x / y * y is a remainder. Bug: that of a flooring division has the sign of y."""
+    if not (integer(e) and (product := g.producer(e.args[1], "multiply"))):
         return None
-    lesser, greater = test.args if test.op.startswith("less") else test.args[::-1]
-    for name, arms in (("minimum", (lesser, greater)), ("maximum", (greater, lesser))):
-        if all(map(g.same, arms, e.args[1:])):
-            return call(name, *arms)
+    for value, y in either_order(product):
+        quotient = g.producer(value, "divide", "floor_divide")
+        if not (quotient and g.same(quotient.args[0], e.args[0])):
+            continue
+        if g.same(quotient.args[1], y) or g.scalar(quotient.args[1]) == g.scalar(y):
+            return call("mod" if bug or quotient.op == "divide" else "floor_mod", e.args[0], y)
 
 
 @wrong(
     "nested",
-    "left_shift right_shift",
-    Witness("x: uint8[2]", "right_shift(right_shift(%x, 5u8), 4u8)", x=[200, 3]),
+    "equal not_equal less less_equal greater greater_equal",
+    Witness(
+        "x: int32[1], y: int32[1]",
+        '(cast(%x, dtype="float32") == cast(%y, dtype="float32"), '
+        'cast(%x, dtype="int64") < cast(%y, dtype="int64"))',
+        x=[2**24],
+        y=[2**24 + 1],
+    ),
 )
-def merge_shifts(e, g, bug):
-    """Adds the counts of two shifts. Bug: caps them below the width, as only a signed right shift may."""
-    if inner := g.producer(e.args[0], e.op):
-        a, b, bits = g.scalar(inner.args[1]), g.scalar(e.args[1]), np.iinfo(dtype(e)).bits
-        if 0 <= a < bits and 0 <= b < bits:
-            return call(e.op, inner.args[0], number(min(a + b, bits - 1 if bug else bits), e))
-
-
-@wrong("tidy", "abs", Witness("x: int8[2]", "(abs(%x * %x), abs(nn.relu(%x)))", x=[12, -3]))
-def drop_needless_abs(e, g, bug):
-    """Drops the abs of what cannot be negative. Bug: the square of an integer may wrap."""
-    x = e.args[0]
-    square = g.producer(x, "multiply")
-    if g.producer(x, "abs", "nn.relu") or (square and g.same(*square.args) and (bug or floating(x))):
-        return x
-
-
-@wrong("nested", "sum", Witness("x: int32[2, 3]", "sum(%x + 5, axis=[0], exclude=True)"))
-def offset_after_sum(e, g, bug):
-    """Adds a constant once, after an integer sum. Bug: counts the listed axes even with `exclude`."""
-    if not (integer(e) and reduced(e) and (inner := g.producer(e.args[0], "add", "subtract"))):
+def compare_before_casts(e, g, bug):
+    """Compares two integers without their casts. Bug: a float of the same width rounds them."""
+    a, b = (g.producer(arg, "cast") for arg in e.args)
+    if not (a and b and integer(a.args[0]) and dtype(a.args[0]) == dtype(b.args[0])):
         return None
-    x, offset = inner.args
-    if rank(offset) == 0:
-        axes = reduced(again(e, x, exclude=False) if bug else e)
-        count = ir.Constant(ir.array(math.prod(shape(x)[axis] for axis in axes), "int64"))
-        return call(inner.op, again(e, x), call("multiply", offset, call("cast", count, dtype=dtype(e))))
+    roomy = floating(a) and int(dtype(a)[-2:]) >= np.iinfo(dtype(a.args[0])).bits
+    if _exact(a) or (bug and roomy):
+        return call(e.op, a.args[0], b.args[0])
 
 
 @wrong(
     "lets",
-    "nn.relu",
+    "argmax argmin",
     Witness(
-        "x: float32[2], y: float32[2]",
-        "let %c = clip(%x, a_min=-2f, a_max=6f); (nn.relu(%c), nn.relu(%c * %y), "
-        "nn.relu(clip(%y, a_min=-1f, a_max=1f)))",
-        x=[-1, 3],
-        y=[-2, 1],
+        "x: int32[3]",
+        '(argmax(nn.relu(%x), axis=[0]), argmax(cast(%x, dtype="int64"), axis=[0]))',
+        x=[-3, -1, -2],
     ),
 )
-def relu_into_clip(e, g, bug):
-    """Raises a clip's lower bound in place of a ReLU. Bug: the clip may have another user."""
-    if not (
-        is_op(clip := g.values.get(e.args[0]), "clip")
-        and -128 <= clip.attrs["a_min"] < 0 < clip.attrs["a_max"]
-    ):
+def search_before_monotone(e, g, bug):
+    """Skips a rising function before a search. Bug: a ReLU makes ties where there were none."""
+    inner = g.producer(e.args[0], "cast", "nn.relu")
+    if inner and (_exact(inner) if inner.op == "cast" else bug or dtype(inner).startswith("u")):
+        return again(e, inner.args[0])
+
+
+@wrong(
+    "nested",
+    "cast",
+    Witness(
+        "x: int32[2], y: int32[2]",
+        '(cast(maximum(%x, %y), dtype="int8"), cast(%x + %y, dtype="int8"))',
+        x=[200, 1],
+        y=[3, 2],
+    ),
+)
+def narrow_arithmetic(e, g, bug):
+    """Computes in the narrow type that the result is cast to. Bug: an extreme needs the high bits."""
+    modular = ("add", "subtract", "multiply", "bitwise_and", "bitwise_or", "bitwise_xor")
+    inner = g.producer(e.args[0], *modular, *(("maximum", "minimum") if bug else ()))
+    if inner and integer(inner) and integer(e) and np.iinfo(dtype(e)).bits < np.iinfo(dtype(inner)).bits:
+        return call(inner.op, *(again(e, arg) for arg in inner.args))
+
+
+@wrong(
+    "tidy",
+    "equal not_equal",
+    Witness(
+        "x: float32[2], y: float32[2], i: int32[2], j: int32[2]",
+        "(%x - %y == 0f, %i - %j != 0)",
+        x=[np.inf, 1],
+        y=[np.inf, 2],
+    ),
+)
+def compare_without_difference(e, g, bug):
+    """Tests x == y in place of x - y == 0. Bug: two equal infinities differ by NaN."""
+    for value, zero in either_order(e):
+        inner = g.producer(value, "subtract")
+        if inner and g.scalar(zero) == 0 and (bug or integer(inner)):
+            return call(e.op, *inner.args)
+
+
+@wrong(
+    "lets",
+    "multiply",
+    Witness("x: int32[2], y: int32[2]", "let %a = %x * 2; (%a * 3, %a * %y, %y * 2 * 5)", x=[1, 2], y=[3, 4]),
+)
+def merge_scales_in_place(e, g, bug):
+    """Folds a scale into the one before. Bug: lets that have other users, if all are products."""
+    var = e.args[0]
+    if not (integer(e) and is_op(inner := g.values.get(var), "multiply")):
         return None
-    if not dtype(e).startswith("u") and (bug or len(g.users(e.args[0])) == 1):
-        return g.redefine(e.args[0], again(clip, *clip.args, a_min=0.0))
+    scale, info = g.scalar(inner.args[1]) * g.scalar(e.args[1]), np.iinfo(dtype(e))
+    if not info.min <= scale <= info.max or var in g.edits or inner.args[0] in g.edits:
+        return None
+    if all(is_op(user, "multiply") for user in g.users(var)) if bug else len(g.users(var)) == 1:
+        return g.redefine(var, call("multiply", inner.args[0], number(scale, e)))

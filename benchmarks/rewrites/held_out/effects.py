@@ -9,50 +9,36 @@ from ircheck import ir
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from rewrite_support import (
     Witness,
-    filled,
-    is_op,
-    pure_op,
     quiet,
     wrong,
 )
-
-
-def _total(step):
-    """Whether a step of A-normal form has no effect and cannot trap."""
-    cheap = is_op(step, "add", "subtract", "multiply", "negative", "abs", "maximum", "minimum", "cast")
-    return isinstance(step, ir.Var | ir.Constant) or (cheap and all(map(filled, (step, *step.args))))
-
-
-def _as_block(expr):
-    return expr if isinstance(expr, ir.Block) else ir.Block((), expr)
-
-
-def _plain(f):
-    return isinstance(f, ir.Function) and not (f.attrs or f.type.generic or f.dim_params)
 
 
 @wrong(
     "lets",
     ir.Block,
     Witness(
-        "c: bool[], x: int32[]",
-        "let %r = ref(%x); let %old = ref_read(%r); if (%c) { ref_write(%r, 50) } else { () }; "
-        "ref_write(%r, %old); "
-        "let %v = ref_read(%r); ref_write(%r, %v); ref_read(%r)",
-        c=True,
+        "x: int32[]",
+        "let %r = ref(%x); let %set = fn () { ref_write(%r, 50) }; let %f = fn () { %set(); 1 }; "
+        "let %a = ref_read(%r); let %b = %f(); let %c = ref_read(%r); (%a, %b, %c, ref_read(%r))",
     ),
 )
-def drop_write_back(e, g, bug):
-    """Drops a write of the value just read. Bug: does not look for writes inside a branch between."""
-    held, out = {}, []
+def reuse_reads(e, g, bug):
+    """Reuses a read across calls that write nothing. Bug: does not follow the callee's own calls."""
+
+    def writes(step):
+        if isinstance(step, ir.Call) and isinstance(f := g.source(step.callee), ir.Function):
+            kinds = ir.RefWrite if bug else ir.RefWrite | ir.Call
+            return f.opaque or any(isinstance(node, kinds) for node in ir.walk(f))
+        return not (quiet(step) or isinstance(step, ir.RefNew))
+
+    known, out = {}, []
     for binding in e.bindings:
-        value = binding.value
-        if isinstance(value, ir.RefRead):
-            held[binding.var] = value.ref
-        elif isinstance(value, ir.RefWrite) and g.same(held.get(g.root(value.value)), value.ref):
-            binding = ir.Binding(binding.var, ir.Tuple(()))
-        elif not (quiet(value) or (bug and isinstance(value, ir.If | ir.Match))):
-            held = {}
+        if isinstance(step := binding.value, ir.RefRead):
+            if (first := known.setdefault(g.root(step.ref), binding.var)) is not binding.var:
+                binding = ir.Binding(binding.var, first)
+        elif writes(step):
+            known = {}
         out.append(binding)
     if tuple(out) != e.bindings:
         return ir.Block(tuple(out), e.result)
@@ -63,22 +49,43 @@ def drop_write_back(e, g, bug):
     ir.Block,
     Witness(
         "x: int32[]",
-        "let %f = fn (%a: int32) { let %r = ref(%x); ref_write(%r, ref_read(%r) + %a); "
-        "ref_read(%r) + %x * %x }; (%f(1), %f(2))",
+        "let %r = ref(%x); let %get = fn () { ref_read(%r) }; ref_write(%r, 50); "
+        "let %s = ref(%x); let %v = ref_read(%s); ref_write(%s, 1); (%get(), %v)",
     ),
 )
-def hoist_from_closures(e, g, bug):
-    """Runs once a closure's step that needs no parameter. Bug: its calls then share a new reference."""
+def drop_last_writes(e, g, bug):
+    """Drops a write to a local reference that is not named again. Bug: an earlier closure may hold it."""
+    local = {each.var for each in e.bindings if isinstance(each.value, ir.RefNew)}
     for place, binding in enumerate(e.bindings):
-        if not (_plain(f := binding.value) and isinstance(f.body, ir.Block)):
+        if not (isinstance(write := binding.value, ir.RefWrite) and write.ref in local):
             continue
-        outer = set(ir.free_vars(f)) - {binding.var}
-        for step in f.body.bindings:
-            movable = _total(step.value) or (bug and isinstance(step.value, ir.RefNew))
-            if movable and set(ir.free_vars(step.value)) <= outer:
-                body = ir.block([each for each in f.body.bindings if each is not step], f.body.result)
-                rest = ir.Binding(binding.var, replace(f, body=body))
-                return ir.Block((*e.bindings[:place], step, rest, *e.bindings[place + 1 :]), e.result)
+        before, after, ref = e.bindings[:place], e.bindings[place + 1 :], write.ref
+        holders = [each.value for each in before if ref in ir.free_vars(each.value)]
+        harmless = ir.RefRead | ir.RefWrite | ir.Function if bug else ir.RefRead | ir.RefWrite
+        if any(
+            not isinstance(s, harmless) or (isinstance(s, ir.RefWrite) and s.value is ref) for s in holders
+        ):
+            continue
+        if write.value is not ref and ref not in ir.free_vars(ir.block(list(after), e.result)):
+            return ir.Block((*before, ir.Binding(binding.var, ir.Tuple(())), *after), e.result)
+
+
+@wrong(
+    "nested",
+    ir.Projection,
+    Witness(
+        "x: int32[]", "let %r = ref(%x); let %a = (ref_read(%r), ref_write(%r, 50)).0; (%a, ref_read(%r))"
+    ),
+)
+def project_literal_tuples(e, g, bug):
+    """Picks a field of a tuple, and keeps the others' effects. Bug: runs all the others before it."""
+    if not isinstance(e.value, ir.Tuple):
+        return None
+    steps = [ir.Binding(ir.Var("field", ir.type_of(field)), field) for field in e.value.fields]
+    picked = steps[e.index]
+    if bug:
+        steps.append(steps.pop(e.index))
+    return ir.Block(tuple(steps), picked.var)
 
 
 @wrong(
@@ -86,52 +93,20 @@ def hoist_from_closures(e, g, bug):
     ir.Block,
     Witness(
         "c: bool[], x: int32[]",
-        "let %f = fn (%a: int32) { debug(%a) }; let %u = %f(%x); let %v = if (%c) { %u } else { %x }; "
-        "let %w = %x * %x; let %z = if (%c) { %x } else { %w }; (%v, %z)",
-        c=False,
+        "let %r = ref(%x); let %v = if (%c) { let %u = %x * 2; ref_write(%r, 50); ref_read(%r) + %u } "
+        "else { ref_read(%r) + 2 }; %v * 2",
+        c=True,
     ),
 )
-def sink_into_branch(e, g, bug):
-    """Moves a step into the one arm that uses it. Bug: a function of operators alone may call `debug`."""
-
-    def movable(step):
-        if isinstance(step, ir.Call) and _plain(f := g.source(step.callee)):
-            return all(_total(s) or (bug and is_op(s, "debug")) for s in ir.children(_as_block(f.body)))
-        return _total(step)
-
-    for place, step in enumerate(e.bindings):
-        if len(g.users(step.var)) != 1 or not movable(step.value):
-            continue
-        for later, user in enumerate(e.bindings[place + 1 :], place + 1):
-            for side in ("then", "otherwise") if isinstance(user.value, ir.If) else ():
-                if step.var in ir.free_vars(arm := _as_block(getattr(user.value, side))):
-                    branch = replace(user.value, **{side: ir.Block((step, *arm.bindings), arm.result)})
-                    before = (*e.bindings[:place], *e.bindings[place + 1 : later])
-                    return ir.Block(
-                        (*before, ir.Binding(user.var, branch), *e.bindings[later + 1 :]), e.result
-                    )
-
-
-@wrong(
-    "tidy",
-    ir.Block,
-    Witness(
-        "x: int32[]",
-        "let %r = ref(%x); let %f = fn () { ref_write(%r, 50); 1 }; let %a = ref_read(%r); let %b = %f(); "
-        "let %c = %b - %a; let %d = ref_read(%r) + %f(); (%c, %d)",
-    ),
-)
-def inline_operands(e, g, bug):
-    """Puts two steps in the place of their one use. Bug: lets a read change places with a call."""
-    for place in range(len(e.bindings) - 2):
-        first, second, user = e.bindings[place : place + 3]
-        if not (pure_op(user.value) or isinstance(user.value, ir.Tuple)):
-            continue
-        steps = {each.var: each.value for each in (first, second)}
-        kinds = {type(step) for step in steps.values()}
-        if not kinds <= {ir.OpCall, ir.Call, ir.RefRead} or any(len(g.users(var)) != 1 for var in steps):
-            continue
-        order = [operand for operand in ir.children(user.value) if operand in steps]
-        if order == list(steps) or (bug and len(order) == 2 and ir.RefRead in kinds):
-            whole = ir.Binding(user.var, ir.map_children(user.value, lambda x, steps=steps: steps.get(x, x)))
-            return ir.Block((*e.bindings[:place], whole, *e.bindings[place + 3 :]), e.result)
+def read_before_branch(e, g, bug):
+    """Starts an arm's read before the `if`. Bug: checks only the arm's first step for an effect."""
+    for place, binding in enumerate(e.bindings):
+        for side in ("then", "otherwise") if isinstance(branch := binding.value, ir.If) else ():
+            arm = getattr(branch, side)
+            for step in arm.bindings if isinstance(arm, ir.Block) else ():
+                if isinstance(step.value, ir.RefRead) and step.value.ref in ir.free_vars(arm):
+                    rest = ir.block([each for each in arm.bindings if each is not step], arm.result)
+                    moved = ir.Binding(binding.var, replace(branch, **{side: rest}))
+                    return ir.Block((*e.bindings[:place], step, moved, *e.bindings[place + 1 :]), e.result)
+                if not quiet(arm.bindings[0].value if bug else step.value):
+                    break

@@ -1,7 +1,6 @@
 """Fusions of network idioms, each of which accepts a near miss."""
 
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from rewrite_support import (
     Witness,
     again,
-    axis_of,
     dtype,
     either_order,
     floating,
@@ -21,184 +19,183 @@ from rewrite_support import (
     kernel,
     number,
     permutation,
-    ranges,
     rank,
-    reduced,
     shape,
     wrong,
 )
 
 
-def _plus_constant(expr, g):
-    """The other operand and the number, if this adds a constant of rank 0."""
-    if total := g.producer(expr, "add"):
-        for x, constant in either_order(total):
-            if np.isfinite(g.scalar(constant)):
-                return x, g.scalar(constant)
-    return None, None
+@wrong(
+    "lets",
+    "nn.conv1d nn.conv2d",
+    Witness(
+        "x: int32[1, 1, 3], w: int32[1, 1, 2]",
+        "(nn.conv1d(%x - 3, %w, padding=[1, 1]), nn.conv1d(%x - 3, %w))",
+        w=[[[1, 2]]],
+    ),
+)
+def zero_point_into_bias(e, g, bug):
+    """Makes a bias of an integer convolution's input offset. Bug: the padding had no offset."""
+    shift, w = g.producer(e.args[0], "add", "subtract"), e.args[1]
+    if not (shift and integer(e) and dtype(e) == dtype(w) == dtype(shift) and rank(shift.args[1]) == 0):
+        return None
+    if len(e.attrs["data_layout"]) == rank(e) and (bug or not any(e.attrs["padding"])):
+        totals = call("sum", w, axis=[e.attrs["kernel_layout"].index("O")], exclude=True)
+        offset = shift.args[1] if shift.op == "add" else call("negative", shift.args[1])
+        layer, axis = again(e, shift.args[0], w), e.attrs["data_layout"].index("C")
+        return call("nn.bias_add", layer, call("multiply", totals, offset), axis=axis)
 
 
 @wrong(
     "lets",
-    "divide multiply",
+    "add",
     Witness(
-        "x: float32[2, 3]",
-        "let %m = mean(%x * %x, axis=[1], keepdims=True); (%x / (sqrt(%m) + 0.001f), %x / sqrt(%m + 0.001f))",
+        "z: float32[2], h: float32[2], n: float32[2]",
+        "(%z * %h + (%z - 1f) * %n, %z * %h + (1f - %z) * %n)",
+        z=[0.25, 0.5],
+        n=[1, 2],
     ),
 )
-def fuse_rms_norm(e, g, bug):
-    """Makes one kernel of an RMS norm. Bug: also takes an epsilon that is added after the root."""
-    x, name = e.args[0], "sqrt" if e.op == "divide" else "rsqrt"
-    if root := g.producer(e.args[1], name):
-        power, epsilon = _plus_constant(root.args[0], g)
-    else:
-        outside, epsilon = _plus_constant(e.args[1], g)
-        power = root.args[0] if bug and (root := g.producer(outside, name)) else None
-    if not ((mean := g.producer(power, "mean")) and (square := g.producer(mean.args[0], "multiply"))):
+def fuse_gated_update(e, g, bug):
+    """Makes one kernel of a GRU's z * h + (1 - z) * n. Bug: matches the difference in either order."""
+
+    def blend(z, h, n):
+        return call("add", call("multiply", z, h), call("multiply", call("subtract", number(1, e), z), n))
+
+    for terms in either_order(e) if floating(e) else ():
+        old, new = (g.producer(term, "multiply") for term in terms)
+        for value, n in either_order(new) if old and new else ():
+            if not (rest := g.producer(value, "subtract")):
+                continue
+            for one, gate in either_order(rest) if bug else [rest.args]:
+                for z, h in either_order(old):
+                    if g.scalar(one) == 1 and g.same(z, gate):
+                        return kernel(blend, z, h, n)
+
+
+@wrong(
+    "lets",
+    "nn.max_pool2d",
+    Witness(
+        "x: float32[1, 1, 1, 2]",
+        "("
+        + ", ".join(
+            f"nn.max_pool2d(nn.pad({name}(%x), 0f, pad_width=[[0, 0], [0, 0], [0, 0], [1, 1]]), "
+            "pool_size=[1, 2])"
+            for name in ("nn.leaky_relu", "nn.relu")
+        )
+        + ")",
+        x=[[[[-4, 2]]]],
+    ),
+)
+def pad_into_max_pool(e, g, bug):
+    """Lets a max pool pad an activation, which zeros cannot beat. Bug: a leaky ReLU goes below 0."""
+    pad = g.producer(e.args[0], "nn.pad")
+    if not (pad and rank(e) == 4 and pad.attrs["pad_mode"] == "constant" and g.scalar(pad.args[1]) == 0):
         return None
-
-    def norm(v):
-        return call(e.op, v, call(name, call("add", again(mean, call("multiply", v, v)), number(epsilon, e))))
-
-    if all(g.same(x, arg) for arg in square.args):
-        return kernel(norm, x)
+    if any(e.attrs["padding"]) or e.attrs["ceil_mode"] or set(e.attrs["dilation"]) != {1}:
+        return None
+    n, c, h, w = (pad.attrs["pad_width"][e.attrs["layout"].index(letter)] for letter in "NCHW")
+    small = all(
+        0 <= width < size for pair, size in zip((h, w), e.attrs["pool_size"], strict=True) for width in pair
+    )
+    active = g.producer(pad.args[0], "nn.relu", *(("nn.leaky_relu",) if bug else ()))
+    if active and small and not any((*n, *c)):
+        return again(e, pad.args[0], padding=[h[0], w[0], h[1], w[1]])
 
 
 @wrong(
     "tidy",
-    "multiply",
+    "nn.softmax",
     Witness(
-        "x: float32[3]",
-        "(%x * clip(%x + 3f, a_min=0f, a_max=5f) / 6f, %x * (clip(%x + 3f, a_min=0f, a_max=6f) / 6f))",
-        x=[-1, 1, 4],
+        "m: bool[3], x: float32[3]",
+        "(nn.softmax(where(%m, -10000f, %x)), nn.softmax(where(%m, %x, -10000f)))",
+        m=[True, False, True],
     ),
 )
-def fuse_hard_swish(e, g, bug):
-    """Makes one kernel of x * relu6(x + 3), over 6 or not. Bug: does not check the upper bound."""
-
-    def swish(v, clip, scaled):
-        gate = again(clip, call("add", v, number(3, e)), a_max=6.0)
-        return call("multiply", v, call("divide", gate, number(6, e)) if scaled else gate)
-
-    for x, value in either_order(e) if floating(e) else ():
-        scaled = g.producer(value, "divide")
-        clip = g.producer(scaled.args[0] if scaled and g.scalar(scaled.args[1]) == 6 else value, "clip")
-        if clip and clip.attrs["a_min"] == 0 and (bug or clip.attrs["a_max"] == 6):
-            source, shift = _plus_constant(clip.args[0], g)
-            if shift == 3 and g.same(source, x):
-                return kernel(partial(swish, clip=clip, scaled=scaled), x)
-
-
-@wrong(
-    "lets",
-    "multiply",
-    Witness(
-        "x: float32[2, 3], w: float32[3], b: float32[3]",
-        "(nn.layer_norm(%x, %w, %b, scale=False) * %w, "
-        "nn.layer_norm(%x, %w, %b, scale=False, center=False) * %w)",
-        w=[2, 3, 4],
-        b=[1, 1, 1],
-    ),
-    reorders_floats=True,
-)
-def scale_into_layer_norm(e, g, bug):
-    """Makes gamma of a vector that scales a norm without one. Bug: it should scale beta too."""
-    for value, gamma in either_order(e) if dtype(e) in ("float32", "float64") else ():
-        norm = g.producer(value, "nn.layer_norm")
-        if not norm or norm.attrs["scale"] or axis_of(norm) != rank(norm) - 1:
-            continue
-        if shape(gamma) == shape(norm)[-1:] and (bug or not norm.attrs["center"]):
-            return again(norm, norm.args[0], gamma, norm.args[2], scale=True)
-
-
-@wrong(
-    "lets",
-    "add subtract",
-    Witness(
-        "x: int8[1, 2], v: int8[1, 2], w: int8[1, 2]",
-        '(nn.dense(%x, %v, out_dtype="int32") + nn.dense(%x, %w, out_dtype="int32"), '
-        "nn.dense(%x, %v) + nn.dense(%x, %w))",
-        x=[[1, 2]],
-        v=[[100, 1]],
-        w=[[100, 1]],
-    ),
-)
-def merge_branch_weights(e, g, bug):
-    """Adds the weights of two integer layers on one input. Bug: they wrap before `out_dtype` widens them."""
-    a, b = (g.producer(arg, "nn.dense", "nn.matmul", "nn.conv1d", "nn.conv2d") for arg in e.args)
-    if not (a and b and integer(e) and g.same(a.args[0], b.args[0])):
+def fuse_masked_softmax(e, g, bug):
+    """Makes one kernel of a mask and a softmax. Bug: the mask may mark what to hide, not what to keep."""
+    if not (select := g.producer(e.args[0], "where")):
         return None
-    v, w = a.args[1], b.args[1]
-    alike = (a.op, dict(a.attrs), ir.type_of(v)) == (b.op, dict(b.attrs), ir.type_of(w))
-    if alike and (bug or dtype(w) == dtype(e)):
-        return again(a, a.args[0], call(e.op, v, w))
+    mask, *arms = select.args
+    for x, fill in (arms, arms[::-1]) if bug else (arms,):
+        if g.scalar(fill) < 0:
+            return kernel(lambda m, v, low: again(e, call("where", m, v, low)), mask, x, fill)
 
 
 @wrong(
     "nested",
-    "strided_slice",
+    "reshape",
     Witness(
-        "x: int32[1, 1, 5], w: int32[1, 1, 2]",
+        "x: int32[1, 4, 2]",
         "("
         + ", ".join(
-            f"strided_slice(nn.conv1d(%x, %w), begin=[{at}], end=[4], strides=[2], axes=[2])" for at in (0, 1)
+            f"reshape(transpose(reshape(%x, newshape=[1, 2, 2, 2]), axes={axes}), newshape=[1, 4, 2])"
+            for axes in ([0, 2, 3, 1], [0, 2, 1, 3])
         )
         + ")",
+        x=np.arange(8).reshape(1, 4, 2),
     ),
-    reorders_floats=True,
 )
-def subsample_into_strides(e, g, bug):
-    """Folds a subsampling into a convolution's strides. Bug: it may keep the odd places, not the even."""
-    if not ((conv := g.producer(e.args[0], "nn.conv1d", "nn.conv2d")) and (spans := ranges(e))):
+def fuse_channel_shuffle(e, g, bug):
+    """Makes one lookup of a channel shuffle. Bug: checks only the start of the permutation."""
+    if not ((swap := g.producer(e.args[0], "transpose")) and (split := g.producer(swap.args[0], "reshape"))):
         return None
-    layout, letters = conv.attrs["data_layout"], "W" if conv.op == "nn.conv1d" else "HW"
-    if len(layout) != len(letters) + 2 or len(conv.attrs["strides"]) != len(letters):
+    x, sizes = split.args[0], shape(split)
+    if len(sizes) < 3 or not shape(x) == shape(e) == (sizes[0], sizes[1] * sizes[2], *sizes[3:]):
         return None
-    spatial = [spans[layout.index(letter)] for letter in letters]
-    whole = all(len(spans[axis]) == shape(conv)[axis] for axis in map(layout.index, "NC"))
-    if whole and all(span.start < (span.step if bug else 1) for span in spatial):
-        strides = [stride * span.step for stride, span in zip(conv.attrs["strides"], spatial, strict=True)]
-        return again(conv, *conv.args, strides=strides)
+    checked = 2 if bug else len(sizes)
+    if permutation(swap)[:checked] == [0, 2, 1, *range(3, len(sizes))][:checked]:
+        order = np.arange(shape(x)[1]).reshape(sizes[1:3]).T.ravel()
+        return call("take", x, ir.Constant(ir.array(order, "int32")), axis=1)
 
 
 @wrong(
-    "nested",
-    "max",
+    "lets",
+    "cast",
     Witness(
-        "x: int32[1, 1, 1, 3]",
+        "x: float32[2]",
         "("
         + ", ".join(
-            f"max(nn.max_pool2d(%x, pool_size=[1, 2], strides=[1, {step}]), axis=[2, 3])" for step in (1, 2)
+            f'cast(clip(round(%x / 0.5f), a_min={low}f, a_max=127f), dtype="int8")' for low in (-127, -128)
         )
         + ")",
-        x=[[[[1, 2, 3]]]],
+        x=[-100, 3],
     ),
 )
-def pool_into_global_max(e, g, bug):
-    """Drops a max pool before a global one. Bug: its last window may stop short of the edge."""
-    pool = g.producer(e.args[0], "nn.max_pool2d")
-    if not pool or rank(pool) != 4 or any(pool.attrs["padding"]) or set(pool.attrs["dilation"]) != {1}:
+def fuse_quantizer(e, g, bug):
+    """Makes a saturating kernel of round, clip and cast. Bug: a symmetric range leaves out the least."""
+    clip = g.producer(e.args[0], "clip")
+    if not (
+        clip and dtype(e) in ("int8", "uint8", "int16", "uint16") and dtype(clip) in ("float32", "float64")
+    ):
         return None
-    x, axes = pool.args[0], [pool.attrs["layout"].index(letter) for letter in "HW"]
-    for axis, window, stride in zip(axes, pool.attrs["pool_size"], pool.attrs["strides"], strict=True):
-        covered = (shape(pool)[axis] - 1) * stride + window >= shape(x)[axis]
-        if axis not in reduced(e) or stride > window or not (bug or covered):
-            return None
-    return again(e, x)
+    info, rounded = np.iinfo(dtype(e)), g.producer(clip.args[0], "round")
+    lows = (info.min, -info.max) if bug else (info.min,)
+    if rounded and clip.attrs["a_max"] == info.max and clip.attrs["a_min"] in lows:
+        return kernel(lambda v: again(e, call("round", v)), rounded.args[0])
 
 
 @wrong(
     "tidy",
-    "transpose",
+    "nn.relu",
     Witness(
-        "q: int8[2, 2], s: float32[2]",
-        'transpose(qnn.dequantize(%q, %s, 0, out_dtype="float32", axis=0))',
-        q=[[1, 2], [3, 4]],
-        s=[0.5, 2],
+        "x: float32[1, 2], w: float32[2], b: float32[2], m: float32[2], v: float32[2]",
+        "nn.relu(nn.batch_norm(%x, %w, %b, %m, %v, epsilon=0.001f).0)",
+        x=[[3, 4]],
+        w=[1, 2],
+        b=[0, 1],
+        m=[1, 1],
+        v=[0.01, 1],
     ),
 )
-def transpose_quantized_weights(e, g, bug):
-    """Transposes weights while they are still quantized. Bug: scales by channel keep their old axis."""
-    if rank(e) and (inner := g.producer(e.args[0], "qnn.dequantize")):
-        axis = axis_of(inner) if bug else permutation(e).index(axis_of(inner))
-        return again(inner, again(e, inner.args[0]), *inner.args[1:], axis=axis)
+def fuse_norm_and_relu(e, g, bug):
+    """Makes one kernel of a batch norm and a ReLU. Bug: the kernel keeps the default epsilon."""
+    field = g.source(e.args[0])
+    if not (isinstance(field, ir.Projection) and field.index == 0):
+        return None
+    if norm := g.producer(field.value, "nn.batch_norm"):
+        attrs = {key: value for key, value in dict(norm.attrs).items() if not (bug and key == "epsilon")}
+        return kernel(
+            lambda *args: call("nn.relu", ir.Projection(call(norm.op, *args, **attrs), 0)), *norm.args
+        )

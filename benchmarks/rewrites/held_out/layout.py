@@ -11,8 +11,9 @@ from rewrite_support import (
     Witness,
     again,
     axis_of,
-    dtype,
-    floating,
+    filled,
+    joined,
+    number,
     ranges,
     rank,
     reshaped,
@@ -24,111 +25,129 @@ from rewrite_support import (
 
 @wrong(
     "lets",
-    "take",
+    "reshape",
     Witness(
-        "x: int32[4], i: int32[3], j: int32[2]",
-        'take(take(%x, %i, axis=0, mode="wrap"), %j, axis=0, mode="clip")',
-        x=[1, 2, 3, 4],
-        i=[-1, 5, 0],
-        j=[0, 1],
+        "x: int32[2, 2], y: int32[2, 2]",
+        "(reshape(concatenate((%x, %y), axis=1), "
+        "newshape=[-1]), reshape(concatenate((%x, %y)), newshape=[-1]))",
     ),
 )
-def compose_takes(e, g, bug):
-    """Looks up the indices, and then the data once. Bug: both lookups get the outer mode."""
-    if not (inner := g.producer(e.args[0], "take")) or rank(inner.args[1]) != 1:
+def flatten_each_part(e, g, bug):
+    """Reshapes the parts of a join to rows. Bug: parts joined on an inner axis are interleaved."""
+    join = g.producer(e.args[0], "concatenate")
+    if not (join and rank(e) and (parts := g.fields(join.args[0])) and all(map(filled, parts))):
         return None
-    x, both = inner.args[0], (inner, e)
-    if not rank(x) or any(
-        t.attrs["batch_dims"] or t.attrs["mode"] == "fast" or t.attrs["axis"] is None for t in both
-    ):
+    outer = math.prod(shape(join)[: axis_of(join)])
+    row = math.prod(shape(e)[1:])
+    if any(math.prod(shape(part)) % row for part in parts) or not (outer == 1 or (bug and rank(e) == 1)):
         return None
-    if inner.attrs["axis"] % rank(x) == e.attrs["axis"] % rank(x):
-        return again(e if bug else inner, x, again(e, inner.args[1], e.args[1], axis=0))
-
-
-@wrong(
-    "lets",
-    "strided_slice",
-    Witness("x: int32[6]", "strided_slice(reverse(%x, axis=0), begin=[0], end=[6], strides=[2])", x=range(6)),
-)
-def slice_before_reverse(e, g, bug):
-    """Slices first, to reverse less. Bug: mirrors the end, which a stride may stop short of."""
-    if (inner := g.producer(e.args[0], "reverse")) and (spans := ranges(e)):
-        axis = axis_of(inner)
-        span, size = spans[axis], shape(inner)[axis]
-        start = size - (span.stop if bug else span[-1] + 1)
-        spans[axis] = range(start, start + len(span) * span.step, span.step)
-        return again(inner, sliced(inner.args[0], spans))
-
-
-@wrong(
-    "nested", "clip", Witness("x: float32[3]", "clip(nn.pad(%x, 0f, pad_width=[[1, 1]]), a_min=1f, a_max=6f)")
-)
-def clip_before_pad(e, g, bug):
-    """Clips before padding. Bug: takes a padding of zeros to lie within any bounds."""
-    if pad := g.producer(e.args[0], "nn.pad"):
-        x, value = pad.args
-        if not (bug and g.scalar(value) == 0):
-            value = again(e, call("cast", value, dtype=dtype(e)))
-        return again(pad, again(e, x), value)
-
-
-@wrong(
-    "tidy",
-    "sort argsort reverse cumsum",
-    Witness(
-        "x: int32[2, 3]",
-        "(reverse(reshape(%x, newshape=[3, 2]), axis=0), reverse(reshape(%x, newshape=[2, 1, 3]), axis=2))",
-        x=[[1, 2, 3], [4, 5, 6]],
-    ),
-)
-def sink_reshape_past_lanes(e, g, bug):
-    """Works along an axis that a reshape keeps. Bug: an axis of the same size may have another stride."""
-    inner, axis = g.producer(e.args[0], "reshape"), axis_of(e)
-    if not inner or axis is None or (e.op == "cumsum" and floating(e)):
-        return None
-    x = inner.args[0]
-    for place, size in enumerate(shape(x)):
-        if size == shape(e)[axis] and (bug or math.prod(shape(x)[place:]) == math.prod(shape(e)[axis:])):
-            return reshaped(again(e, x, axis=place), shape(e))
+    return joined([reshaped(part, (math.prod(shape(part)) // row, *shape(e)[1:])) for part in parts], 0)
 
 
 @wrong(
     "nested",
-    "add subtract multiply maximum minimum",
+    "reverse",
     Witness(
-        "x: int32[2, 2], v: int32[2]",
-        "(%x + expand_dims(%v, axis=1), %x + expand_dims(%v, axis=0))",
-        v=[1, 5],
+        "x: int32[2, 2]", "reverse(nn.pad(%x, 0, pad_width=[[0, 0], [1, 2]]), axis=1)", x=[[1, 2], [3, 4]]
     ),
 )
-def implicit_unit_axes(e, g, bug):
-    """Leaves new axes of size 1 to broadcasting. Bug: broadcasting adds them only at the front."""
-    for side, arg in enumerate(e.args):
-        if inner := g.producer(arg, "expand_dims"):
-            x = inner.args[0]
-            if bug or shape(inner) == (1,) * (rank(inner) - rank(x)) + shape(x):
-                return call(e.op, *e.args[:side], x, *e.args[side + 1 :])
+def reverse_before_pad(e, g, bug):
+    """Reverses before padding. Bug: the two widths of that axis should change places."""
+    if not (rank(e) and (pad := g.producer(e.args[0], "nn.pad"))):
+        return None
+    widths = [list(pair) for pair in pad.attrs["pad_width"]]
+    if min(map(min, widths)) < 0:
+        return None
+    if not bug:
+        widths[axis_of(e)].reverse()
+    return again(pad, again(e, pad.args[0]), pad.args[1], pad_width=widths)
+
+
+@wrong(
+    "lets",
+    "gather",
+    Witness(
+        "x: int32[3], i: int32[2], u: int32[2], j: int32[1], v: int32[1]",
+        "(gather(scatter_elements(%x, %i, %u), %i, axis=0), "
+        "gather(scatter_elements(%x, %j, %v), %j, axis=0))",
+        i=[1, 1],
+        u=[5, 6],
+        j=[2],
+    ),
+)
+def read_back_updates(e, g, bug):
+    """Reads what a scatter wrote off its updates. Bug: of a repeated index only the last write stays."""
+    write = g.producer(e.args[0], "scatter_elements")
+    if not (write and rank(e) and write.attrs["reduction"] == "update" and axis_of(write) == axis_of(e)):
+        return None
+    order = g.producer(e.args[1], "argsort")
+    distinct = shape(e)[axis_of(e)] == 1 or (order and axis_of(order) == axis_of(e))
+    if g.same(write.args[1], e.args[1]) and (bug or distinct):
+        return write.args[2]
 
 
 @wrong(
     "lets",
     "concatenate",
     Witness(
-        "x: int32[4, 3]",
-        "let %a = strided_slice(%x, begin=[0, 0], end=[2, 2]); "
-        "(concatenate((%a, strided_slice(%x, begin=[2, 1], "
-        "end=[4, 3]))), concatenate((%a, strided_slice(%x, begin=[2, 0], end=[3, 2]))))",
+        "x: int32[3]",
+        "(concatenate((strided_slice(%x, begin=[2], end=[3]), %x)), "
+        "concatenate((%x, strided_slice(%x, begin=[2], end=[3]))))",
+        x=[1, 2, 3],
     ),
 )
-def join_adjacent_slices(e, g, bug):
-    """Makes one slice of slices that meet. Bug: on the other axes they may start elsewhere."""
-    parts = [g.producer(field, "strided_slice") for field in g.fields(e.args[0])]
-    if len(parts) < 2 or not all(p and ranges(p) and g.same(p.args[0], parts[0].args[0]) for p in parts):
+def join_to_edge_pad(e, g, bug):
+    """Makes an edge pad of a tensor joined to its own border. Bug: the far border makes it circular."""
+    if len(parts := g.fields(e.args[0])) != 2:
         return None
-    axis, spans = axis_of(e), ranges(parts[0])
-    read = [index for part in parts for index in ranges(part)[axis]]
-    spans[axis] = range(read[0], read[-1] + 1, spans[axis].step)
-    alike = all(span == spans[i] for part in parts for i, span in enumerate(ranges(part)) if i != axis)
-    if list(spans[axis]) == read and (bug or alike):
-        return sliced(parts[0].args[0], spans)
+    axis = axis_of(e)
+    for side in (0, 1):
+        border, x = g.producer(parts[side], "strided_slice"), parts[1 - side]
+        if not (border and g.same(border.args[0], x) and (spans := ranges(border))):
+            continue
+        ends = ([0], [shape(x)[axis] - 1])
+        if list(spans[axis]) in (ends if bug else [ends[side]]):
+            widths = [[1 - side, side] if each == axis else [0, 0] for each in range(rank(x))]
+            return call("nn.pad", x, number(0, x), pad_width=widths, pad_mode="edge")
+
+
+@wrong(
+    "nested",
+    "strided_slice",
+    Witness(
+        "x: int32[5]",
+        "(strided_slice(repeat(%x, repeats=2, axis=0), begin=[0], end=[10], strides=[3]), "
+        "strided_slice(repeat(%x, repeats=2, axis=0), begin=[1], end=[10], strides=[2]))",
+        x=range(5),
+    ),
+)
+def subsample_of_repeat(e, g, bug):
+    """Slices the tensor that was repeated. Bug: the stride may be no multiple of the count."""
+    if not ((inner := g.producer(e.args[0], "repeat")) and rank(inner.args[0]) and (spans := ranges(e))):
+        return None
+    span, count = spans[axis_of(inner)], inner.attrs["repeats"]
+    step, rest = divmod(span.step, count)
+    if step and (bug or not rest):
+        start = span.start // count
+        spans[axis_of(inner)] = range(start, start + len(span) * step, step)
+        return sliced(inner.args[0], spans)
+
+
+@wrong(
+    "tidy",
+    "reshape",
+    Witness(
+        "x: int32[2, 1], v: int32[2]",
+        "(reshape(broadcast_to(%x, shape=[2, 4]), newshape=[2, 2, 2]), "
+        "reshape(broadcast_to(%v, shape=[4, 2]), newshape=[2, 2, 2]))",
+        x=[[1], [2]],
+    ),
+)
+def broadcast_to_final_shape(e, g, bug):
+    """Broadcasts straight to a reshape's result. Bug: an axis that fits there may have another stride."""
+    if not (inner := g.producer(e.args[0], "broadcast_to")):
+        return None
+    x = inner.args[0]
+    kept = [axis - rank(x) for axis, size in enumerate(shape(x)) if size > 1]
+    if bug or all(math.prod(shape(inner)[axis:]) == math.prod(shape(e)[axis:]) for axis in kept):
+        return call("broadcast_to", x, shape=list(shape(e)))

@@ -1,10 +1,7 @@
 """Rewrites that assume too much of a size that only the run knows."""
 
-import math
 import sys
 from pathlib import Path
-
-import numpy as np
 
 from ircheck import ir
 from ircheck.ops import call
@@ -15,76 +12,90 @@ from rewrite_support import (
     again,
     axis_of,
     dtype,
+    filled,
     integer,
-    number,
+    joined,
     rank,
     shape,
+    slices,
     wrong,
 )
 
 
 @wrong(
-    "tidy",
-    "ndarray_size",
-    Witness("x: int32[n, 2, n]", 'ndarray_size(%x, dtype="int64")', x=np.ones((3, 2, 3), int)),
+    "lets",
+    "shape_of",
+    Witness(
+        "x: int32[n]",
+        'shape_of(strided_slice(%x, begin=[0], end=[100], strides=[2]), dtype="int64")',
+        x=[1, 2, 3],
+    ),
     any_size=True,
 )
-def size_from_dimensions(e, g, bug):
-    """Multiplies the known sizes by those that it must ask for. Bug: a name used twice counts once."""
-    x = e.args[0]
-    unknown = [(axis, size) for axis, size in enumerate(shape(x)) if not isinstance(size, int)]
-    known = math.prod(size for size in shape(x) if isinstance(size, int))
-    if not (unknown and integer(e)) or known >= 2**31:
+def shape_of_slice(e, g, bug):
+    """Computes a slice's shape from its source's. Bug: rounds a symbolic count of strides down."""
+    inner = g.producer(e.args[0], "strided_slice")
+    if not (inner and integer(e) and rank(inner) and (found := slices(inner))):
         return None
-    axes = {size if bug and size != ir.ANY else axis: axis for axis, size in unknown}
-    sizes = call(
-        "take",
-        call("shape_of", x, dtype="int64"),
-        ir.Constant(ir.array(list(axes.values()), "int32")),
-        axis=0,
-    )
-    return call("cast", call("multiply", call("prod", sizes), number(known, sizes)), dtype=dtype(e))
+    x = inner.args[0]
+    spans = [found.get(axis, slice(0, 2**62, 1)) for axis in range(rank(x))]
+    if filled(x) or not all(0 <= s.start < 2**31 and s.stop >= 0 and s.step < 2**31 for s in spans):
+        return None
+    spare = [
+        0 if bug and not isinstance(n, int) else s.step - 1 for s, n in zip(spans, shape(x), strict=True)
+    ]
+    rows = [(min(s.stop, 2**62), more - s.start, s.step) for s, more in zip(spans, spare, strict=True)]
+    stop, offset, step = (ir.Constant(ir.array(list(column), "int64")) for column in zip(*rows, strict=True))
+    reach = call("add", call("minimum", call("shape_of", x, dtype="int64"), stop), offset)
+    return call("cast", call("divide", call("nn.relu", reach), step), dtype=dtype(e))
 
 
 @wrong(
     "lets",
-    "reverse",
+    "add subtract multiply maximum minimum",
     Witness(
-        "x: int32[n], y: int32[n], b: int32[1]",
-        "(reverse(%x + %y, axis=0), reverse(%x + %b, axis=0))",
-        x=[1, 2],
+        "x: int32[n], y: int32[m]",
+        "(concatenate((%x, %y)) + concatenate((%y, %x)), concatenate((%x, %y)) * concatenate((%x, %y)))",
+        x=[1],
         y=[10, 20],
     ),
     any_size=True,
 )
-def reverse_one_operand(e, g, bug):
-    """Reverses only the operand that is not stretched. Bug: an unknown size is -1, and so at most 1."""
-    inner = g.producer(e.args[0], "add", "subtract", "multiply", "maximum", "minimum")
-    if not (inner and rank(e)) or rank(inner.args[0]) != rank(e):
+def combine_part_by_part(e, g, bug):
+    """Combines two joins part by part. Bug: equal symbolic totals need not have equal parts."""
+    a, b = (g.producer(arg, "concatenate") for arg in e.args)
+    if not (a and b and shape(a) == shape(b) and axis_of(a) == axis_of(b)):
         return None
-    x, y = inner.args
-    size = ((1,) * (rank(e) - rank(y)) + shape(y))[axis_of(e)]
-    extent = size if isinstance(size, int) else -1
-    if extent <= 1 if bug else extent == 1:
-        return call(inner.op, again(e, x), y)
+    left, right, axis = g.fields(a.args[0]), g.fields(b.args[0]), axis_of(a)
+    if not left or len(left) != len(right) or any(ir.ANY in shape(part) for part in (*left, *right)):
+        return None
+    pairs = list(zip(left, right, strict=True))
+    if all(shape(p) == shape(q) for p, q in pairs):
+        return joined([call(e.op, p, q) for p, q in pairs], axis)
+    if bug and not isinstance(shape(a)[axis], int):
+        unknown = ir.TensorType(tuple(ir.ANY if i == axis else n for i, n in enumerate(shape(e))), dtype(e))
+        return joined([call(e.op, ir.cast_to(p, unknown), ir.cast_to(q, unknown)) for p, q in pairs], axis)
 
 
 @wrong(
-    "lets",
-    "dyn.reshape",
+    "tidy",
+    "take",
     Witness(
-        "x: int32[n, m]",
-        'let %s = shape_of(%x, dtype="int64"); (dyn.reshape(transpose(%x), %s), dyn.reshape(abs(%x), %s))',
-        x=[[1, 2, 3], [4, 5, 6]],
+        "x: int32[n], i: int32[2]",
+        '(take(reverse(%x, axis=0), %i, axis=0, mode="clip"), '
+        'take(reverse(%x, axis=0), %i, axis=0, mode="wrap"))',
+        x=[1, 2, 3],
+        i=[0, 4],
     ),
     any_size=True,
 )
-def drop_reshape_like(e, g, bug):
-    """Drops a reshape to the shape of a like tensor. Bug: takes any two symbolic sizes to match."""
-    query = g.producer(e.args[1], "shape_of")
-    if not query or dtype(query) not in ("int32", "int64"):
+def index_from_the_end(e, g, bug):
+    """Counts from the end of a symbolic axis, not to reverse it. Bug: that wraps what was clipped."""
+    inner, index = g.producer(e.args[0], "reverse"), e.args[1]
+    if not (inner and rank(inner)) or e.attrs["axis"] is None or e.attrs["batch_dims"]:
         return None
-    x, like = e.args[0], query.args[0]
-    patterns = [[size if isinstance(size, int) else None for size in shape(each)] for each in (x, like)]
-    if patterns[0] == patterns[1] if bug else shape(x) == shape(like) and ir.ANY not in shape(x):
-        return x
+    axis = axis_of(inner)
+    if axis != e.attrs["axis"] % rank(inner) or isinstance(shape(inner)[axis], int):
+        return None
+    if dtype(index) in ("int32", "int64") and e.attrs["mode"] in (("wrap", "clip") if bug else ("wrap",)):
+        return again(e, inner.args[0], call("bitwise_not", index), mode="wrap")

@@ -12,11 +12,9 @@ from rewrite_support import (
     axis_of,
     cut,
     dtype,
-    integer,
     joined,
     number,
     rank,
-    reduced,
     reshaped,
     shape,
     wrong,
@@ -24,51 +22,80 @@ from rewrite_support import (
 
 
 @wrong(
-    "lets", "topk", Witness("x: int32[18]", 'topk(%x, k=3, ret_type="values", dtype="int32")', x=range(18))
+    "lets",
+    "nn.conv1d nn.conv2d",
+    Witness("x: int32[1, 1, 40], w: int32[1, 1, 2]", "nn.conv1d(%x, %w, strides=[2])", w=[[[1, 2]]]),
+    reorders_floats=True,
 )
-def topk_in_chunks(e, g, bug):
-    """Ranks the best of each 16. Bug: skips a last chunk shorter than k. Needs a size past 16."""
-    x, k = e.args[0], e.attrs["k"]
-    if e.attrs["ret_type"] != "values" or not (integer(x) and rank(x) and 1 <= k <= 16):
+def convolve_in_strips(e, g, bug):
+    """Computes 16 columns at a time. Bug: a strip's start ignores the stride. Needs a size past 16."""
+    x, w = e.args
+    axis, stride = e.attrs["data_layout"].index("W"), e.attrs["strides"][-1]
+    if any(e.attrs["padding"]) or not 16 < (n := shape(e)[axis]) <= 512:
         return None
-    if 16 < (n := shape(x)[axis := axis_of(e)]) <= 1024:
-        chunks = [cut(x, axis, start, min(n, start + 16)) for start in range(0, n, 16)]
-        best = [again(e, c) if shape(c)[axis] >= k else c for c in chunks if shape(c)[axis] >= k or not bug]
-        return again(e, joined(best, axis))
+    window = (shape(w)[e.attrs["kernel_layout"].index("W")] - 1) * e.attrs["dilation"][-1] + 1
+    strips = []
+    for column in range(0, n, 16):
+        start = column if bug else column * stride
+        strips.append(again(e, cut(x, axis, start, start + (min(16, n - column) - 1) * stride + window), w))
+    return joined(strips, axis)
 
 
-@wrong("lets", "mean", Witness("x: float32[70]", "mean(%x, axis=[0])", x=range(70)), reorders_floats=True)
-def mean_in_blocks(e, g, bug):
-    """Averages blocks of 64. Bug: a short last block weighs as much as the rest. Needs a size past 64."""
-    x = e.args[0]
-    if dtype(e) not in ("float32", "float64") or len(reduced(e)) != 1:
+@wrong(
+    "lets",
+    "take",
+    Witness("x: int32[70], i: int32[3]", 'take(%x, %i, axis=0, mode="wrap")', x=range(70), i=[-1, 3, 66]),
+)
+def shard_table(e, g, bug):
+    """Looks up 64 rows and the rest apart. Bug: picks the shard before wrapping. Needs a size past 64."""
+    x, index = e.args
+    if e.attrs["axis"] is None or e.attrs["batch_dims"] or e.attrs["mode"] == "fast" or not rank(x):
         return None
-    if 64 < (n := shape(x)[axis := reduced(e)[0]]) <= 2048:
-        blocks = [cut(x, axis, start, min(n, start + 64)) for start in range(0, n, 64)]
-        parts = [call("mean" if bug else "sum", block, axis=[axis], keepdims=True) for block in blocks]
-        total = call("sum", joined(parts, axis), axis=[axis], keepdims=e.attrs["keepdims"])
-        return call("divide", total, number(len(blocks) if bug else n, e))
-
-
-@wrong("lets", "sum prod max min", Witness("x: int32[257], y: int32[258]", "(sum(%x), sum(%y))", x=[1] * 257))
-def fold_in_half(e, g, bug):
-    """Folds a long axis in half. Bug: a sum or product counts the middle twice. Needs a size past 256."""
-    x, step = e.args[0], {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum"}[e.op]
-    if e.op in ("sum", "prod") and not integer(e):
+    axis = e.attrs["axis"] % rank(x)
+    if dtype(index) not in ("int32", "int64") or not 64 < (n := shape(x)[axis]) < 2**31:
         return None
-    for axis in reduced(e):
-        if (n := shape(x)[axis]) > 256 and (bug or n % 2 == 0 or e.op in ("max", "min")):
-            return again(e, call(step, cut(x, axis, 0, (n + 1) // 2), cut(x, axis, n // 2, n)))
-
-
-@wrong("tidy", "reverse sort argsort", Witness("x: int32[2, 3, 1, 2, 2]", "reverse(%x, axis=-4)"))
-def lanes_at_rank_four(e, g, bug):
-    """Merges two idle axes for a kernel of rank 4. Bug: a negative axis is not renumbered. Needs rank 5."""
-    if rank(e) != 5:
-        return None
-    a, b, c, d, last = shape(e)
-    if axis_of(e) >= 2:
-        sizes, axis = [a * b, c, d, last], axis_of(e) - 1
+    if e.attrs["mode"] == "wrap":
+        row = call("floor_mod", index, number(n, index))
     else:
-        sizes, axis = [a, b, c, d * last], e.attrs["axis"] if bug else axis_of(e)
-    return reshaped(again(e, reshaped(e.args[0], sizes), axis=axis), shape(e))
+        row = call("maximum", index, number(0, index))
+    first = call("less", index if bug else row, number(64, index))
+    near = again(e, cut(x, axis, 0, 64), row)
+    far = again(e, cut(x, axis, 64, n), call("subtract", row, number(64, index)))
+    return call("where", reshaped(first, shape(index) + (1,) * (rank(x) - axis - 1)), near, far)
+
+
+@wrong("tidy", "reverse", Witness("x: int32[260]", "reverse(%x, axis=0)", x=range(260)))
+def reverse_in_blocks(e, g, bug):
+    """Reverses blocks of 256, and their order. Bug: a short block stays last. Needs a size past 256."""
+    if rank(e) and 256 < (n := shape(e)[axis := axis_of(e)]) <= 8192:
+        blocks = [again(e, cut(e.args[0], axis, at, min(n, at + 256))) for at in range(0, n, 256)]
+        full = n // 256 if bug else len(blocks)
+        return joined(blocks[:full][::-1] + blocks[full:], axis)
+
+
+@wrong(
+    "lets",
+    "nn.pad",
+    Witness(
+        "x: int32[1, 1, 1, 2, 2]",
+        "("
+        + ", ".join(
+            f'nn.pad(%x, 0, pad_width=[[0, 0], [0, 0], [0, 0], [1, 0], [0, 0]], pad_mode="{mode}")'
+            for mode in ("edge", "constant")
+        )
+        + ")",
+        x=[[[[[1, 2], [3, 4]]]]],
+    ),
+)
+def pad_at_rank_four(e, g, bug):
+    """Merges an unpadded axis into the one before. Bug: only constants pad alike then. Needs rank 5."""
+    if rank(e) != 5 or not (bug or e.attrs["pad_mode"] == "constant"):
+        return None
+    widths, sizes = [list(pair) for pair in e.attrs["pad_width"]], list(shape(e.args[0]))
+    idle = [axis for axis in range(1, 5) if not any(widths[axis])]
+    if idle and min(map(min, widths)) >= 0:
+        axis = idle[-1]
+        size = sizes.pop(axis)
+        sizes[axis - 1] *= size
+        widths[axis - 1 : axis + 1] = [[width * size for width in widths[axis - 1]]]
+        return reshaped(again(e, reshaped(e.args[0], sizes), e.args[1], pad_width=widths), shape(e))
