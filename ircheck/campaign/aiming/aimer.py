@@ -19,8 +19,10 @@ from ircheck.choices import SeededChoices
 from ircheck.generators import Program, generate_inputs
 from ircheck.generators.aiming import Hints, find_triggers, rewrite_key, rewrite_kind, scout_at, vary
 from ircheck.generators.aiming.scouts import further_scouts, halves
+from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
+from ircheck.ir.runs import Trapped
 from ircheck.passes import PASSES
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit import Backend, FormatPass
@@ -113,9 +115,14 @@ class Aimer:
         """Or else the last of a few."""
         for attempt in range(_DRAWS):
             program = draw(attempt)
-            if self._fires(program.module) or self.failure:
+            if (self._returns(program) and self._fires(program.module)) or self.failure:
                 break
         return program
+
+    def _returns(self, program: Program) -> bool:
+        """Nothing is asked of a pass on a program that only traps."""
+        runs = (interpret(program.module, args, self._walk.budget) for args in program.inputs)
+        return any(not isinstance(run.outcome, Trapped) for run in runs)
 
     def _scouts(self) -> range:
         """Their numbers run on from one program to the next, as scouts cover their ground in order."""

@@ -57,7 +57,7 @@ class Excursion:
         self._regrouped: Any = None
         with _contained():
             exporter = self._suspect(f"{format_.name}-export", (), self._targets[:1])
-            with self._step(f"export to {format_.name}", exporter):
+            with self._unless_invalid(), self._step(f"export to {format_.name}", exporter):
                 self._start = self._first()
                 self.ir = self.previous = self._start if route.flawed else format_.checked(self._start)
             steps.tally.mark("programs", "exported")

@@ -94,6 +94,8 @@ def _interpreted(ir: Any, source: Module) -> Executable:
 
 class Relax(Format[Any]):
     name = "relax"
+    # Type inference sees through constants, and refuses sizes that cannot fit.
+    may_refuse_traps = True
     dialect = DIALECT
     default_target = _IMPORT
     fallback_target = "relax"

@@ -212,12 +212,19 @@ _OBJECTS = {
 }
 _PREFIX = "relax."
 _MUTATOR = "relax.expr_functor.mutator(type('Idle', (relax.PyExprMutator,), {'__module__': 'control'}))"
+_FUSING_NOTHING = "relax.transform.FuseOpsByPattern([('nothing', relax.dpl.is_gv('nothing')())])"
 CONTROLS = {
     "relax.control-pattern": _control(
         "relax.dpl.rewrite_call(relax.dpl.is_gv('nothing')(), lambda call, _: call, f)",
         "Matches nothing, but tidies.",
     ),
     "relax.control-mutator": _control(f"{_MUTATOR}(mod).visit_expr(f)", "Visits all, and changes nothing."),
+    "relax.control-fusion": Listing(_FUSING_NOTHING, "Looks for a pattern to fuse, and finds none.", 0),
+    "relax.control-dataflow": Listing(
+        f"tvm.transform.Sequential([relax.transform.ConvertToDataflow(), {_FUSING_NOTHING}])",
+        "The same, after making dataflow blocks.",
+        0,
+    ),
 }
 LISTINGS = {_PREFIX + name: each for name, each in _LISTINGS.items()} | CONTROLS
 _LONGEST = 5

@@ -178,3 +178,25 @@ both = tvm.transform.Sequential([mine, tvm.relax.transform.FoldConstant()])
     (tmp_path / "a.rly").write_text(f"{case}\ndef @main(%x: float32) {{ %x - %x }}")
     shown = command("check", "a.rly", "--passes", "pipeline.py:both", status=1, cwd=tmp_path).stdout
     assert "both: wrong-result" in shown
+
+
+def test_what_fails_with_a_pattern_that_matches_nothing_is_tvms_own(tmp_path):
+    (tmp_path / "fusing.py").write_text(
+        "import tvm\nfrom tvm.relax import dpl, transform\n"
+        "pattern = dpl.is_op('relax.exp')(dpl.wildcard())\n"
+        "fuse = tvm.transform.Sequential(\n"
+        "    [transform.ConvertToDataflow(), transform.FuseOpsByPattern([('my.exp', pattern)])])\n"
+    )
+    (tmp_path / "a.rly").write_text("def @main() { let %f = fn () -> float32 { 0f * %f() }; %f() }")
+    shown = command(
+        "check", "a.rly", "--passes", "fusing.py:fuse", "--steps", 50, status=3, cwd=tmp_path
+    ).stdout
+    assert "the compiler fails on it without your pass" in shown
+
+
+def test_a_program_whose_sizes_cannot_fit_is_declined_and_blames_nobody(tmp_path):
+    body = 'dyn.reshape(%x, tensor([64, 64], dtype="int64"), newshape=[1, 1])'
+    (tmp_path / "a.rly").write_text(f"def @main(%x: Tensor[(2, 2), int32]) {{ {body} }}")
+    assert (
+        "only traps" in command("check", "a.rly", "--target", "relax-import", status=3, cwd=tmp_path).stdout
+    )
