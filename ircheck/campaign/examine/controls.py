@@ -32,8 +32,8 @@ def compilers_own(lab: Lab, failure: Failure, limits: Limits) -> Failure | None:
 
 
 def _controls(inside: Inside, route: Route, name: str) -> list[tuple[str, ...]]:
-    """What may stand in for the user's pass: nothing, its stock parts, or machinery that rewrites nothing."""
+    """What may stand in for the user's pass: nothing, its stock parts, or the bare machinery."""
     format_ = split_route(route, inside.context)[2]
     assert format_
     part = [(name + STOCK_PART,)] if getattr(inside.context.find_pass(name), "stock_part", None) else []
-    return [(), *part, *[(each.name,) for each in format_.controls]]
+    return [(), *part, *[(each.name,) for each in (*format_.controls, *format_.matching_controls)]]

@@ -113,6 +113,8 @@ class Format(ABC, Generic[IR]):
     backends: Mapping[str, "Backend"] = MappingProxyType({})
     # Passes that use the compiler's machinery and rewrite nothing. A failure that they show is no user's.
     controls: Sequence["FormatPass"] = ()
+    # The same for machinery that runs only on a match. They are among `passes`, and keep the meaning.
+    matching_controls: Sequence["FormatPass"] = ()
     # The hazards on which an exported program need not mean what ours does.
     unsaid: frozenset[str] = frozenset()
     # Known-findings files with the bugs that we have reported, so that a finding can say if it is one.

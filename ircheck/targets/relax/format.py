@@ -59,6 +59,7 @@ from ircheck.targets.relax.importer import (
 from ircheck.targets.relax.passes import (
     CONTROLS,
     LISTINGS,
+    MATCHING_CONTROLS,
     draw_pipeline,
     guarded,
     is_native,
@@ -111,6 +112,7 @@ class Relax(Format[Any]):
         } | {_IMPORT: Backend(_IMPORT, self, _interpreted, contained=True)}
         self.passes = self.listed_passes(LISTINGS, run_pass)
         self.controls = [self.passes[name] for name in CONTROLS]
+        self.matching_controls = [self.passes[name] for name in MATCHING_CONTROLS]
 
     def export(self, module: Module) -> Any:
         return to_relax(module)

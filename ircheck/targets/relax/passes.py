@@ -213,6 +213,19 @@ _OBJECTS = {
 _PREFIX = "relax."
 _MUTATOR = "relax.expr_functor.mutator(type('Idle', (relax.PyExprMutator,), {'__module__': 'control'}))"
 _FUSING_NOTHING = "relax.transform.FuseOpsByPattern([('nothing', relax.dpl.is_gv('nothing')())])"
+_ANY_CALL = f"({_ANY}({_ANY}) | {_ANY}({_ANY}, {_ANY}))"
+_SAME_CALL = "lambda call, _: relax.Call(call.op, call.args, call.attrs, call.ty_args)"
+
+
+def _fusing_any(length: int) -> Listing:
+    chain = _ANY_CALL
+    for _ in range(length - 1):
+        chain = f"(lambda inner: {_ANY}(inner) | {_ANY}(inner, {_ANY}) | {_ANY}({_ANY}, inner))({chain})"
+    fusing = f"relax.transform.FuseOpsByPattern([('any.chain', {chain})])"
+    code = f"tvm.transform.Sequential([relax.transform.ConvertToDataflow(), {fusing}])"
+    return Listing(code, f"Fuses any {length} calls in a row.", 0)
+
+
 CONTROLS = {
     "relax.control-pattern": _control(
         "relax.dpl.rewrite_call(relax.dpl.is_gv('nothing')(), lambda call, _: call, f)",
@@ -226,7 +239,15 @@ CONTROLS = {
         0,
     ),
 }
-LISTINGS = {_PREFIX + name: each for name, each in _LISTINGS.items()} | CONTROLS
+# Some of the machinery runs only once a pattern has matched.
+MATCHING_CONTROLS = {
+    "relax.control-match": _control(
+        f"relax.dpl.rewrite_call({_ANY_CALL}, {_SAME_CALL}, f)", "Rewrites calls to themselves."
+    ),
+    "relax.control-pairs": _fusing_any(2),
+    "relax.control-triples": _fusing_any(3),
+}
+LISTINGS = {_PREFIX + name: each for name, each in _LISTINGS.items()} | CONTROLS | MATCHING_CONTROLS
 _LONGEST = 5
 # What may end a pipeline: each step needs those before it.
 _ENDINGS = (_FUSION, _FUSION, ("LegalizeOps", "RewriteDataflowReshape"), ("LegalizeOps", "FoldConstant"))

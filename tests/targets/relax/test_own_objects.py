@@ -180,14 +180,19 @@ both = tvm.transform.Sequential([mine, tvm.relax.transform.FoldConstant()])
     assert "both: wrong-result" in shown
 
 
-def test_what_fails_with_a_pattern_that_matches_nothing_is_tvms_own(tmp_path):
+@pytest.mark.parametrize(
+    "body",
+    ["let %f = fn () -> float32 { 0f * %f() }; %f()", "let %a = abs(1f); let %f = fn () { exp(%a) }; %f"],
+    ids=["with no match", "with a match"],
+)
+def test_what_fails_with_any_pattern_is_tvms_own(tmp_path, body):
     (tmp_path / "fusing.py").write_text(
         "import tvm\nfrom tvm.relax import dpl, transform\n"
-        "pattern = dpl.is_op('relax.exp')(dpl.wildcard())\n"
+        "pattern = dpl.is_op('relax.exp')(dpl.is_op('relax.abs')(dpl.wildcard()))\n"
         "fuse = tvm.transform.Sequential(\n"
         "    [transform.ConvertToDataflow(), transform.FuseOpsByPattern([('my.exp', pattern)])])\n"
     )
-    (tmp_path / "a.rly").write_text("def @main() { let %f = fn () -> float32 { 0f * %f() }; %f() }")
+    (tmp_path / "a.rly").write_text(f"def @main() {{ {body} }}")
     shown = command(
         "check", "a.rly", "--passes", "fusing.py:fuse", "--steps", 50, status=3, cwd=tmp_path
     ).stdout
