@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -29,6 +29,15 @@ _MOST_CONSTANTS, _SHORT_VECTOR = 12, 8
 # A list grows from an input in which it has a cell, which one of so many has.
 _STARTS = 8
 _BEYOND_THE_BOUNDS = (5, 9, 17, 33, 130)
+# Where adding 1 first wraps, or is lost. No input that can be run counts so far in a wider dtype.
+_COUNTS_UP_TO = {
+    "int8": 2**7,
+    "uint8": 2**8,
+    "bfloat16": 2**8,
+    "float16": 2**11,
+    "int16": 2**15,
+    "uint16": 2**16,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +105,21 @@ class Probes:
                 yield from (args for args in drawn if args is not None)
                 for at in range(len(self.types) if flavour == "varied" else 0):
                     yield from itertools.islice(self._each_grown(starts, at, value), 1)
+
+    def overflowing(self, dtypes: Iterable[str]) -> Iterator[Args]:
+        """Sizes at which a count, an index or a sum outgrows one of these dtypes. No constant shows those."""
+        usual = dict.fromkeys(self.names, 2)
+        tensors = exposed_tensors(TupleType(tuple(self.types)))
+        greatest = {at: INTEGER_RANGE.get(each.dtype, (0, 1))[1] for at, each in enumerate(tensors)}
+        for limit in sorted({_COUNTS_UP_TO[each] for each in dtypes if each in _COUNTS_UP_TO}):
+            for name in self.names:
+                at, past = usual | {name: limit}, usual | {name: 4 * limit}
+                drawn = (
+                    self.draw(Lead(at), "positive"),
+                    self.draw(Lead(past), "rising"),
+                    self.draw(Lead(past, greatest)),
+                )
+                yield from (args for args in drawn if args is not None)
 
     def _each_grown(self, starts: Sequence[Args], at: int, to: int) -> Iterator[Args]:
         for args in starts:

@@ -36,6 +36,8 @@ _SAMPLES = 6
 _LARGE, _RUNS_OF_A_LARGE_PROGRAM = 1 << 14, 4
 # One sample beyond the bounds counts for so many steps of the symbolic budget.
 _STEPS_IN_A_PROBE = 2_500
+# Samples that overflow a dtype are long, so there is one for so many of the others.
+_OVERFLOWING_SHARE = 8
 # Front ends write this for "to the end", and hold sizes in an int32.
 _INT32_MAX = 2**31 - 1
 
@@ -127,8 +129,11 @@ class _Inquiry:
         constants = constants_of(pair.before, pair.after)
         found = self._within_bounds(constants)
         if found.verdict in ("bounded", "unknown") and not (self._large and found.verdict == "unknown"):
-            beyond = itertools.islice(probes.beyond(constants), self._steps.symbolic // _STEPS_IN_A_PROBE)
-            found = self._refuted(beyond) or found
+            count = self._steps.symbolic // _STEPS_IN_A_PROBE
+            beyond = itertools.islice(probes.beyond(constants), count)
+            overflowing = probes.overflowing(each.dtype for each in self._tensors)
+            overflowing = itertools.islice(overflowing, count // _OVERFLOWING_SHARE)
+            found = self._refuted(itertools.chain(beyond, overflowing)) or found
         # A lead is within twice the least size that it could have, so these all lie past the bounds.
         needed = max([size for lead in reachable for size in lead.sizes.values()], default=0)
         if found.bounds and needed > max(2 * found.bounds.size, DEFAULT_BOUNDS.size):

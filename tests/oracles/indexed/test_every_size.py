@@ -129,6 +129,28 @@ def test_a_difference_at_a_size_too_large_to_run_is_no_pass():
     assert "may differ at a size of" in result.reason
 
 
+@pytest.mark.parametrize(
+    ("dtype", "narrow", "wide"),
+    [
+        *[
+            ("bool", narrow, "int32")
+            for narrow in ("int8", "uint8", "int16", "uint16", "float16", "bfloat16")
+        ],
+        ("int8", "int16", "int32"),
+        ("int16", "int32", "int64"),
+    ],
+)
+def test_a_narrow_accumulator_is_run_until_it_overflows(dtype, narrow, wide):
+    before, after = (f'cast(sum(cast(%v, dtype="{each}")), dtype="{wide}")' for each in (wide, narrow))
+    result = verify(*modules(f"%v: Tensor[(?), {dtype}]", before, after), solver_steps=100_000)
+    assert result.verdict == "counterexample", result.reason
+
+
+def test_a_narrow_index_is_run_until_it_wraps():
+    narrowed = 'cast(cast(argmax(%v), dtype="uint8"), dtype="int32")'
+    assert verify(*modules(DYNAMIC, "argmax(%v)", narrowed)).verdict == "counterexample"
+
+
 def test_one_result_may_know_more_of_its_sizes():
     before = module_of("def @main(%v: Tensor[(n), int32]) { strided_slice(%v, begin=[0], end=[9]) }")
     assert verify(before, module_of("def @main(%v: Tensor[(n), int32]) { %v }")).verdict == "counterexample"
