@@ -75,7 +75,7 @@ class Rule:
             call = _caller(params, main.params, {"dtype": dtype, **choice})
             allowed = call(self.requires) if self.requires else True
             if isinstance(allowed, b.Term):
-                b.let("required", 1 / op.cast(allowed, dtype="int32"))
+                b.let("required", 1 / op.cast(op.cast(allowed, dtype="bool"), dtype="int32"))
             elif not isinstance(allowed, bool | np.bool_):
                 raise TypeError(f"requires must give a bool or a term, got {allowed!r}")
             b.ret(() if not isinstance(allowed, b.Term) and not allowed else call(self.before))
@@ -149,8 +149,11 @@ def _caller(
     def call(function: Callable[..., Any]) -> Any:
         names = _names(function)
         own = [name for name in names if name not in known and name not in axes]
-        # A function that takes them all may call them what it likes.
-        values = {**known, **(dict(zip(own, terms, strict=True)) if len(own) == len(terms) else tensors)}
+        # A function that takes them all may rename them, but a name that `before` uses keeps its meaning.
+        renames = len(own) == len(terms) and all(
+            new == old or new not in tensors for new, old in zip(own, tensors, strict=True)
+        )
+        values = {**known, **(dict(zip(own, terms, strict=True)) if renames else tensors)}
         for name in names:
             if name in axes and name not in known:
                 values[name] = op.take(op.shape_of(axes[name][0], dtype="int64"), axes[name][1])

@@ -151,6 +151,30 @@ def test_a_narrow_index_is_run_until_it_wraps():
     assert verify(*modules(DYNAMIC, "argmax(%v)", narrowed)).verdict == "counterexample"
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "requires", "dtype"),
+    [
+        (lambda x, y: x - y, lambda y, x: y - x, None, "int32"),
+        (lambda x, y: op.maximum(x, y), lambda x: x, lambda y, x: y > x, "int32"),
+        (lambda x: op.abs(x), lambda x: op.maximum(op.abs(x), 1.0), lambda x: x, "float32"),
+        (lambda x: op.not_equal(x * 2**32, 0), lambda x: op.equal(x, x), lambda x: x, "int64"),
+    ],
+    ids=["reordered result", "reordered precondition", "fraction is true", "high bits are true"],
+)
+def test_a_rule_is_read_as_it_is_written(before, after, requires, dtype):
+    rule = Rule("wrong", before, after, (dtype,), requires=requires)
+    assert verify_rule(rule)[dtype].verdict == "counterexample"
+
+
+def test_a_rule_may_rename_its_tensors_but_not_shift_their_names():
+    def rule(after):
+        return Rule("same", lambda x, y: x - y, after, ("int32",))
+
+    assert verify_rule(rule(lambda a, c: a - c))["int32"].verdict == "proved"
+    with pytest.raises(ircheck.InputError, match="'z'"):
+        verify_rule(rule(lambda y, z: y - z))
+
+
 def test_one_result_may_know_more_of_its_sizes():
     before = module_of("def @main(%v: Tensor[(n), int32]) { strided_slice(%v, begin=[0], end=[9]) }")
     assert verify(before, module_of("def @main(%v: Tensor[(n), int32]) { %v }")).verdict == "counterexample"
