@@ -160,7 +160,11 @@ def test_a_planted_bug_is_found_and_its_script_fails_until_it_is_fixed(tmp_path,
 
 
 def test_a_seeded_campaign_finds_nothing_that_is_not_known(tmp_path):
-    known = [word for path in KNOWN for word in ("--known", path)]
+    # This crash of TVM's has no script yet.
+    more = tmp_path / "more.toml"
+    signature = "relax.FuseTransposeMatmul: crash in visit_call_, Index out of range. size (nn.dense)"
+    more.write_text(f'[[known]]\nsignature = "{signature}"\n')
+    known = [word for path in (*KNOWN, more) for word in ("--known", path)]
     words = ["fuzz", "--target", "relax", "--programs", "16", "--seed", "0", "--jobs", "1"]
     summary = ircheck_json(*words, *known, cwd=tmp_path)
     assert summary["programs"] == 16
