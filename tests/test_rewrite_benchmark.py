@@ -12,7 +12,7 @@ from ircheck.inference import check
 from ircheck.interpreter import interpret
 
 SUPPORT = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/rewrites/rewrite_support.py"))
-SIZES = {"tuning": 30, "opened": 90, "relax": 10}
+SIZES = {"tuning": 30, "opened": 90, "held_out": 30, "relax": 10}
 
 
 @functools.cache
