@@ -20,6 +20,7 @@ pytest.importorskip("ircheck.targets.onnx.runtime")
 ONNX = load_format("onnx")
 BUDGET = Budget(2_000, 1 << 24)
 X = np.float32([[1, -2, 3], [-0.5, 2.5, 0.25]])
+CUBES = np.arange(-17.5, 18, dtype="float32").reshape(2, 2, 3, 3) / 4
 
 
 def verdict(model, module, args):
@@ -171,3 +172,57 @@ def test_a_call_may_become_an_operator_that_we_lack(body, operator):
     x = np.arange(60, dtype="float32").reshape(1, 4, 3, 5)
     models = spellings_of(text.replace("KERNEL", kernel), x, count=60)
     assert any(operator in operators(each.graph) for each in models)
+
+
+LESS_ZERO = 'cast(cast(abs(%x), dtype="uint8"), dtype="float32") - 3f'
+MATRICES = "reshape(%x, newshape=[4, 3, 3])"
+
+
+@pytest.mark.parametrize(
+    ("body", "operator", "inputs", "attribute"),
+    [
+        ('strided_slice(shape_of(%x, dtype="int64"), begin=[1], end=[-1])', "Shape", 1, "start"),
+        ('ndarray_size(%x, dtype="int32")', "ReduceProd", 1, "keepdims"),
+        ("sum(%x, axis=[-1, 1])", "Einsum", 1, "equation"),
+        ("repeat(%x, repeats=2, axis=-1)", "Resize", 4, "axes"),
+        ("split(%x, indices_or_sections=[2], axis=2)", "Split", 1, "num_outputs"),
+        ("split(%x, indices_or_sections=2)", "SplitToSequence", 2, "keepdims"),
+        ("%x / sum(abs(%x), axis=[1], keepdims=True)", "LpNormalization", 1, "p"),
+        ("where(%x > 0f, %x, (exp(%x) - 1f) * 0.5f)", "Elu", 1, "alpha"),
+        ("where(%x > 0.5f, %x, 0f)", "ThresholdedRelu", 1, "alpha"),
+        (f"nn.conv2d({LESS_ZERO}, {LESS_ZERO})", "ConvInteger", 4, "kernel_shape"),
+    ],
+)
+def test_rarer_spellings_keep_the_meaning(body, operator, inputs, attribute):
+    module = parse(f"def @main(%x: Tensor[(2, 2, 3, 3), float32]) {{ {body} }}")
+    models = (ONNX.export_spelled(module, spelling) for spelling in range(500))
+    model = next(
+        model
+        for model in models
+        for node in model.graph.node
+        if (node.op_type, len(node.input)) == (operator, inputs)
+        and attribute in [each.name for each in node.attribute]
+    )
+    assert isinstance(verdict(ONNX.checked(model), module, (CUBES,)), Agree)
+
+
+@pytest.mark.parametrize(
+    ("body", "operator"),
+    [
+        ("nn.softmax(reshape(%x, newshape=[2, 18]))", "Softmax"),
+        (f"nn.batch_matmul({MATRICES}, {MATRICES}, transpose_b=False)", "MatMul"),
+    ],
+)
+def test_reshapes_around_a_call_may_be_left_to_onnxs_operator(body, operator):
+    text = f"def @main(%x: Tensor[(2, 2, 3, 3), float32]) {{ reshape({body}, newshape=[2, 2, 3, 3]) }}"
+    assert [operator] in [operators(each.graph) for each in spellings_of(text, CUBES)]
+
+
+def test_fixed_sizes_are_left_open_at_times():
+    models = spellings_of("def @main(%x: Tensor[(2, 3), float32]) { reshape(%x, newshape=[3, 1, 2]) }", X)
+
+    def fixed(end):
+        return [each.HasField("dim_value") for each in end.type.tensor_type.shape.dim]
+
+    seen = [(fixed(each.graph.input[0]), any(fixed(each.graph.output[0]))) for each in models]
+    assert all(each in seen for each in [([True, True], True), ([True, True], False), ([False, True], False)])

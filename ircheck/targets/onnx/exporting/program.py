@@ -1,6 +1,6 @@
 """Writes a whole program: its signature, bindings, branches, loops and functions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import onnx
@@ -31,6 +31,8 @@ _NEWEST_OPSET = 28
 _OPSETS = (PLAIN_OPSET, *range(10, _NEWEST_OPSET + 1), 11, 11, 12, 13, 13, 14, 15, 16, 17, 17, 17, 18, 18, 20)
 # Each of these can say all that the dialect allows.
 _ABLE_OPSETS = (PLAIN_OPSET, 19, 20, 22, 23)
+# Where a model leaves open sizes that our program fixes, as one with a dynamic batch does.
+_OPENINGS = ("nowhere",) * 12 + ("outputs",) * 2 + ("first axis",) * 3 + ("some axes",) * 2 + ("every axis",)
 _DOMAIN = "local"
 _FIRST_IR_WITH_FUNCTIONS = 8
 _ONLY_TENSORS = "ONNX has no closures, references, data types or type parameters"
@@ -91,6 +93,7 @@ class _Exporter:
         self._leaves_sizes_open = False
         # Reducing a program changes attributes, so only some spellings depend on them.
         self._by_attributes = self._whole("by attributes", 0.4)
+        self._opening = writer.one_of("open sizes", _OPENINGS, everywhere=True)
 
     def _whole(self, question: str, probability: float) -> bool:
         return self._write.chance(question, probability, everywhere=True)
@@ -105,10 +108,12 @@ class _Exporter:
         types = TupleType(main.type.params)
         args = _nested(types, (f"in{at}" for at in range(len(exposed_tensors(types)))))
         graph.inputs = self._declared(_leaves(args), ends=True)
+        self._open(graph.inputs, inputs=True)
         results = _leaves(self._inlined("main", args))
         if not results:
             raise Unsupported("an ONNX model needs an output")
         graph.outputs = self._declared(self._outputs(results, self._whole("bare outputs", 0.15)), ends=True)
+        self._open(graph.outputs, inputs=False)
         if not self._whole("dead nodes", 0.1):
             for each in (graph, *self._functions.values()):
                 each.sweep(set())
@@ -136,7 +141,26 @@ class _Exporter:
         if self._leaves_sizes_open:
             _require_fitting_sizes(model)
         # Many rewrites fire only where the types of inner values are written down.
-        return onnx.shape_inference.infer_shapes(model) if self._whole("inner types", 0.7) else model
+        if self._whole("inner types", 0.7):
+            model = onnx.shape_inference.infer_shapes(model)
+            self._open(model.graph.output, inputs=False)
+        return model
+
+    def _open(self, ends: Iterable[onnx.ValueInfoProto], inputs: bool) -> None:
+        """Takes fixed sizes out of declared types. The model then takes all that it took, and maybe more."""
+        if self._opening == "nowhere" or (inputs and self._opening == "outputs"):
+            return
+        for end in ends:
+            for axis, dim in enumerate(end.type.tensor_type.shape.dim):
+                chosen = self._whole(f"open axis {axis}", 0.5) if self._opening == "some axes" else not axis
+                if not dim.HasField("dim_value") or (inputs and not chosen and self._opening != "every axis"):
+                    continue
+                if inputs and self._whole("labels by size", 0.6):
+                    dim.dim_param = f"s{dim.dim_value}"
+                elif self._whole("named unknowns", 0.5):
+                    dim.dim_param = f"{end.name}_{axis}"
+                else:
+                    dim.Clear()
 
     def _declared(self, tensors: Sequence[Tensor], ends: bool = False) -> list[onnx.ValueInfoProto]:
         """A label stands for one size in the whole model, so only the model's two `ends` have any."""

@@ -149,6 +149,10 @@ class Writer(Draws):
             return axis
         return axis % rank if axis < 0 or self.opset == 10 else axis - rank
 
+    def ignored(self, value: T) -> T | None:
+        """For an attribute or an input that ONNX says has no effect in this node. It is written at times."""
+        return value if self.chance("ignored", 0.25) else None
+
     def element_type(self, dtype: str) -> int:
         return ELEMENT_TYPE[dtype]
 

@@ -39,6 +39,7 @@ def copied(W: Writer, x: Tensor) -> Tensor:
         "Sum": lambda: W("Sum", x),
         "Max": lambda: W("Max", x),
         "Clip": lambda: W("Clip", x),
+        "SequenceConstruct": lambda: W.typed(x.dtype, "SequenceAt", W("SequenceConstruct", x), W.axis(0, 1)),
     }
     if rank:
         ways |= {

@@ -10,12 +10,13 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ircheck.ir.dtypes import FLOATS, array
+from ircheck.ir.dtypes import FLOATS, INTEGER_RANGE, array
 from ircheck.ir.nodes import OpCall
 from ircheck.targets.kit.spelling import tensor_of
-from ircheck.targets.onnx.spellings.networks import transpositions
+from ircheck.targets.onnx.spellings.networks import ANY_AXIS, BYTES, transpositions
 from ircheck.targets.onnx.spellings.reductions import axes_of, reduced_like
-from ircheck.targets.onnx.spellings.sizes import along, fits_attribute
+from ircheck.targets.onnx.spellings.shaping import flatten_axis
+from ircheck.targets.onnx.spellings.sizes import along, fits_attribute, is_static
 from ircheck.targets.onnx.spellings.tensor import Tensor
 from ircheck.targets.onnx.spellings.windows import convolved
 
@@ -28,8 +29,8 @@ Found: TypeAlias = dict[str, Tensor]
 Write: TypeAlias = Callable[["Writer", Found], Tensor | None]
 
 _COMMUTING = ("add", "multiply", "maximum", "minimum")
-# Runtimes have few kernels for the newest operators.
-_SHARES = {"Swish": 0.15}
+# Runtimes have few kernels for the newest operators. The last three stand for rare programs.
+_SHARES = {"Swish": 0.15, "LpNormalization": 0.25, "Cast": 0.85, "MatMul": 0.85, "Softmax": 0.85}
 _IDIOMS: dict[str, list[tuple[str, Pattern, Write]]] = {}
 
 
@@ -162,6 +163,67 @@ def _rms_norm(W: Writer, found: Found) -> Tensor | None:
     return W("RMSNormalization", x, found["y"], axis=W.axis(axes[0], x.rank), epsilon=epsilon)
 
 
+def _with_alpha(op: str, *patterns: Any) -> None:
+    def write(W: Writer, found: Found) -> Tensor | None:
+        alpha = _attribute(found, "alpha", 1)
+        return None if alpha is None else W(op, found["x"], alpha=alpha)
+
+    _idiom(op, *patterns, write=write)
+
+
+def _unit_vectors(power: int, *patterns: Any) -> None:
+    def write(W: Writer, found: Found) -> Tensor | None:
+        x, call = found["x"], found["sum"].call
+        if not call or not call.attrs["keepdims"] or len(axes := axes_of(call)) != 1:
+            return None
+        return W("LpNormalization", x, axis=W.axis(axes[0], x.rank), p=power)
+
+    _idiom("LpNormalization", *patterns, write=write)
+
+
+def _flat_softmax(W: Writer, found: Found) -> Tensor | None:
+    """An old `Softmax` works on all the axes from `axis` on."""
+    x, rows = found["x"], found.get("nn.softmax") or found["nn.log_softmax"]
+    assert rows.call
+    axis = flatten_axis(x, rows.shape)
+    if W.opset >= ANY_AXIS or axis in (None, x.rank) or found["reshape"].shape != x.shape:
+        return None
+    op = "Softmax" if rows.call.op == "nn.softmax" else "LogSoftmax"
+    return W(op, x, axis=W.axis(axis or 0, x.rank)) if rows.call.attrs["axis"] in (1, -1) else None
+
+
+def _stacked_product(W: Writer, found: Found) -> Tensor | None:
+    """`MatMul` takes any number of batch axes, which ours needs merged into one."""
+    x, y, product = found["x"], found["y"], found["nn.batch_matmul"]
+    assert product.call
+    batch, pairs = x.shape[:-2], zip((x, y, found["reshape"]), (*product.operands, product), strict=True)
+    if any(transpositions(product.call)) or not batch or not x.dtype == y.dtype == product.dtype:
+        return None
+    fits = all(is_static(whole.shape) and whole.shape == (*batch, *flat.shape[1:]) for whole, flat in pairs)
+    return W("MatMul", x, y) if fits else None
+
+
+def _in_bytes(W: Writer, found: Found) -> Tensor | None:
+    """A product of bytes less their zero points."""
+    made = found.get("nn.matmul") or found["nn.conv2d"]
+    assert made.call
+    operands, zeros = [], []
+    for each, zero in ((found["x"], found["x0"].number), (found["y"], found["y0"].number)):
+        if each.dtype not in BYTES or zero is None or zero % 1 or made.dtype != "float32":
+            return None
+        if not INTEGER_RANGE[each.dtype][0] <= zero <= INTEGER_RANGE[each.dtype][1]:
+            return None
+        operands.append(each)
+        zeros.append(W.constant(int(zero), each.dtype))
+    if any(each.dtype != made.dtype for each in made.operands):
+        return None
+    if made.call.op == "nn.conv2d":
+        return convolved(W, made.call, operands[0], operands[1], zeros=zeros)
+    return (
+        None if any(transpositions(made.call)) else W.cast(W("MatMulInteger", *operands, *zeros), made.dtype)
+    )
+
+
 _SQUARES = (_mul("x", "x"), ("power", "x", 2.0))
 _CUBES = (("power", "x", 3.0), _mul(_mul("x", "x"), "x"))
 _TANH_SCALE, _CUBE_SCALE = math.sqrt(2 / math.pi), 0.044715
@@ -210,6 +272,16 @@ _reduction("ReduceSumSquare", *[("sum", each) for each in _SQUARES])
 _reduction("ReduceL1", ("sum", ("abs", "x")))
 _reduction("ReduceLogSumExp", ("log", ("sum", ("exp", "x"))))
 _reduction("ReduceLogSum", ("log", ("sum", "x")))
+_unit_vectors(1, ("divide", "x", ("sum", ("abs", "x"))))
+_unit_vectors(2, *[("divide", "x", ("sqrt", ("sum", each))) for each in _SQUARES])
+_with_alpha("Elu", ("where", ("greater", "x", 0.0), "x", _mul(("subtract", ("exp", "x"), 1.0), "alpha")))
+_with_alpha("ThresholdedRelu", ("where", ("greater", "x", "alpha"), "x", 0.0))
+for _softmax in ("nn.softmax", "nn.log_softmax"):
+    _idiom("Softmax", ("reshape", (_softmax, ("reshape", "x"))), write=_flat_softmax)
+_idiom("MatMul", ("reshape", ("nn.batch_matmul", ("reshape", "x"), ("reshape", "y"))), write=_stacked_product)
+# The product is in int32, and is then cast.
+for _linear in ("nn.matmul", "nn.conv2d"):
+    _idiom("Cast", (_linear, *[("subtract", ("cast", each), f"{each}0") for each in "xy"]), write=_in_bytes)
 _idiom("Mean", ("divide", _add("x", "y"), 2.0), _mul(_add("x", "y"), 0.5))
 _idiom("Pow", _mul("x", "x"), write=lambda W, found: W("Pow", found["x"], 2))
 for _ours, _theirs in (("add", "Sum"), ("maximum", "Max"), ("minimum", "Min")):

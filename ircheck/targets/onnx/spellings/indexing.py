@@ -68,6 +68,10 @@ def _slice(W: Writer, call: OpCall, x: Tensor) -> Tensor:
         if step > 0 and isinstance(length, int) and end > length and W.chance("exact end", 0.3):
             end = length
         cuts.append(_Cut(_bound(W, begin, length, "begin"), _bound(W, end, length, "end"), axis, step))
+    of_shape = x.call and x.call.op == "shape_of" and not trims and [each.step for each in cuts] == [1]
+    if of_shape and W.has("Shape", name="start") and W.chance("Shape"):
+        stop = None if cuts[0].end == FAR else cuts[0].end
+        return W.cast(W("Shape", x.operands[0], start=cuts[0].begin, end=stop), x.dtype)
     return _sliced(W, _sliced(W, x, cuts, x.rank), trims, x.rank) if cuts else copied(W, x)
 
 
@@ -105,8 +109,9 @@ def _take(W: Writer, call: OpCall, x: Tensor, indices: Tensor) -> Tensor:
         else:
             indices = W("Min", W("Max", indices, 0), scalar(W, length - 1, "int64"))
     indices = _indices(W, indices, length)
-    if shared:
-        return W("GatherND", x, W("Unsqueeze", W.cast(indices, "int64"), axes=[-1]), batch_dims=shared)
+    if shared or (axis in (0, -x.rank) and W.may("GatherND", x.dtype, 0.15)):
+        places = W("Unsqueeze", W.cast(indices, "int64"), axes=[-1])
+        return W("GatherND", x, places, batch_dims=shared or None)
     if axis is None:
         return W("Gather", flattened(W, x), indices)
     return W("Gather", x, indices, axis=W.axis(axis, x.rank))
@@ -160,7 +165,7 @@ def _pad(W: Writer, call: OpCall, x: Tensor, value: Tensor) -> Tensor:
     widths, mode = call.attrs["pad_width"], call.attrs["pad_mode"]
     if not widths:
         return copied(W, x)
-    fill = W.cast(value, x.dtype) if mode == "constant" else None
+    fill = W.cast(value, x.dtype) if mode == "constant" else W.ignored(W.constant(1, x.dtype))
     cropped = [-sum(min(each, 0) for each in pair) for pair in widths]
     pairs = zip(cropped, x.shape, strict=True)
     if mode == "constant" and all(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 BYTES = ("int8", "uint8")
 _LARGEST_HALF = float(np.finfo(np.float16).max)
 # The opsets that brought an axis to `Softmax` and to quantization, and 16-bit quantization.
-_ANY_AXIS, _SHORTS = 13, 21
+ANY_AXIS, _SHORTS = 13, 21
 
 
 def transpositions(call: OpCall) -> tuple[bool, bool]:
@@ -50,7 +50,7 @@ def _product(W: Writer, call: OpCall, x: Tensor, y: Tensor) -> Tensor:
 def _softmax(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     """An old `Softmax` works on all the axes from `axis` on."""
     op, axis = "Softmax" if call.op == "nn.softmax" else "LogSoftmax", call.attrs["axis"]
-    if W.opset >= _ANY_AXIS or all(each == 1 for each in x.shape[axis % x.rank + 1 :]):
+    if W.opset >= ANY_AXIS or all(each == 1 for each in x.shape[axis % x.rank + 1 :]):
         return W(op, x, axis=W.axis(axis, x.rank))
     return swapped(W, W(op, swapped(W, x, axis, -1, x.rank), axis=W.axis(-1, x.rank)), axis, -1, x.rank)
 
@@ -112,7 +112,7 @@ def _dropout(W: Writer, call: OpCall, x: Tensor) -> list[Tensor]:
 
 def _parameters(W: Writer, dtype: str, scale: Tensor, zero: Tensor) -> tuple[Tensor, Tensor | None] | None:
     """The scale and the zero point as ONNX's own operators take them, if they can."""
-    if (dtype not in (*BYTES, "int32") and W.opset < _SHORTS) or (scale.rank and W.opset < _ANY_AXIS):
+    if (dtype not in (*BYTES, "int32") and W.opset < _SHORTS) or (scale.rank and W.opset < ANY_AXIS):
         return None
     if zero.constant is None:
         narrow = zero.operands[0] if zero.call and zero.call.op == "cast" else zero

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -38,7 +39,10 @@ def reduced(W: Writer, op: str, x: Tensor, axes: Sequence[int], rank: int, keepd
             "Unsqueeze", reduced(W, op, x, axes, rank, False), axes=[W.axis(each, rank) for each in axes]
         )
     absent = not axes or (len(axes) == rank and W.chance("absent axes", 0.6))
-    return W(op, x, axes=None if absent else [W.axis(each, rank) for each in axes], keepdims=keepdims)
+    if absent:
+        return W(op, x, keepdims=keepdims)
+    noop = W.ignored(1) if W.has(op, name="noop_with_empty_axes") else None
+    return W(op, x, axes=[W.axis(each, rank) for each in axes], keepdims=keepdims, noop_with_empty_axes=noop)
 
 
 def reduced_like(W: Writer, op: str, call: OpCall, x: Tensor) -> Tensor:
@@ -48,6 +52,10 @@ def reduced_like(W: Writer, op: str, call: OpCall, x: Tensor) -> Tensor:
     spatial = rank > 2 and sorted(each % rank for each in axes) == list(range(2, rank)) and 0 not in shape
     if spatial and op in _GLOBAL_POOLS and keepdims and W.may(_GLOBAL_POOLS[op], x.dtype):
         return W(_GLOBAL_POOLS[op], x)
+    if op == "ReduceSum" and axes and not keepdims and W.may("Einsum", x.dtype, 0.08):
+        letters = string.ascii_lowercase[:rank]
+        kept = "".join(each for at, each in enumerate(letters) if at not in axes and at - rank not in axes)
+        return W("Einsum", x, equation=f"{letters}->{kept}")
     return reduced(W, op, x, axes, rank, keepdims)
 
 

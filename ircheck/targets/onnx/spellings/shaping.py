@@ -11,6 +11,7 @@ from ircheck.ir.nodes import OpCall
 from ircheck.targets.kit.spelling import Spelling, tensor_of
 from ircheck.targets.onnx.spellings.elementwise import copied
 from ircheck.targets.onnx.spellings.sizes import (
+    as_read,
     filled,
     is_static,
     reshaped,
@@ -32,7 +33,7 @@ def _fill(W: Writer, call: OpCall, *operands: Tensor) -> Tensor:
     return filled(W, shape, value, tensor_of(call).dtype)
 
 
-def _flatten_axis(x: Tensor, shape: Any) -> int | None:
+def flatten_axis(x: Tensor, shape: Any) -> int | None:
     """Where `Flatten` has to cut x to give this shape."""
     old: Any = x.shape
     if len(shape) != 2 or not is_static((*old, *shape)):
@@ -44,14 +45,16 @@ def _flatten_axis(x: Tensor, shape: Any) -> int | None:
 def _to_shape(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     """Any call that only changes the shape, as a `Reshape` or a `Flatten`."""
     dims = result_sizes(W, call, x)
-    axis = _flatten_axis(x, dims)
+    axis = flatten_axis(x, dims)
     if axis is not None and W.chance("Flatten", 0.4):
         return W("Flatten", x, axis=W.axis(axis, x.rank) if axis < x.rank else axis)
     if is_static(dims) and dims and 0 not in dims and W.chance("with codes", 0.4):
         copies = W.chance("copies sizes")
         codes = [0 if copies and x.shape[at : at + 1] == (each,) else each for at, each in enumerate(dims)]
         codes[W.one_of("inferred", (0, -1))] = -1
-        return W("Reshape", x, vector(W, codes))
+        return W("Reshape", x, vector(W, as_read(W, codes, x)))
+    if is_static(dims) and 0 not in dims and (read := as_read(W, dims, x)) is not dims:
+        return W("Reshape", x, vector(W, read))
     return reshaped(W, x, dims)
 
 
@@ -72,6 +75,9 @@ def _dyn_reshape(W: Writer, call: OpCall, x: Tensor, shape: Tensor) -> Tensor:
 
 def _listed_axes(W: Writer, axes: Any, rank: int) -> list[int]:
     listed = [W.axis(each, rank) for each in axes]
+    # At opset 10, ONNX's checker takes them to be in order.
+    if W.opset == 10:
+        return sorted(listed)
     return listed[::-1] if W.chance("reversed axes", 0.2) else listed
 
 
@@ -113,7 +119,7 @@ def _broadcast_to(W: Writer, call: OpCall, x: Tensor) -> Tensor:
             shape[at] = 1 if each == shape[at] else shape[at]
         while len(shape) <= x.rank and shape[:1] == [1]:
             del shape[0]
-    return W("Expand", x, vector(W, shape))
+    return W("Expand", x, vector(W, as_read(W, shape, x)))
 
 
 def _tile(W: Writer, call: OpCall, x: Tensor, given: Tensor | None = None) -> Tensor:
@@ -133,7 +139,13 @@ def _repeat(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     if W.opset >= 13 and call.attrs["repeats"] and 0 not in x.shape and W.may("Resize", x.dtype, 0.3):
         scales = [call.attrs["repeats"] if at == axis else 1 for at in range(x.rank)]
         floors = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
-        return W("Resize", x, scales=W.constant(scales, "float32"), **(floors if W.chance("floor") else {}))
+        named: dict[str, Any] = floors if W.chance("floor") else {}
+        sizes, alone = result_sizes(W, call, x), W.opset >= 18 and W.chance("axes", 0.3)
+        kept = slice(axis, axis + 1) if alone else slice(None)
+        named["axes"] = [W.axis(axis, x.rank)] if alone else None
+        if is_static(sizes) and W.chance("sizes", 0.4):
+            return W("Resize", x, sizes=vector(W, sizes[kept]), **named)
+        return W("Resize", x, scales=W.constant(scales[kept], "float32"), **named)
     counts = [call.attrs["repeats"] if at == axis + 1 else 1 for at in range(x.rank + 1)]
     stretched = W(W.one_of("stretch", ("Expand", "Tile")), W("Unsqueeze", x, axes=[axis + 1]), counts)
     return reshaped(W, stretched, result_sizes(W, call, x))
@@ -149,6 +161,20 @@ def _join(W: Writer, call: OpCall, *parts: Tensor) -> Tensor:
     return W("Concat", *[W("Unsqueeze", each, axes=[axis]) if stacks else each for each in parts], axis=axis)
 
 
+def _in_chunks(lengths: Any) -> bool:
+    """Whether these are what `num_outputs` gives: equal but for a shorter last one."""
+    if not is_static(lengths) or not all(lengths):
+        return False
+    return set(lengths[:-1]) == {math.ceil(sum(lengths) / len(lengths))}
+
+
+def _count(W: Writer, call: OpCall, x: Tensor) -> Tensor:
+    by_product = x.rank and W.chance("product", 0.3)
+    return W.cast(
+        W("ReduceProd", W("Shape", x), keepdims=0) if by_product else W("Size", x), call.attrs["dtype"]
+    )
+
+
 def _split(W: Writer, call: OpCall, x: Tensor) -> list[Tensor]:
     cuts, axis = call.attrs["indices_or_sections"], W.axis(call.attrs["axis"], x.rank)
     whole = sizes_of(W, x)[axis]
@@ -161,10 +187,12 @@ def _split(W: Writer, call: OpCall, x: Tensor) -> list[Tensor]:
         return [W("Slice", x, size(W, begin), size(W, end), [axis]) for begin, end in spans]
     if is_static(lengths) and all(lengths) and W.may("SplitToSequence", x.dtype, 0.15):
         split = lengths[0] if even and W.chance("one length") else lengths
-        sequence = W("SplitToSequence", x, split, axis=axis)
+        sequence = W("SplitToSequence", x, split, axis=axis, keepdims=W.ignored(0))
         return [W.typed(x.dtype, "SequenceAt", sequence, W.axis(at, len(spans))) for at in range(len(spans))]
     if even and (W.opset < 18 or (isinstance(whole, int) and whole)) and not W.chance("lengths", 0.4):
         return W.several(cuts, "Split", x, axis=axis, num_outputs=cuts if W.opset >= 18 else None)
+    if W.opset >= 18 and _in_chunks(lengths) and not W.chance("lengths", 0.4):
+        return W.several(len(spans), "Split", x, axis=axis, num_outputs=len(spans))
     if W.opset >= 13:
         return W.several(len(spans), "Split", x, vector(W, lengths), axis=axis)
     if is_static(lengths):
@@ -185,7 +213,7 @@ SHAPING: dict[str, Spelling] = {
     "dyn.reshape": Spelling(_dyn_reshape, theirs="Reshape"),
     "dyn.zeros": Spelling(lambda W, c, shape: filled(W, W.cast(shape, "int64"), 0, c.attrs["dtype"])),
     "expand_dims": Spelling(_expand_dims, theirs="Unsqueeze"),
-    "ndarray_size": Spelling(lambda W, c, x: W.cast(W("Size", x), c.attrs["dtype"]), theirs="Size"),
+    "ndarray_size": Spelling(_count, theirs="Size"),
     "repeat": Spelling(_repeat),
     "reshape": Spelling(_reshape, theirs="Reshape Flatten"),
     "shape_of": Spelling(lambda W, c, x: W.cast(W("Shape", x), c.attrs["dtype"]), theirs="Shape"),

@@ -69,6 +69,18 @@ def _size_of(W: Writer, x: Tensor, axis: int) -> Tensor:
     )
 
 
+def as_read(W: Writer, dims: Sequence[Dim], x: Tensor) -> Sequence[Dim]:
+    """At times, the sizes that x has too are read from it, as a tracing exporter writes them."""
+    if not W.chance("sizes read", 0.2):
+        return dims
+    axes = {each: axis for axis, each in reversed(list(enumerate(x.shape))) if isinstance(each, int) and each}
+    names: dict[Dim, Dim] = {}
+    for each, axis in axes.items():
+        names[each] = name = DimVar("size")
+        W.sizes[name] = x, axis
+    return [names.get(each, each) for each in dims]
+
+
 def scalar(W: Writer, dim: Dim, dtype: str) -> Tensor:
     whole = W.constant(dim, "int64") if isinstance(dim, int) else W("Squeeze", size(W, dim), axes=[0])
     return W.cast(whole, dtype)

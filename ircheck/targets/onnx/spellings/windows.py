@@ -77,7 +77,10 @@ def _by_transposed(
     return W("ConvTranspose", x, kernel, bias, group=groups, **_placement(W, cropped, (), taps, False))
 
 
-def convolved(W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor:
+def convolved(
+    W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None = None, zeros: Sequence[Any] = ()
+) -> Tensor:
+    """With `zeros`, x and w are bytes, and those are their zero points."""
     attrs, dtype, moves = call.attrs, tensor_of(call).dtype, slides(call.attrs)
     spatial = "HW"[-len(moves) :]
     sizes, taps = (
@@ -88,11 +91,12 @@ def convolved(W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None
         _relaid(W, x, attrs["data_layout"], f"NC{spatial}"),
         _relaid(W, w, attrs["kernel_layout"], f"OI{spatial}"),
     )
-    if dtype in FLOATS:
+    in_floats = dtype in FLOATS and not zeros
+    if in_floats:
         x, w = W.cast(x, dtype), W.cast(w, dtype)
         if W.chance("ConvTranspose", 0.2) and (made := _by_transposed(W, x, w, bias, moves, attrs["groups"])):
             return _relaid(W, made, f"NC{spatial}", attrs["data_layout"])
-    pads_first = dtype in FLOATS and W.chance("Pad", 0.12)
+    pads_first = in_floats and W.chance("Pad", 0.12)
     if pads_first:
         x, moves = _padded_first(W, x, moves)
     named = _placement(W, moves, sizes, taps, not pads_first) | {"group": attrs["groups"]}
@@ -100,7 +104,9 @@ def convolved(W: Writer, call: OpCall, x: Tensor, w: Tensor, bias: Tensor | None
         list(taps) if is_static(taps) and not W.chance("absent kernel_shape", 0.3) else None
     )
     made = (
-        W("Conv", x, w, bias, **named) if dtype in FLOATS else W.cast(W("ConvInteger", x, w, **named), dtype)
+        W("Conv", x, w, bias, **named)
+        if in_floats
+        else W.cast(W("ConvInteger", x, w, *zeros, **named), dtype)
     )
     return _relaid(W, made, f"NC{spatial}", attrs["data_layout"])
 
