@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -29,6 +29,7 @@ from ircheck.oracles.verify.bounded import verify_within
 from ircheck.oracles.verify.pair import PROBE_BUDGET, SAMPLE_BUDGET, MapArgs, Pair
 from ircheck.oracles.verify.unbounded import OVER_REALS, PROVED, REALS_WOULD_DO, blamed, places, prove
 from ircheck.oracles.verify.verification import Verification
+from ircheck.passes.interface import hazard_set
 from ircheck.targets.kit.registry import adopt_module
 
 _SAMPLES = 6
@@ -48,6 +49,7 @@ def verify(
     *,
     map_args: MapArgs | None = None,
     reorders_floats: bool = False,
+    assumes: Collection[str] = (),
     reals: bool = False,
     bounds: Bounds = DEFAULT_BOUNDS,
     solver_steps: int = SOLVER_STEPS,
@@ -55,8 +57,8 @@ def verify(
 ) -> Verification:
     """Whether `after` gives the same value and `debug` calls as `before`, wherever that gives a value.
 
-    Each is a `Module`, or a module of a compiler that can be imported. `map_args` and `reorders_floats` are
-    as on a `Pass`. With `reals`, a proof over the real numbers will do.
+    Each is a `Module`, or a module of a compiler that can be imported. `map_args`, `reorders_floats` and
+    `assumes` are as on a `Pass`. With `reals`, a proof over the real numbers will do.
 
     Raises InputError for modules that do not compare.
     """
@@ -67,8 +69,12 @@ def verify(
     with suppress(InputError):
         large = _is_large(source, result)
         samples = generate_inputs(SeededChoices("verify"), source, 1 if large else _SAMPLES)
-    pair = Pair(source, result, map_args, reorders_floats, reals, samples)
-    return _Inquiry(pair, bounds, Steps(solver_steps, symbolic_steps)).verdict()
+    pair = Pair(source, result, map_args, reorders_floats, reals, samples, hazard_set(assumes))
+    found = _Inquiry(pair, bounds, Steps(solver_steps, symbolic_steps)).verdict()
+    if pair.excused and found.verdict not in ("counterexample", "proved-over-reals"):
+        why = f"the results differ on an input with {min(pair.excused)}, which the pass may leave open"
+        return Verification("unknown", why)
+    return found
 
 
 class _Inquiry:

@@ -1,11 +1,15 @@
 """A source and its result, and what the interpreter says of them on one input."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from ircheck.choices import Choices, SeededChoices
+from ircheck.generators.tensors import draw_tensor
 from ircheck.interpreter import interpret
-from ircheck.ir.dtypes import Array
+from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.fit import as_value, require_fit
 from ircheck.ir.nodes import Module, OpCall
 from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Exhausted, Returned, Trapped
@@ -13,6 +17,7 @@ from ircheck.ir.values import Value
 from ircheck.llvm import compile_module
 from ircheck.ops.declaration import Result
 from ircheck.oracles.agreement import Reference, check_refinement
+from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.invariants import redefined_type
 from ircheck.oracles.probes import Args
 from ircheck.oracles.regrouping import regrouping_may_explain
@@ -26,6 +31,8 @@ MapArgs: TypeAlias = Callable[[Module, Sequence[Value]], Sequence[Value]]
 SAMPLE_BUDGET = Budget(steps=2_000, memory=1 << 24)
 # For an input that was chosen to be large.
 PROBE_BUDGET = Budget(steps=20_000, memory=1 << 29)
+# An input that meets a hazard is tried again with other numbers in place of those past each of these.
+_ORDINARY_UP_TO = (1e4, 100, 8, 0, 0, 0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,6 +43,9 @@ class Pair:
     reorders_floats: bool
     reals: bool
     samples: Sequence[Args]
+    assumes: frozenset[str] = frozenset()
+    # The assumed hazards that were met on inputs where the two differ.
+    excused: set[str] = field(default_factory=set)
 
     @property
     def may_round(self) -> bool:
@@ -65,10 +75,22 @@ class Pair:
         return made, isinstance(run.outcome, Trapped)
 
     def refuted(self, inputs: Iterable[Args], budget: Budget) -> Verification | None:
+        """A difference where an assumed hazard is met counts only if a milder input shows one too."""
         for args in inputs:
-            if found := self._replay(args, budget):
+            if not (found := self._replay(args, budget)):
+                continue
+            if not (met := self._assumed_in(args, budget)):
                 return Verification("counterexample", found.message, args)
+            self.excused.update(met)
+            choose = SeededChoices("milder")
+            for most in _ORDINARY_UP_TO:
+                milder = tuple([_milder(choose, each, most) for each in args])
+                if (found := self._replay(milder, budget)) and not self._assumed_in(milder, budget):
+                    return Verification("counterexample", found.message, milder)
         return None
+
+    def _assumed_in(self, args: Args, budget: Budget) -> frozenset[str]:
+        return self.assumes and self.assumes & hazards_met(self.before, args, budget)
 
     def _mapped(self, args: Sequence[Value]) -> Args:
         return tuple(map(as_value, self.map_args(self.before, args) if self.map_args else args))
@@ -93,3 +115,14 @@ class Pair:
         return (
             None if regrouped and regrouping_may_explain(self.before, self.after, args, budget) else verdict
         )
+
+
+def _milder(choose: Choices, value: Value, most: float) -> Value:
+    """With ordinary numbers in place of NaNs, float zeros, and numbers of a size past `most`."""
+    if isinstance(value, tuple):
+        return tuple([_milder(choose, each, most) for each in value])
+    if not isinstance(value, np.ndarray):
+        return value
+    dtype, size = dtype_of(value), np.abs(value.astype(np.float64))
+    kept = (size <= most) & ((size > 0) | (dtype not in FLOATS))
+    return np.where(kept, value, draw_tensor(choose, value.shape, dtype, "plain"))

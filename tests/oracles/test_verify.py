@@ -224,3 +224,23 @@ def test_pe_and_dce_are_verified_on_most_generated_programs():
         verdicts.append(verify(before, PASSES["dce"](PASSES["pe"](before)), solver_steps=500_000).verdict)
     assert "counterexample" not in verdicts
     assert verdicts.count("unknown") <= 4
+
+
+def of_floats(body):
+    return ircheck.parse(f"def @main(%x: Tensor[(40), float32]) {{ {body} }}")
+
+
+def test_a_counterexample_avoids_what_is_assumed_away(monkeypatch):
+    monkeypatch.setattr(deciding, "generate_inputs", lambda *_: [(np.full(40, np.inf, "float32"),)])
+    before, after = of_floats("negative(%x)"), of_floats("abs(%x)")
+    assert np.isinf(verify(before, after).args[0]).all()
+    found = verify(before, after, assumes=["non-finite"])
+    assert found.verdict == "counterexample"
+    assert np.isfinite(found.args[0]).all()
+    assert (found.args[0] > 0).any()
+
+
+def test_a_difference_only_on_what_is_assumed_away_is_unknown():
+    found = verify(of_floats("isnan(%x)"), of_floats("greater(%x, %x)"), assumes=["non-finite"])
+    assert found.verdict == "unknown"
+    assert "non-finite" in found.reason

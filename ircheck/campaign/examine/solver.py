@@ -12,6 +12,7 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
 from ircheck.oracles.symbolic.limits import SOLVER_STEPS, SYMBOLIC_STEPS, Bounds
 from ircheck.passes import Pass
+from ircheck.targets.kit import FormatPass
 
 if TYPE_CHECKING:
     from ircheck.oracles.verify import Verification
@@ -25,6 +26,11 @@ _BRIEF: Mapping[str, Any] = {
 # Those counted limits end a step long before this many calls of the interpreter would.
 _WORTH_IN_CALLS = 200_000
 _UNLIMITED = 10**12
+
+
+def assumed(pass_: Pass) -> frozenset[str]:
+    """The hazards on which a pass need not keep the meaning."""
+    return pass_.assumes | pass_.format.unsaid if isinstance(pass_, FormatPass) else pass_.assumes
 
 
 def prove(
@@ -53,6 +59,7 @@ def prove(
             result,
             map_args=map_args if any(pass_.map_args for pass_, _ in applied) else None,
             reorders_floats=any(pass_.reorders_floats for pass_, _ in applied),
+            assumes=frozenset().union(*[assumed(pass_) for pass_, _ in applied]),
             **(_BRIEF if limits is None else limits),
         )
 

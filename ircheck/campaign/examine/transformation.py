@@ -11,12 +11,11 @@ from ircheck.campaign.examine.replay import file_limits
 from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.solver import prove
 from ircheck.campaign.examine.steps import UNREACHED, Stage
-from ircheck.campaign.examine.walk import Walk, assumed
+from ircheck.campaign.examine.walk import Walk
 from ircheck.campaign.sandbox.worker import Inside
 from ircheck.campaign.subjects.loading import load_object
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
-from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.invariants import ill_formed, incomparable, unreached_changes
 from ircheck.passes import Rule
 from ircheck.passes.rules import algebraic_rules
@@ -81,13 +80,9 @@ def _verified(
         before = abroad.meant()
         source = Stage(before, ())
     found = prove(walk, source, after, trail.applied, route, limits)
-    if (args := found.args) is not None:
-        with walk.interpreting("compare", Stage(before, (args,))):
-            for pass_, _ in trail.applied:
-                if met := assumed(pass_) and assumed(pass_) & hazards_met(before, args, walk.budget):
-                    why = f"the results differ on an input with {min(met)}, which {pass_.name} may leave open"
-                    found = Verification("unknown", why)
-    elif unreached := walk.unreached if route.passes else unreached_changes(before, after):
+    if found.args is None and (
+        unreached := walk.unreached if route.passes else unreached_changes(before, after)
+    ):
         found = Verification("unknown", f"{UNREACHED}: @{', @'.join(unreached)}")
     return Verified(before, after, found, bool(route.passes) and not trail.applied)
 

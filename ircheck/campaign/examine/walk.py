@@ -10,7 +10,7 @@ from ircheck.campaign.examine.excursion import Excursion
 from ircheck.campaign.examine.failure import Failure, Inputs, Suspect, answer_of
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.routes import Route, split_route
-from ircheck.campaign.examine.solver import more_inputs, prove
+from ircheck.campaign.examine.solver import assumed, more_inputs, prove
 from ircheck.campaign.examine.steps import Failed, Stage, Steps
 from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.campaign.subjects.copies import apply_to_copy, compile_copy, mapped_args
@@ -32,7 +32,6 @@ from ircheck.passes import PASSES, Pass
 from ircheck.passes.partial_eval import Trace, partial_evaluate
 from ircheck.targets import TARGETS
 from ircheck.targets.interface import Executable
-from ircheck.targets.kit import FormatPass
 from ircheck.text import to_text
 
 
@@ -241,11 +240,6 @@ class Walk(Steps):
                 suspect = Suspect(name, Route((name,)), before.module, (reference.args,))
                 answers = {"interp": answer_of(reference.run), f"after {name}": answer_of(verdict.actual)}
                 raise Failed(Failure(suspect, "wrong-result", verdict.message, "", answers, after.module))
-
-
-def assumed(pass_: Pass) -> frozenset[str]:
-    """The hazards on which a pass need not keep the meaning."""
-    return pass_.assumes | pass_.format.unsaid if isinstance(pass_, FormatPass) else pass_.assumes
 
 
 def _misfit(module: Module, inputs: Inputs) -> str | None:
