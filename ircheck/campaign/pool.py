@@ -42,7 +42,7 @@ def run_trials(
     triggers = [] if triggers is None else triggers
     # Parsed before the fork, or every new worker would parse it again.
     prelude()
-    upcoming = _batches(iter(indices), _largest_batch(settings, labs[0]))
+    upcoming = _batches(iter(indices), *_batch_sizes(settings, labs[0]))
     idle, aimed = list(labs), bool(settings.passes or settings.target)
     waiting: list[int] | None = None
     order: deque[int] = deque()
@@ -82,17 +82,18 @@ def run_trials(
                 idle.append(lab)
 
 
-def _largest_batch(settings: Settings, lab: Lab) -> int:
+def _batch_sizes(settings: Settings, lab: Lab) -> tuple[int, int]:
+    """The first and the largest."""
     # A user's pass or target, or z3, may take seconds on each program.
     if settings.passes or settings.validate:
-        return 1
+        return 1, 1
     card = lab.card("target", settings.target) if settings.target else None
-    return card.together if card and not card.contained else _LARGEST_BATCH
+    return (card.together, card.together) if card and not card.contained else (1, _LARGEST_BATCH)
 
 
-def _batches(indices: Iterator[int], largest: int) -> Iterator[list[int]]:
+def _batches(indices: Iterator[int], first: int, largest: int) -> Iterator[list[int]]:
     taken = 0
-    while batch := list(itertools.islice(indices, min(largest, 1 + int(taken * _BATCH_SHARE)))):
+    while batch := list(itertools.islice(indices, min(largest, first + int(taken * _BATCH_SHARE)))):
         taken += len(batch)
         yield batch
 

@@ -10,6 +10,7 @@ from ircheck.campaign.subjects.catalog import Card
 from ircheck.choices import SeededChoices
 from ircheck.generators import Program, graph_at, program_at
 from ircheck.generators.aiming.near_idioms import idiom_at
+from ircheck.generators.buffers import buffers_at
 from ircheck.generators.peepholes import peephole_program
 from ircheck.ir.errors import InputError
 
@@ -51,4 +52,6 @@ def program_of(settings: Settings, index: int, originals: Sequence[Program]) -> 
     graph = SeededChoices(f"kind {seed} {index}").chance(
         share if settings.graph_share is None else settings.graph_share
     )
+    if graph and SeededChoices(f"buffers {seed} {index}").chance(profile.dialect.buffer_share):
+        return peephole or buffers_at(seed, index, profile) or graph_at(seed, index, profile)
     return peephole or (graph_at if graph else program_at)(seed, index, profile)

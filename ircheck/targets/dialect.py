@@ -43,6 +43,8 @@ class Dialect:
     tames_constants: bool = False
     # Programs also hold what graph optimizers look for, such as chains of matrix products.
     graph_patterns: bool = False
+    # The share of graph programs that instead update tensors in refs, for a compiler that writes in place.
+    buffer_share: float = 0.0
     # What the rules of its own optimizers look for, in the notation of generators/graphs/idioms.toml.
     idioms: Path | None = None
 

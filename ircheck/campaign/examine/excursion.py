@@ -258,7 +258,7 @@ class Excursion:
         target, meant = leaving_undefined(backend, self._excused(backend)), self.meant()
         stage = self._stage if meant is self._stage.module else Stage(meant, self._stage.inputs)
         verdicts = self._run(target, executable, stage, suspect)
-        for args in gentle_inputs(stage.inputs) if steps.seeks_inputs and not shared else ():
+        for args in gentle_inputs(stage.inputs) if steps.seeks_inputs else ():
             if any(isinstance(each, Agree) for each in verdicts):
                 break
             found = self._run(target, executable, Stage(meant, (args,)), suspect)

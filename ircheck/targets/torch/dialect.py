@@ -21,4 +21,5 @@ DIALECT = Dialect(
     allows_call=can_say,
     defined_edges=TORCH_DTYPES - {"int32", "int64"},
     graph_patterns=True,
+    buffer_share=0.35,
 )

@@ -47,7 +47,7 @@ def explain(error: Exception) -> Exception:
     if isinstance(inner, torch._inductor.exc.CppCompileError):
         return _from_cpp(inner.output)
     # A native operator has no frame, and a line of the program would not last through its reduction.
-    if [each.filename for each in traceback.extract_tb(inner.__traceback__)][-1:] == [FILE_NAME]:
+    if any(each.filename.startswith(FILE_NAME) for each in traceback.extract_tb(inner.__traceback__)[-1:]):
         return Fault("crash", f"at run time, {_first_words(str(inner))}", f"{type(inner).__name__}: {inner}")
     return _COMPILING.explain(inner)
 

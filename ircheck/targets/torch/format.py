@@ -33,14 +33,13 @@ from ircheck.targets.torch.stages import (
     advice,
     switches_of,
 )
-from ircheck.targets.torch.together import in_one_graph
 
 Subject = TypeVar("Subject", FormatPass, Backend)
 
 # Each graph costs Inductor seconds, and a branch on a tensor ends a graph.
 _ONE_GRAPH = Support(features=frozenset(FEATURES) - {"if", "recursion", "prelude"})
-_GRAPH_SHARES = {PLAIN: 0.15, DYNAMO: 0.35, AOT: 0.2, DECOMPOSED: 0.6, INDUCTOR: 0.85}
-_TOGETHER = 16
+_GRAPH_SHARES = {PLAIN: 0.15, DYNAMO: 0.35, AOT: 0.6, DECOMPOSED: 0.6, INDUCTOR: 0.85}
+_TOGETHER = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,16 +96,15 @@ class Torch(Format[Program]):
         return Program(module, Style(spelling), to_python(module, Style(spelling)))
 
     def source(self, ir: Program) -> str:
-        options = ", ".join(f"{key}={value}" for key, value in ir.source.options.items())
-        return f"# compiled = torch.compile({options})\n{ir.source.text}"
+        if ir.passes and is_rewritten(ir) and ir.change:
+            return "# One of the program's graphs:\n{}\n\n# What is made of it:\n{}\n".format(*ir.change)
+        return _text(ir)
 
     def same(self, before: Program, after: Program) -> bool:
-        return (self.source(before), before.passes) == (self.source(after), after.passes)
+        return (_text(before), before.passes) == (_text(after), after.passes)
 
     def rewrote(self, before: Program, after: Program) -> bool:
-        return self.source(before) != self.source(after) or (
-            before.passes != after.passes and is_rewritten(after)
-        )
+        return _text(before) != _text(after) or (before.passes != after.passes and is_rewritten(after))
 
     def graph_pass(
         self, function: Any, name: str | None, level: Any, reorders_floats: bool, assumes: Collection[str]
@@ -134,10 +132,12 @@ class Torch(Format[Program]):
     def build_together(
         self, target: str, programs: Sequence[tuple[Program, Sequence[tuple[Value, ...]]]]
     ) -> Mapping[int, Executable]:
+        from ircheck.targets.torch.together import built_together
+
         chosen = [
             (at, x) for at, x in enumerate(programs) if target == INDUCTOR or _drawn_stage(x[0]) == INDUCTOR
         ]
-        return in_one_graph(dict(chosen))
+        return built_together(dict(chosen))
 
     def switches(self, name: str) -> Sequence[str]:
         return switches_of(name)
@@ -168,6 +168,11 @@ class Torch(Format[Program]):
         config.compile_threads, config.cpp.vec_isa_ok = 1, True
         # A cached graph would hide both a change to PyTorch and a part that is switched off.
         config.fx_graph_cache = torch._functorch.config.enable_autograd_cache = False
+
+
+def _text(program: Program) -> str:
+    options = ", ".join(f"{key}={value}" for key, value in program.source.options.items())
+    return f"# compiled = torch.compile({options})\n{program.source.text}"
 
 
 def _build(stage: Stage, program: Program, source: Module) -> Executable:

@@ -1,5 +1,6 @@
 """What Dynamo hands its graphs to: the user's passes and then a stage, with a count of what really runs."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,6 +17,9 @@ class Counting:
 
     def __init__(self, passes: Sequence[GraphPass], last: Compiler) -> None:
         self.ran = self.ran_rewritten = self.rewritten = self.unfinished = 0
+        self.rehearsing = False
+        # The code of a graph before and after a pass.
+        self.first_change: tuple[str, str] | None = None
         self._passes = passes
         self._last = last
         self.__name__ = "ircheck"
@@ -26,6 +30,8 @@ class Counting:
         changed = self.rewritten > before
 
         def counted(*args: Any) -> Any:
+            if self.rehearsing:
+                return graph.forward(*args)
             self.ran += 1
             self.ran_rewritten += changed
             return made(*args)
@@ -47,7 +53,7 @@ class Counting:
 
     def _apply(self, pass_: GraphPass, graph: Any, inputs: list[Any]) -> Any:
         """The new graph; or, from a back end that gives no graph, the function that it made."""
-        before = _outline(graph)
+        before, code = _outline(graph), None if self.first_change else _code(graph)
         self.unfinished += 1
         if pass_.level == "backend":
             made = pass_.function(graph, inputs)
@@ -63,8 +69,17 @@ class Counting:
             made.graph.lint()
             made.recompile()
         self.unfinished -= 1
-        self.rewritten += not isinstance(made, torch.fx.GraphModule) or _outline(made) != before
+        is_graph = isinstance(made, torch.fx.GraphModule)
+        changed = not is_graph or _outline(made) != before
+        self.rewritten += changed
+        if changed and is_graph and code:
+            self.first_change = code, _code(made)
         return made
+
+
+def _code(graph: Any) -> str:
+    """Without the statements that only free memory."""
+    return re.sub(r";  .* = None", "", graph.graph.python_code("self").src).strip()
 
 
 def _outline(graph: Any) -> list[str]:

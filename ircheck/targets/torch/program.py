@@ -1,11 +1,11 @@
 """The format's IR: Python source, with the user's passes that its graphs will go through."""
 
+import itertools
 import sys
 import types
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
-from unittest import mock
 
 import numpy as np
 import torch
@@ -18,7 +18,8 @@ from ircheck.targets.kit import Fault
 from ircheck.targets.torch.exporting import Source
 from ircheck.targets.torch.exporting.style import Style
 
-FILE_NAME = "<program>"
+FILE_NAME = "<program"
+_loadings = itertools.count()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -38,6 +39,8 @@ class Program:
     passes: tuple[GraphPass, ...] = ()
     # Whether the passes change its graphs, once somebody has asked.
     rewritten: bool | None = None
+    # Then, the code of the first graph that they change: before, and after.
+    change: tuple[str, str] | None = None
 
 
 def _branch(
@@ -50,31 +53,19 @@ def _branch(
 class Loaded:
     """The source, run as a module. With no decorator, nothing in it is compiled."""
 
-    def __init__(
-        self, source: Source, compiled: Callable[[Any], Any] | None = None, name: str = "ircheck_program"
-    ) -> None:
+    def __init__(self, source: Source, compiled: Callable[[Any], Any] | None = None) -> None:
         self._source = source
         # Dynamo looks a function's globals up by the module's name.
-        self._module = sys.modules[name] = types.ModuleType(name)
+        self._module = sys.modules["ircheck_program"] = types.ModuleType("ircheck_program")
         self._names = vars(self._module)
         self._names.update(compiled=compiled or (lambda f: f), cond=torch.cond if compiled else _branch)
-        exec(compile(source.text, FILE_NAME, "exec"), self._names)
+        # It remembers which sizes have varied by the file's name.
+        exec(compile(source.text, f"{FILE_NAME} {next(_loadings)}>", "exec"), self._names)
         self._constructors = {self._names[made]: name for name, made in source.classes.items()}
 
     def run(self, args: Sequence[Value]) -> Run:
         sys.modules[self._module.__name__] = self._module
-        return self.as_run(self._names["run"](*map(self._theirs, args)))
-
-    @property
-    def entry(self) -> Any:
-        return self._names[self._source.entry]
-
-    def arguments(self, args: Sequence[Value]) -> tuple[Any, ...]:
-        """What `run` would give to `entry`."""
-        with mock.patch.dict(self._names, {self._source.entry: lambda *given: given}):
-            return tuple(self._names["run"](*map(self._theirs, args)))
-
-    def as_run(self, result: Any) -> Run:
+        result = self._names["run"](*map(self._theirs, args))
         return Run(Returned(self._ours(result)), tuple(map(self._ours, self._names.get("printed", ()))))
 
     def _theirs(self, value: Value) -> Any:

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import pickle
 import warnings
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -19,6 +20,8 @@ from ircheck.targets.torch.stages import DYNAMO, PLAIN, Stage
 
 # Dynamo unrolls every call, so a long run would look like a hang.
 MOST_CALLS = 150
+# Their compiled code has yet to run.
+_rehearsed: "weakref.WeakSet[Running]" = weakref.WeakSet()
 
 
 class Running:
@@ -28,7 +31,8 @@ class Running:
         self._program = program
         self._stage = stage
         self.counts = None if stage.name == PLAIN else Counting(program.passes, stage.compiler())
-        torch._dynamo.reset()
+        if self.counts and not _rehearsed:
+            forget_compiled_code()
         self._loaded = Loaded(program.source, self._compiled if self.counts else None)
 
     def _compiled(self, function: Callable[..., Any]) -> Any:
@@ -52,9 +56,24 @@ class Running:
                 raise Untested("no graph that the pass rewrote ran on this input")
         return run
 
+    def rehearse(self, inputs: Sequence[Sequence[Value]]) -> None:
+        """Compiles for these inputs, and runs nothing that the stage has made."""
+        assert self.counts
+        _rehearsed.add(self)
+        self.counts.rehearsing = True
+        for args in inputs:
+            if not obstacle(self._program.module, args, MOST_CALLS):
+                self.run(args)
+        self.counts.rehearsing = False
+
     def run(self, args: Sequence[Value]) -> Run:
         with self._stage.switched(), quietly():
             return self._loaded.run(args)
+
+
+def forget_compiled_code() -> None:
+    _rehearsed.clear()
+    torch._dynamo.reset()
 
 
 def is_rewritten(program: Program) -> bool:
@@ -66,6 +85,7 @@ def is_rewritten(program: Program) -> bool:
             # A run on the real inputs will show the error. A pass that raises has met something of its own.
             with contextlib.suppress(Exception):
                 running.run(args)
+        program.change = running.counts.first_change
         program.rewritten = running.counts.rewritten + running.counts.unfinished > 0
     return program.rewritten
 

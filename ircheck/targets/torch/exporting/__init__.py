@@ -21,6 +21,9 @@ from ircheck.targets.torch.exporting.style import Style
 from ircheck.targets.torch.exporting.writer import Writer
 from ircheck.targets.torch.spellings.code import is_static
 
+# What each run starts with, if the program calls these helpers.
+_RESETS = {"pooled(": "used[0] = 0", "allocated(": "heap.clear()"}
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Source:
@@ -32,8 +35,6 @@ class Source:
     numbers: tuple[str, ...]
     # Whether Dynamo will have to cut it into several graphs.
     breaks: bool
-    # The compiled function, if all that `run` does is to call it once.
-    entry: str
 
 
 def to_python(module: n.Module, style: Style) -> Source:
@@ -58,9 +59,7 @@ def to_python(module: n.Module, style: Style) -> Source:
     # Dynamo then traces `item` and `nonzero` too.
     if not (style.break_after or any(isinstance(x, n.If) for x in nodes)) and style.sometimes("fullgraph", 3):
         options["fullgraph"] = True
-    text = writer.text()
-    simple = module.main in compiled and len(style.calls) == 1 and not shown and "cond(" not in text
-    return Source(text, options, functions.classes, style.numbers, writer.breaks, entry * simple)
+    return Source(writer.text(), options, functions.classes, style.numbers, writer.breaks)
 
 
 def _constructors_in(module: n.Module, types: list[Type]) -> list[str]:
@@ -117,7 +116,8 @@ def _overwriting(writer: Writer, main: n.Function, params: list[str]) -> str:
 
 
 def _write_run(writer: Writer, main: n.Function, entry: str, params: list[str], prints: bool) -> None:
-    style, pools = writer.style, any("pooled(" in line for line in writer.lines)
+    style, code = writer.style, "\n".join(writer.lines)
+    resets = ["printed.clear()"] * prints + [line for name, line in _RESETS.items() if name in code]
     with writer.under(f"def run({', '.join(params)}):"):
         for count, layout in enumerate(style.calls, 1):
             way = f"{layout}({{}})" if layout else "{}.clone()" if entry != "main" else "{}"
@@ -127,5 +127,5 @@ def _write_run(writer: Writer, main: n.Function, entry: str, params: list[str], 
                 else name
                 for name, x in zip(params, main.params, strict=True)
             ]
-            writer.lines += ["printed.clear()"] * prints + ["used[0] = 0"] * pools
+            writer.lines += resets
             writer.lines.append(f"{'return ' * (count == len(style.calls))}{entry}({', '.join(args)})")

@@ -10,8 +10,9 @@ from ircheck.ir.typeof import type_of
 from ircheck.ir.types import UNIT, TensorType
 from ircheck.ops import OPERATORS
 from ircheck.targets.kit.scripts import tuple_code
+from ircheck.targets.torch.exporting.in_place import InPlace
 from ircheck.targets.torch.exporting.operators import Operators
-from ircheck.targets.torch.exporting.refs import UPDATES, VARIABLE, Refs
+from ircheck.targets.torch.exporting.refs import VARIABLE, Refs
 from ircheck.targets.torch.exporting.writer import Writer
 from ircheck.targets.torch.spellings.code import is_static
 
@@ -23,6 +24,10 @@ _CLASSES = (
 )
 # Templates for what becomes of a value. Besides these, it may be assigned to a name.
 RETURN, DROP = "return {}", "{}"
+# How a function gives its result, and the decorator that makes it return that.
+_ENDINGS = (*[(RETURN, "")] * 14, ("yield {}", "first_yielded"), ("raise Result({})", "catching"))
+# What binds a function's first parameters to the values that it captures.
+_BINDERS = ("partial", "Closure", "bound_method")
 
 
 class Functions:
@@ -34,6 +39,7 @@ class Functions:
         self._compiled = compiled
         self._refs = Refs(module, writer.style)
         self._operators = Operators(writer, self.expression)
+        self._in_place = InPlace(writer, self._refs, self.expression)
         self._names: dict[n.Var, str] = {}
         self._in_compiled = False
         self._constructors = module.constructors()
@@ -57,25 +63,28 @@ class Functions:
         return self.classes[name]
 
     def define(self, name: str, function: n.Function, itself: n.Var | None = None) -> None:
-        """What it captures is in cells, or bound as default values, or bound by `partial`."""
+        """What it captures is in cells, or in default values, or bound to its first parameters."""
         writer, free = self._writer, free_vars(function)
-        way = self._style.pick("captures", "cells", "cells", "cells", "defaults", "partial")
+        way = self._style.pick("captures", *["cells"] * 5, "defaults", "keywords", *_BINDERS)
         bound = [self.name(x) for x in free if x is not itself and self._refs.holder(x) is not VARIABLE]
         params = list(map(self.name, function.params))
         if bound and way != "cells":
-            params = [*params, *[f"{x}={x}" for x in bound]] if way == "defaults" else [*bound, *params]
+            defaults = ["*"] * (way == "keywords") + [f"{x}={x}" for x in bound]
+            params = [*bound, *params] if way in _BINDERS else [*params, *defaults]
+        is_inner = function not in self._compiled and name != self.globals["main"]
+        ending, decorator = self._style.pick("ending", *_ENDINGS) if is_inner else _ENDINGS[0]
         outer, self._in_compiled = self._in_compiled, self._in_compiled or function in self._compiled
-        writer.lines += ["@compiled"] * (function in self._compiled)
+        writer.lines += ["@compiled"] * (function in self._compiled) + [f"@{decorator}"] * bool(decorator)
         with writer.under(f"def {name}({', '.join(params)}):"):
             written = _written_by(function.body)
             if shared := [self.name(x) for x in free if x in written and self._refs.holder(x) is VARIABLE]:
                 writer.lines.append(f"nonlocal {', '.join(shared)}")
             if name != self.globals["main"]:
                 writer.graph_break("entry")
-            self.statement(function.body, RETURN)
+            self.statement(function.body, ending)
         self._in_compiled = outer
-        if bound and way == "partial":
-            writer.lines.append(f"{name} = partial({name}, {', '.join(bound)})")
+        if bound and way in _BINDERS:
+            writer.lines.append(f"{name} = {way}({name}, {', '.join(bound)})")
 
     def statement(self, expr: n.Expr, then: str) -> None:
         """Runs `expr`, and puts its value into the template `then`."""
@@ -109,7 +118,7 @@ class Functions:
             case n.Constant():
                 return self._operators.constant(expr)
             case n.OpCall():
-                return self._operators.call(expr)
+                return self._in_place.without_copies(expr, self._operators.call)
             case n.Tuple():
                 return tuple_code(self._all(expr.fields))
             case n.Projection():
@@ -125,6 +134,8 @@ class Functions:
                 return self.expression(expr.value)
             case n.RefNew():
                 return self._refs.holder(expr).new.format(value=self.expression(expr.value))
+            case n.RefRead() if expr in self._in_place.uncopied:
+                return self._refs.storage.read.format(ref=self.expression(expr.ref))
             case n.RefRead():
                 return self._refs.holder(expr.ref).read.format(ref=self.expression(expr.ref))
             case n.RefWrite():
@@ -164,12 +175,8 @@ class Functions:
 
     def _write(self, write: n.RefWrite) -> None:
         writer, ref, value = self._writer, write.ref, write.value
-        if self._refs.is_tensor(type_of(ref)) and isinstance(value, n.OpCall) and value.op in UPDATES:
-            old, change = value.args
-            quiet = all(isinstance(x, n.Var | n.Constant | n.OpCall | n.RefRead) for x in walk(change))
-            if isinstance(old, n.RefRead) and isinstance(ref, n.Var) and old.ref is ref and quiet:
-                writer.lines.append(f"{self.name(ref)}.{UPDATES[value.op]}({self.expression(change)})")
-                return
+        if self._in_place.updates(write):
+            return
         codes = self._all([value, ref])
         if not isinstance(ref, n.Var):
             codes = list(map(writer.fixed, codes))
@@ -192,6 +199,8 @@ class Functions:
         fields = list(map(self._pattern, pattern.fields))
         if isinstance(pattern, n.TuplePattern):
             return tuple_code(fields)
+        if self._style.sometimes("keyword patterns", 3):
+            fields = [f"field{at}={each}" for at, each in enumerate(fields)]
         return f"{self.class_of(pattern.constructor.name)}({', '.join(fields)})"
 
     def _is_cond(self, branch: n.If) -> bool:

@@ -32,7 +32,13 @@ _ON_INTEGERS = {
     "maximum": "max({0}, {1})",
     "minimum": "min({0}, {1})",
     "bitwise_not": "(~{0})",
+    # A float holds the quotient of two int32 closely enough.
+    "divide": "int({0} / {1})",
+    "mod": "int(math.fmod({0}, {1}))",
 }
+# With a Python number first, these call the tensor's reflected method.
+_REFLECTED = {name: f"({{0}} {sign} {{1}})" for name, sign in INFIX.items()}
+_REFLECTED_ON_INTEGERS = {name: _ON_INTEGERS[name] for name in ("floor_divide", "floor_mod")}
 # Their second operand may be a Python number.
 _TAKE_NUMBERS = {*INFIX, "divide", "floor_divide", "floor_mod", "mod"}
 # These turn a tensor's elements into sizes.
@@ -65,6 +71,11 @@ class Operators:
     def constant(self, constant: n.Constant) -> str:
         if is_number(type_of(constant), self._numbers):
             return number_code(constant.value.item())
+        value = constant.value
+        is_uniform = value.size and value.tobytes() == value.flat[0].tobytes() * value.size
+        if is_uniform and self._writer.style.sometimes("full", 2):
+            _require_dtype(dtype_of(value))
+            return f"torch.full({value.shape}, {number_code(value.item(0))}, dtype=torch.{dtype_of(value)})"
         if constant.value.size <= _LONGEST_INLINE and not self._writer.style.sometimes("globals", 4):
             return tensor_code(constant.value)
         name = self._writer.name("C")
@@ -80,6 +91,8 @@ class Operators:
             _require_dtype(tensor.dtype)
         if on_numbers := self._on_numbers(call):
             return on_numbers.format(*writer.in_order([self._part(each) for each in call.args]))
+        if reflected := self._reflected(call):
+            return reflected.format(number_code(constant_in(call.args[0])), self._expression(call.args[1]))
         writer.breaks |= call.op in _READ_ELEMENTS and not is_static(call)
         return self._as_numbers(writer.filled(write, self._operands(call)), call.type)
 
@@ -93,6 +106,15 @@ class Operators:
         if call.op == "cast":
             return {"int32": "int({0})", "bool": "bool({0})", "float64": "float({0})"}[made]
         return _ON_NUMBERS.get(call.op) or (_ON_INTEGERS.get(call.op) if given == "int32" else None)
+
+    def _reflected(self, call: n.OpCall) -> str | None:
+        if call.op not in (*_REFLECTED, *_REFLECTED_ON_INTEGERS) or not tensor_of(call.args[1]).shape:
+            return None
+        if type(constant_in(call.args[0])) not in (int, float) or self._writer.style.pick(
+            "reflected", True, False
+        ):
+            return None
+        return _REFLECTED.get(call.op) or (None if on_floats(call) else _REFLECTED_ON_INTEGERS[call.op])
 
     def _operands(self, call: n.OpCall) -> list[str]:
         args = call.args
@@ -111,6 +133,9 @@ class Operators:
         return self._writer.in_order(parts)
 
     def _takes_number(self, call: n.OpCall) -> bool:
+        if call.op == "power" and not tensor_of(call.args[1]).shape:
+            # PyTorch multiplies these out, and so may round and overflow otherwise on a higher power.
+            return constant_in(call.args[1]) in (0, 1, 2, 3) and self._writer.style.pick("power", False, True)
         if (
             call.op not in _TAKE_NUMBERS
             or tensor_of(call.args[1]).shape

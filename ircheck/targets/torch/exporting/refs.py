@@ -1,5 +1,6 @@
 """The ways to write a ref: a variable, an attribute, an item, two closures, or a tensor written in place."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from ircheck.targets.torch.exporting.style import Style
 
 @dataclass(frozen=True, slots=True)
 class Holder:
-    """Templates. `write` is a statement, and may run the ref before the value."""
+    """Templates. `write` is a statement, and may run the ref before the value; or, in a storage, a tensor."""
 
     new: str
     read: str
@@ -36,11 +37,46 @@ _HOLDERS = (
     _attribute("SlotRef"),
     _attribute("PropertyRef"),
     _attribute("ModuleRef"),
+    _attribute("DescriptorRef"),
+    _attribute("ForwardingRef"),
+    _attribute("on_function"),
+    _attribute("on_tensor"),
+    _attribute("on_class"),
+    Holder("SimpleNamespace(value={value})", "{ref}.value", "setattr({ref}, 'value', {value})"),
+    Holder("Ref({value})", "vars({ref})['value']", "{ref}.value = {value}"),
+    Holder("Ref({value})", "{ref}.value", "{ref}.__dict__['value'] = {value}"),
+    Holder("[{value}]", "next(iter({ref}))", "{ref}[:] = [{value}]"),
+    Holder("deque([{value}], 1)", "{ref}[0]", "{ref}.append({value})"),
+    Holder("OrderedDict(value={value})", "{ref}['value']", "{ref}['value'] = {value}"),
+    Holder("with_view({value})", "list({ref}[1])[0]", "{ref}[0]['value'] = {value}"),
+    Holder("allocated({value})", "heap[{ref}]", "heap[{ref}] = {value}"),
+    Holder("with_default({value})", "{ref}()[0]", "{ref}()[0] = {value}"),
+    Holder("with_methods({value})", "{ref}.get()", "{ref}.put({value})"),
+    Holder("coroutine({value})", "next({ref})", "{ref}.send([{value}])"),
+    Holder("cell_of({value})", "{ref}.cell_contents", "{ref}.cell_contents = {value}"),
 )
-_STORAGES = ("{value}.clone()", "row_holding({value})", "column_holding({value})", "pooled({value})")
-_STORES = ("{ref}.copy_({value})", "{ref}[...] = {value}", "torch._foreach_copy_([{ref}], [{value}])")
-# The methods that update a tensor, for `r := r + x` and its like.
-UPDATES = {"add": "add_", "subtract": "sub_", "multiply": "mul_", "bitwise_xor": "bitwise_xor_"}
+_OWN = Holder("{value}.clone()", "{ref}", "{ref}")
+# The last few are pairs of tensors that overlap: one is written, and the other read.
+_STORAGES = (
+    *[_OWN] * 4,
+    *[Holder(f"{way}({{value}})", "{ref}", "{ref}") for way in ("row_holding", "column_holding", "pooled")],
+    Holder("BufferRef({value})", "{ref}.value", "{ref}.value"),
+    Holder("with_base({value})", "{ref}[0][1]", "{ref}[1]"),
+    Holder("with_base({value})", "{ref}[1]", "{ref}[0][1]"),
+    Holder("windows({value})", "{ref}[0][1]", "{ref}[1][0]"),
+    Holder("with_detached({value})", "{ref}[0]", "{ref}[1]"),
+)
+_STORES = (
+    *["{ref}.copy_({value})"] * 2,
+    "{ref}[...] = {value}",
+    "torch._foreach_copy_([{ref}], [{value}])",
+    "{ref}.data.copy_({value})",
+)
+# These give the tensor other memory, which its views would not see.
+_REPLACEMENTS = (
+    "{ref}.set_({value}.clone(memory_format=torch.contiguous_format))",
+    "{ref}.data = {value}.clone(memory_format=torch.contiguous_format)",
+)
 
 
 class Refs:
@@ -50,17 +86,20 @@ class Refs:
         nodes = [node for function in module.functions.values() for node in walk(function)]
         self._numbers = style.numbers
         self._holder = style.pick("holder", *_HOLDERS)
-        self._tensor = Holder(
-            style.pick("storage", *_STORAGES), "{ref}.clone()", style.pick("store", *_STORES)
-        )
-        self._in_place = style.pick("in place refs", False, True) and _keep_their_types(module, nodes)
+        self.storage = storage = style.pick("storage", *_STORAGES)
+        store = style.pick("store", *_STORES, *_REPLACEMENTS * (storage is _OWN))
+        self._tensor = Holder(storage.new, f"{storage.read}.clone()", store.replace("{ref}", storage.write))
+        # Tensors with fewer axes are not written in place.
+        self._least_rank = style.pick("in place refs", math.inf, 0, 1, 1)
+        self._in_place = _keep_their_types(module, nodes)
         self._variables = _never_passed(nodes) if style.pick("nonlocal", True, False) else set()
 
     def is_tensor(self, type_: Type) -> bool:
         content = type_.content if isinstance(type_, RefType) else None
         if not (self._in_place and isinstance(content, TensorType)):
             return False
-        return ANY not in content.shape and not is_number(content, self._numbers)
+        fixed = len(content.shape) >= self._least_rank and ANY not in content.shape
+        return fixed and not is_number(content, self._numbers)
 
     def holder(self, ref: n.Expr) -> Holder:
         if self.is_tensor(type_of(ref)):

@@ -13,13 +13,14 @@ T = TypeVar("T")
 
 # Each is the layouts of the inputs in a sequence of calls. The guards must tell them apart.
 _CALLS = (
-    *[("",)] * 8,
+    *[("",)] * 12,
     *[("transposed",)] * 3,
     ("strided",),
     ("offset",),
     ("channels_last",),
     ("", "transposed"),
     ("offset", "strided"),
+    *[("marked",)] * 2,
 )
 
 
@@ -36,11 +37,14 @@ class Style:
     @property
     def scope(self) -> str:
         """What is compiled: `main`; each other function; or what follows the first or the last refs."""
-        return self.pick("scope", "main", "main", "main", "functions", "first ref", "last ref")
+        return self.pick(
+            "scope", "main", "main", "main", "functions", "functions", "first ref", "last ref", "last ref"
+        )
 
     @property
     def dynamic(self) -> bool | None:
-        return self.pick("dynamic", None, None, False, True)
+        """A symbol for every size costs several times as much, so more often one axis is marked."""
+        return self.pick("dynamic", *[None] * 7, False, True)
 
     @property
     def numbers(self) -> tuple[str, ...]:
@@ -54,4 +58,4 @@ class Style:
     @property
     def break_after(self) -> str:
         """What a graph break follows."""
-        return self.pick("breaks", *[""] * 9, "write", "def", "entry")
+        return self.pick("breaks", *[""] * 15, "write", "def", "entry")

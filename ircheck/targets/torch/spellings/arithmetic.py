@@ -56,6 +56,19 @@ _PREFIX = {"negative": "-", "bitwise_not": "~", "logical_not": "~"}
 _UNARY = "abs cos erf exp log log2 rsqrt sigmoid sin sqrt tan tanh nn.relu"
 _LIBRARY = "expm1 log1p sinh cosh asin acos atan asinh acosh atanh"
 _TESTS = ("isfinite", "isinf", "isnan")
+_FOREACH = "abs neg cos erf exp log rsqrt sigmoid sin sqrt tanh add sub mul maximum minimum".split()
+# Further ways, for operands that are tensors of the result's type, which is not bool.
+_SYNONYMS = {
+    "subtract": ("torch.rsub({1}, {0})",),
+    "add": ("torch.addcmul({0}, {1}, torch.ones_like({1}))",),
+    "maximum": ("{0}.clamp(min={1})", "torch.max({0}, {1})"),
+    "minimum": ("{0}.clamp(max={1})", "torch.min({0}, {1})"),
+    "nn.relu": ("{0}.clamp_min(0)", "F.threshold({0}, 0, 0)"),
+    "sqrt": ("({0} ** 0.5)",),
+    "rsqrt": ("({0} ** -0.5)",),
+}
+# What an operator that works in place is given.
+_COPIES = ("{}.clone()", "{}.clone()", "row_holding({})", "column_holding({})")
 
 
 def _function(name: str, operands: int, in_place: bool = True) -> Spelling:
@@ -68,7 +81,13 @@ def _function(name: str, operands: int, in_place: bool = True) -> Spelling:
             ways[:0] = [f"({x} {INFIX[name]} {rest[0]})" if rest else f"({_PREFIX[name]}{x})"] * 2
         keeps_type = tensor_of(call) == tensor_of(call.args[0]) and (operands == 1 or is_static(call))
         if in_place and keeps_type and picker.pick("in place", False, False, False, True):
-            return f"{x}.clone().{theirs}_({', '.join(rest)})"
+            return f"{picker.pick('copy', *_COPIES).format(x)}.{theirs}_({', '.join(rest)})"
+        alike = keeps_type and all(tensor_of(each) == tensor_of(call) for each in call.args)
+        if alike and rank_of(call) and tensor_of(call).dtype != "bool":
+            ways += [each.format(x, *rest) for each in _SYNONYMS.get(name, ())]
+            if theirs in _FOREACH:
+                ways.append(f"torch._foreach_{theirs}({', '.join(f'[{each}]' for each in (x, *rest))})[0]")
+                ways.append(f"torch.{theirs}({', '.join((x, *rest))}, out={x}.new_empty({x}.shape))")
         return picker.pick(name, *ways)
 
     return Spelling(write, theirs=theirs)
@@ -95,12 +114,21 @@ def _clip(picker: Picker, call: n.OpCall, x: str) -> str:
     low_code, high_code = number_code(low), number_code(high)
     # Where the bounds cross, our lower one wins, and PyTorch's upper one.
     apart = f"{x}.clamp(max={high_code}).clamp(min={low_code})"
-    return apart if low > high else picker.pick("clip", f"torch.clamp({x}, {low_code}, {high_code})", apart)
+    ways = [f"{way}({x}, {low_code}, {high_code})" for way in ("torch.clamp", "F.hardtanh")]
+    return apart if low > high else picker.pick("clip", *ways, apart)
 
 
 def _where(picker: Picker, call: n.OpCall, condition: str, x: str, y: str) -> str:
     mask = condition if tensor_of(call.args[0]).dtype == "bool" else f"({condition} != 0)"
-    return picker.pick("where", f"torch.where({mask}, {x}, {y})", f"{x}.where({mask}, {y})")
+    ways = [f"torch.where({mask}, {x}, {y})", f"{x}.where({mask}, {y})"]
+    if is_static(call) and tensor_of(call.args[0]).shape == tensor_of(call).shape:
+        for kept, filler, whole, one, where in ((x, y, 1, 2, f"~{mask}"), (y, x, 2, 1, mask)):
+            if (
+                tensor_of(call.args[whole]) == tensor_of(call)
+                and rank_of(call) > rank_of(call.args[one]) == 0
+            ):
+                ways += [f"{kept}.masked_fill({where}, {filler})", f"assigned({kept}, {where}, {filler})"]
+    return picker.pick("where", *ways)
 
 
 def _leaky_relu(picker: Picker, call: n.OpCall, x: str) -> str:
@@ -152,7 +180,12 @@ ARITHMETIC: dict[str, Spelling] = {
         _clip, lambda c: not any(map(math.isnan, (c.attrs["a_min"], c.attrs["a_max"]))), "clamp"
     ),
     "where": Spelling(_where),
-    "cast": template("{0}.to({T})", "{0}.type({T})", theirs="to type _to_copy convert_element_type"),
+    "cast": template(
+        "{0}.to({T})",
+        "{0}.type({T})",
+        "torch.empty_like({0}, dtype={T}).copy_({0})",
+        theirs="to type _to_copy convert_element_type",
+    ),
     "cast_like": template("{0}.type_as({1})", "{0}.to({1}.dtype)", theirs="type_as"),
     "copy": template("{0}.clone()", "{0}.contiguous()", "{0}.detach()", theirs="clone contiguous detach"),
     "nn.leaky_relu": Spelling(_leaky_relu, theirs="leaky_relu"),

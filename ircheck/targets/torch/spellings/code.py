@@ -59,6 +59,10 @@ def is_static(expr: n.Expr) -> bool:
     return all(isinstance(size, int) for each in exposed_tensors(type_of(expr)) for size in each.shape)
 
 
+def at_axis(axis: int, index: str) -> str:
+    return f"[{':, ' * axis}{index}]"
+
+
 def along(vector: str, axis: int, rank: int) -> str:
     """A vector that broadcasts along one axis."""
     after = rank - 1 - axis % rank

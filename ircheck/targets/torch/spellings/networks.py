@@ -20,7 +20,9 @@ def _matmul(picker: Picker, call: n.OpCall, *operands: str) -> str:
     if call.op == "nn.dense":
         return picker.pick("dense", f"F.linear({x}, {y})", f"({x} @ {y}.t())")
     x, y = x + ".mT" * call.attrs["transpose_a"], y + ".mT" * call.attrs["transpose_b"]
-    return picker.pick("matmul", f"({x} @ {y})", f"torch.matmul({x}, {y})")
+    return picker.pick(
+        "matmul", f"({x} @ {y})", f"torch.matmul({x}, {y})", f"torch.einsum('...ij,...jk->...ik', {x}, {y})"
+    )
 
 
 def _relaid(x: str, source: str, target: str) -> str:
@@ -78,6 +80,8 @@ def _pool(picker: Picker, call: n.OpCall, x: str) -> str:
         least = "-torch.inf" if dtype in FLOATS else INTEGER_RANGE[dtype][0]
         padded = f"F.pad({x}, {_margins(call, attrs['ceil_mode'])}, value={least})"
         pooled = f"F.max_pool2d({padded}, {window}, 0, {attrs['dilation']})"
+    if call.op == "nn.max_pool2d" and picker.pick("pool", False, False, True):
+        pooled = f"{pooled[:-1]}, return_indices=True)[0]"
     return _relaid(pooled, "NCHW", attrs["layout"])
 
 

@@ -40,6 +40,12 @@ def _count(call: n.OpCall, x: str) -> str:
     return f"({' * '.join(f'{x}.shape[{axis}]' for axis in _axes(call)) or 1})"
 
 
+def _sum(picker: Picker, call: n.OpCall, x: str) -> str:
+    if on_floats(call) or picker.pick("sum", True, False):
+        return _over(call, x, "sum", _own_dtype(call))
+    return f"{_over(call, x, 'sum')}.to({dtype_code(call)})"
+
+
 def _mean(picker: Picker, call: n.OpCall, x: str) -> str:
     if on_floats(call):
         return _over(call, x, "mean")
@@ -49,9 +55,8 @@ def _mean(picker: Picker, call: n.OpCall, x: str) -> str:
 
 def _extreme(name: str) -> Spelling:
     def write(picker: Picker, call: n.OpCall, x: str) -> str:
-        if picker.pick(name, False, False, True):
-            return _over_one(call, x, f"{{}}.{name}({{}}).values")
-        return _over(call, x, f"a{name}")
+        way = picker.pick(name, "", "", f"{{}}.{name}({{}}).values", f"{{}}.aminmax(dim={{}}).{name}")
+        return _over_one(call, x, way) if way else _over(call, x, f"a{name}")
 
     return Spelling(write, theirs=f"{name} a{name}")
 
@@ -59,6 +64,9 @@ def _extreme(name: str) -> Spelling:
 def _position(name: str) -> Spelling:
     def write(picker: Picker, call: n.OpCall, x: str) -> str:
         x += ".byte()" * (tensor_of(call.args[0]).dtype == "bool")
+        is_whole = len(_axes(call)) == rank_of(call.args[0]) and not call.attrs["select_last_index"]
+        if is_whole and picker.pick("whole", False, True, True):
+            return f"{x}.{name}(keepdim={call.attrs['keepdims']}).int()"
         first = picker.pick(name, f"{{0}}.{name}({{1}})", f"{{0}}.{name[3:]}({{1}}).indices")
         last = f"({{0}}.shape[{{1}}] - 1 - {{0}}.flip({{1}}).{name}({{1}}))"
         return _over_one(call, x, last if call.attrs["select_last_index"] else first) + ".int()"
@@ -76,7 +84,13 @@ def _variance(picker: Picker, call: n.OpCall, x: str, mean: str) -> str:
 def _cumsum(picker: Picker, call: n.OpCall, x: str) -> str:
     x, axis = converted(x, call.args[0], call), call.attrs["axis"]
     x, axis = (f"{x}.flatten()", 0) if axis is None else (x, axis)
-    sums = f"{x}.cumsum({axis}, dtype={dtype_code(call)})"
+    dtype = dtype_code(call)
+    sums = x + picker.pick(
+        "cumsum",
+        f".cumsum({axis}, dtype={dtype})",
+        f".cumsum({axis}).to({dtype})",
+        f".clone().cumsum_({axis})",
+    )
     return f"shifted({sums}, {axis})" if call.attrs["exclusive"] else sums
 
 
@@ -97,7 +111,7 @@ REDUCTIONS: dict[str, Spelling] = {
     **{name: Spelling(lambda picker, c, x: _over(c, x, c.op)) for name in ("all", "any")},
     **{name: _extreme(name) for name in ("max", "min")},
     **{name: _position(name) for name in ("argmax", "argmin")},
-    "sum": Spelling(lambda picker, c, x: _over(c, x, "sum", _own_dtype(c))),
+    "sum": Spelling(_sum),
     "prod": Spelling(lambda picker, c, x: _over_one(c, x, f"{{}}.prod({{}}{_own_dtype(c)})")),
     "mean": Spelling(_mean),
     "variance": Spelling(_variance, theirs="square"),

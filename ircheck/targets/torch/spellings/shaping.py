@@ -1,11 +1,14 @@
 """Operators that make tensors, or move their elements."""
 
 import itertools
+import math
 
 from ircheck.ir import nodes as n
+from ircheck.ir.types import exposed_tensors
 from ircheck.targets.kit.spelling import Spelling, constant_in, tensor_of
 from ircheck.targets.torch.spellings.code import (
     Picker,
+    at_axis,
     converted,
     dtype_code,
     is_static,
@@ -55,6 +58,9 @@ def _arange(picker: Picker, call: n.OpCall, *bounds: str) -> str:
 
 def _reshape(picker: Picker, call: n.OpCall, x: str, vector: str = "") -> str:
     method = picker.pick("reshape", "reshape", "reshape", "contiguous().view")
+    if is_static(call) and picker.pick("as_strided", *[False] * 5, True):
+        shape = [size for size in tensor_of(call).shape if isinstance(size, int)]
+        return f"{x}.contiguous().as_strided({shape}, {[math.prod(shape[at + 1 :]) for at in range(len(shape))]})"
     if is_static(call):
         return f"{x}.{method}({tensor_of(call).shape})"
     codes = _listed(call, 1, vector) if vector else list(call.attrs["newshape"])
@@ -69,21 +75,22 @@ def _can_reshape(call: n.OpCall) -> bool:
     return is_static(call) or min(call.attrs["newshape"], default=0) >= -1
 
 
-def _at(axis: int, index: str) -> str:
-    return f"[{':, ' * axis}{index}]"
-
-
 def _slice(picker: Picker, call: n.OpCall, x: str) -> str:
     attrs, rank = call.attrs, rank_of(call)
     axes = range(len(attrs["begin"])) if attrs["axes"] is None else attrs["axes"]
     steps = itertools.chain(attrs["strides"], itertools.repeat(1))
     for axis, begin, end, step in zip(axes, attrs["begin"], attrs["end"], steps, strict=False):
         if attrs["slice_mode"] == "size":
-            x += _at(axis % rank, f"{begin}:") + _at(axis % rank, f":{end}") * (end >= 0)
+            x += at_axis(axis % rank, f"{begin}:") + at_axis(axis % rank, f":{end}") * (end >= 0)
+            continue
+        size = tensor_of(call.args[0]).shape[axis]
+        places = range(size)[begin:end:step] if isinstance(size, int) else None
+        if places and picker.pick("slice", False, False, False, True):
+            x += at_axis(axis % rank, f"torch.arange({places.start}, {places.stop}, {step})")
             continue
         if step < 0:
             x, begin, end, step = f"{x}.flip({axis})", ~begin, ~end, -step
-        x += _at(axis % rank, f"{begin or ''}:{end if end < _FAR else ''}:{step if step > 1 else ''}")
+        x += at_axis(axis % rank, f"{begin or ''}:{end if end < _FAR else ''}:{step if step > 1 else ''}")
     return x
 
 
@@ -97,22 +104,30 @@ def _take(picker: Picker, call: n.OpCall, x: str, indices: str) -> str:
     size, indices = f"{x}.shape[{axis}]", f"{indices}.long()"
     modes = {"clip": f"{indices}.clamp(0, {size} - 1)", "wrap": f"({indices} % {size})", "fast": indices}
     indices = modes[call.attrs["mode"]]
+    if rank and call.attrs["mode"] == "wrap" and picker.pick("from the end", False, True):
+        return x + at_axis(axis, f"{indices} - {size}")
     if rank == 0:
         return f"{x}.index_select({axis}, {indices}[None]).squeeze({axis})"
-    indexed = x + _at(axis, indices)
-    return picker.pick("take", indexed, f"{x}.index_select({axis}, {indices})") if rank == 1 else indexed
+    indexed = x + at_axis(axis, indices)
+    ways = [indexed, *[f"{x}.index_select({axis}, {indices})"] * (rank == 1)]
+    ways += [f"torch.take({x}, {indices})"] * (rank_of(call) == rank)
+    ways += [f"F.embedding({indices}, {x})"] * (rank_of(call) == rank + 1 and axis == 0)
+    return picker.pick("take", *ways)
 
 
 def _expand_dims(picker: Picker, call: n.OpCall, x: str) -> str:
     axis, count = call.attrs["axis"] % (rank_of(call.args[0]) + 1), call.attrs["num_newaxis"]
-    indexed = x + _at(axis, ", ".join(["None"] * count)) if count else x
-    return picker.pick("expand_dims", x + f".unsqueeze({call.attrs['axis']})" * count, indexed)
+    indexed = x + at_axis(axis, ", ".join(["None"] * count)) if count else x
+    ways = [x + f".unsqueeze({call.attrs['axis']})" * count, f"{x}.clone()" + f".unsqueeze_({axis})" * count]
+    return picker.pick("expand_dims", *ways, indexed)
 
 
 def _squeeze(picker: Picker, call: n.OpCall, x: str) -> str:
     axes, shape = call.attrs["axis"], tensor_of(call.args[0]).shape
     axes = tuple([at for at, size in enumerate(shape) if size == 1]) if axes is None else axes
-    return f"{x}.squeeze({axes})" if axes else x
+    selected = "".join(f".select({each}, 0)" for each in sorted({x % len(shape) for x in axes}, reverse=True))
+    ways = (f".squeeze({axes})", f".clone().squeeze_({axes})", selected)
+    return x + picker.pick("squeeze", *ways) if axes else x
 
 
 def _transpose(picker: Picker, call: n.OpCall, x: str) -> str:
@@ -121,18 +136,29 @@ def _transpose(picker: Picker, call: n.OpCall, x: str) -> str:
     moved = [at for at, axis in enumerate(axes) if axis % rank != at]
     permuted = f"{x}.permute({axes})"
     if len(moved) == 2:
-        return picker.pick("transpose", f"{x}.transpose({moved[0]}, {moved[1]})", permuted)
+        ways = [f"{x}.{way}({moved[0]}, {moved[1]})" for way in ("transpose", "clone().transpose_")]
+        return picker.pick("transpose", *ways, permuted)
     return permuted
 
 
 def _split(picker: Picker, call: n.OpCall, x: str) -> str:
-    return f"torch.tensor_split({x}, {call.attrs['indices_or_sections']}, {call.attrs['axis']})"
+    axis = call.attrs["axis"]
+    sizes = [size for each in exposed_tensors(call.type) if isinstance(size := each.shape[axis], int)]
+    ways = [f"torch.tensor_split({x}, {call.attrs['indices_or_sections']}, {axis})"]
+    if is_static(call) and sum(sizes) == tensor_of(call.args[0]).shape[axis]:
+        ways += [
+            f"{x}.split({sizes}, {axis})",
+            *[f"{x}.chunk({len(sizes)}, {axis})"] * (len(set(sizes)) == 1),
+        ]
+    return picker.pick("split", *ways)
 
 
 def _scatter(picker: Picker, call: n.OpCall, x: str, indices: str, updates: str) -> str:
     axis, how = call.attrs["axis"], _SCATTERS[call.attrs["reduction"]]
     method, last = ("scatter_reduce", f", {how!r}") if how else ("scatter", "")
     args = f"({axis}, {indices}.long() % {x}.shape[{axis}], {updates}{last})"
+    if how == "sum" and picker.pick("scatter_add", False, True):
+        method, args = "scatter_add", args.replace(f"{last})", ")")
     return picker.pick("scatter", f"{x}.{method}{args}", f"{x}.clone().{method}_{args}")
 
 
@@ -146,6 +172,8 @@ def _joining(*ways: str) -> Spelling:
 def _pad(picker: Picker, call: n.OpCall, x: str, value: str) -> str:
     widths, mode = call.attrs["pad_width"], call.attrs["pad_mode"]
     flat = tuple([width for pair in reversed(widths) for width in pair])
+    if mode != "constant" and _pads_natively(call) and picker.pick("pad", False, True, True):
+        return f"pad_lanes({x}, {widths}, {'replicate' if mode == 'edge' else mode!r})"
     if mode != "constant":
         return f"pad_{mode}({x}, {widths})"
     if not widths:
@@ -155,6 +183,18 @@ def _pad(picker: Picker, call: n.OpCall, x: str, value: str) -> str:
     return f"torch.where(F.pad(torch.ones_like({x}, dtype=torch.bool), {flat}), F.pad({x}, {flat}), " + (
         f"{converted(value, call.args[1], call)})"
     )
+
+
+def _pads_natively(call: n.OpCall) -> bool:
+    pairs = zip(tensor_of(call.args[0]).shape, call.attrs["pad_width"], strict=True)
+    fits = all(isinstance(size, int) and 0 <= min(pair) <= max(pair) < size for size, pair in pairs)
+    return fits and tensor_of(call).dtype != "bool"
+
+
+def _repeat(picker: Picker, call: n.OpCall, x: str) -> str:
+    axis, count = call.attrs["axis"] % rank_of(call), call.attrs["repeats"]
+    indexed = x + at_axis(axis, f"torch.arange({x}.shape[{axis}] * {count}) // {count}")
+    return picker.pick("repeat", *[f"{x}.repeat_interleave({count}, {axis})"] * 2, indexed)
 
 
 def _can_pad(call: n.OpCall) -> bool:
@@ -170,9 +210,12 @@ SHAPING: dict[str, Spelling] = {
     **dict.fromkeys(("reshape", "dyn.reshape"), Spelling(_reshape, _can_reshape, "reshape view")),
     "arange": Spelling(_arange),
     "broadcast_to": template(
-        "{0}.expand({shape})", "{0}.broadcast_to({shape})", theirs="expand broadcast_to"
+        "{0}.expand({shape})",
+        "{0}.broadcast_to({shape})",
+        "{0}.new_empty({shape}).copy_({0})",
+        theirs="expand broadcast_to",
     ),
-    "concatenate": _joining("torch.cat", "torch.cat", "cat_by_writes"),
+    "concatenate": _joining("torch.cat", "torch.cat", "cat_by_writes", "cat_by_scatter"),
     "dyn.tile": Spelling(lambda picker, c, x, reps: f"{x}.tile({_listed(c, 1, reps)})", theirs="tile"),
     "dyn.zeros": Spelling(
         lambda picker, c, sizes: f"torch.zeros({_listed(c, 0, sizes)}, dtype={dtype_code(c)})"
@@ -183,13 +226,18 @@ SHAPING: dict[str, Spelling] = {
     "gather": template("torch.gather({0}, {axis}, {1}.long())"),
     "ndarray_size": template("torch.tensor({0}.numel()).to({T})", theirs="numel"),
     "nn.pad": Spelling(_pad, _can_pad, "pad constant_pad_nd"),
-    "repeat": template("{0}.repeat_interleave({repeats}, {axis})", theirs="repeat_interleave"),
-    "reverse": template("{0}.flip({axis})", "torch.flip({0}, [{axis}])", theirs="flip"),
+    "repeat": Spelling(_repeat, theirs="repeat_interleave"),
+    "reverse": template(
+        "{0}.flip({axis})",
+        "torch.flip({0}, [{axis}])",
+        "{0}.index_select({axis}, torch.arange({0}.shape[{axis}] - 1, -1, -1))",
+        theirs="flip",
+    ),
     "scatter_elements": Spelling(_scatter, theirs="scatter scatter_reduce"),
     "shape_of": template("torch.tensor({0}.shape, dtype=torch.int64).to({T})", theirs="size"),
     "split": Spelling(_split, theirs="tensor_split"),
     "squeeze": Spelling(_squeeze),
-    "stack": _joining("torch.stack"),
+    "stack": _joining("torch.stack", "torch.stack", "stack_by_writes"),
     "strided_slice": Spelling(_slice, _can_slice, "slice getitem"),
     "take": Spelling(_take, lambda c: c.attrs["batch_dims"] == 0, "index index_select"),
     "tile": template("{0}.tile({reps})", theirs="tile repeat"),
