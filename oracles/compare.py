@@ -1,6 +1,7 @@
 """Where two values, or two runs, first differ."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -110,6 +111,12 @@ def all_parts(values: Iterable[Value]) -> Iterator[Value]:
             seen.add(id(value))
             pending += parts_of(value)
             yield value
+
+
+def field_named_in(message: str) -> int | None:
+    """The field of the result that one of these differences lies in."""
+    found = re.match(r"at value\.(\d+)", message)
+    return int(found[1]) if found else None
 
 
 def _placed(path: _Path, element: str, what: str) -> str:

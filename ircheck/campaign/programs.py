@@ -18,6 +18,8 @@ _PEEPHOLE_EVERY = 3
 # The share of graph programs: on our own engines, and where something else is under test.
 _GRAPH_SHARE, _GRAPH_SHARE_IF_CHOSEN = 0.2, 0.4
 _IDIOM_SHARE = 0.85
+# For a target that sets its share of graph programs.
+_IDIOMS_PER_GRAPH = 0.4
 
 
 def read_originals(lab: Lab, place: Path) -> tuple[Program, ...]:
@@ -35,7 +37,8 @@ def is_idiom(settings: Settings, index: int) -> bool:
     """Whether it is near a pattern that the compiler's own rules look for. Then it needs no aiming."""
     stock = (settings.passes or settings.target) and all(Card(name).stock for name in settings.passes)
     known = stock and settings.profile.dialect.idioms and not settings.chain
-    return bool(known) and SeededChoices(f"idiom {settings.seed} {index}").chance(_IDIOM_SHARE)
+    share = _IDIOM_SHARE if settings.graph_share is None else _IDIOMS_PER_GRAPH * settings.graph_share
+    return bool(known) and SeededChoices(f"idiom {settings.seed} {index}").chance(share)
 
 
 def program_of(settings: Settings, index: int, originals: Sequence[Program]) -> Program:

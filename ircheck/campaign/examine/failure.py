@@ -62,6 +62,8 @@ class Failure:
     after: Module | None = None
     site: str = ""
     switch: str = ""
+    # The same, but for advice alone: it is no part of the symptom.
+    finer_switch: str = ""
 
     @property
     def symptom(self) -> str:

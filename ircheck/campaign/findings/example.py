@@ -142,7 +142,8 @@ def _script(walk: Walk, failure: Failure) -> tuple[str | None, str]:
         except Exception as error:
             # The finding still has its case file.
             script = f"raise SystemExit({f'ircheck could not write this script: {error!r}'!r})\n"
-        return script, failure.switch and format_.how_to_switch_off(suspect.name, failure.switch)
+        switch = failure.switch or failure.finer_switch
+        return script, switch and format_.how_to_switch_off(suspect.name, switch)
 
 
 def printed(module: Module) -> str:

@@ -13,7 +13,7 @@ from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.routes import Route, split_route
 from ircheck.campaign.findings.ingredients import needed_by
 from ircheck.campaign.reducer import reduce_program
-from ircheck.campaign.reducer.removal import without_operators
+from ircheck.campaign.reducer.removal import with_one_result, without_operators
 from ircheck.campaign.sandbox.process import OutOfTime
 from ircheck.campaign.sandbox.worker import Inside
 from ircheck.interpreter import interpret
@@ -21,13 +21,15 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.fit import require_fit
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
-from ircheck.oracles.compare import run_difference
+from ircheck.oracles.compare import field_named_in, run_difference
 from ircheck.text import Case
 
 _TESTS = 3_000
 # Each test that still fails costs a process, or a wait.
 _COSTLY_TESTS = {"hang": 400, "abort": 1_000}
 _OUTSIDE_TESTS = 400
+# For a back end whose builds are so dear that programs share them.
+_DEAR_TESTS = 30
 _QUICK_TIMEOUT = 0.25
 _QUICK_OUTSIDE_TIMEOUT = 1.5
 _REPEATS = 200
@@ -52,6 +54,10 @@ class Minimizer:
     def _outside(self) -> str | None:
         suspect = self._original.suspect
         return None if suspect.name in _IRREDUCIBLE else self._lab.format_of(suspect.route)
+
+    @property
+    def _dear(self) -> bool:
+        return any(self._lab.card("target", name).together > 1 for name in self._route.targets)
 
     @property
     def _quick(self) -> Limits:
@@ -79,7 +85,7 @@ class Minimizer:
             for position in reversed(range(len(self._route.passes) - (not self._route.targets))):
                 if len(passes := self._route.passes) > 1:
                     self._takes(passes=passes[:position] + passes[position + 1 :])
-        plainer, switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)
+        plainer, switches, _ = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)
         # What the plain build gets wrong too is not a special build's fault.
         if any(self._takes(targets=(each,)) for each in plainer):
             switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)[1]
@@ -108,6 +114,8 @@ class Minimizer:
         if self.failure.suspect.name in _IRREDUCIBLE:
             return
         start = self.failure
+        if self._dear:
+            self._keep_wrong_result()
         self._reduce(until, lambda found: True)
         # It may have drifted into a bug of the compiler that the user's pass stands on.
         if compilers_own(self._lab, self.failure, self._quick):
@@ -116,15 +124,23 @@ class Minimizer:
         if self.failure is not start:
             self.narrow()
 
+    def _keep_wrong_result(self) -> None:
+        """One test that often does the work of twenty."""
+        field = field_named_in(self.failure.message)
+        rest = field is not None and with_one_result(self.failure.suspect.module, field)
+        if rest and (found := self._attempt(rest)):
+            self.failure = replace(found, switch=self.failure.switch)
+
     def _reduce(self, until: Callable[[Failure], object], wanted: Callable[[Failure], bool]) -> None:
         suspect, switch = self.failure.suspect, self.failure.switch
         tests = min(_COSTLY_TESTS.get(self.failure.kind, _TESTS), _OUTSIDE_TESTS if self._outside else _TESTS)
+        tests = _DEAR_TESTS if self._dear else tests
 
         def fails(module: Module, inputs: Inputs) -> bool:
             found = self._attempt(module, inputs)
             if not found or found.suspect.name != suspect.name or not wanted(found):
                 return False
-            if switch and self._attempt(module, inputs, switched_off=frozenset({switch})):
+            if switch and not self._dear and self._attempt(module, inputs, switched_off=frozenset({switch})):
                 return False
             self.failure = replace(found, switch=switch)
             if until(self.failure):
@@ -154,6 +170,8 @@ class Minimizer:
             warnings.warn(f"reducing {self.failure.symptom} stopped early: {error!r}", stacklevel=1)
 
     def ingredients(self) -> list[str]:
+        if self._dear:
+            return needed_by(self.failure.suspect.module)
         return needed_by(self.failure.suspect.module, lambda module: self._attempt(module) is not None)
 
     def confirm(self) -> Failure:
@@ -168,6 +186,9 @@ class Minimizer:
             found = self._lab.examine(failure.suspect.module, cases, [route], self._limits).failure
             if found and failure.is_like(found):
                 self.failure = replace(found, switch=failure.switch)
+                if self._outside and not failure.switch:
+                    finer = self._lab.load(self._outside, _about, self._route, found.suspect.name)[2]
+                    self.failure = replace(found, finer_switch=self._guilty(finer))
                 return self.failure
         note = "It does not fail alone, so it needs the programs before it: run the campaign again."
         self.failure = replace(self._original, message=f"{self._original.message}\n{note}")
@@ -204,8 +225,9 @@ def _carried(args: tuple[Value, ...], source: Module, reduced: Module) -> tuple[
     return kept
 
 
-def _about(inside: Inside, route: Route, culprit: str) -> tuple[Sequence[str], Sequence[str]]:
+def _about(inside: Inside, route: Route, culprit: str) -> tuple[Sequence[str], ...]:
     """The back ends that are plainer than the route's, and what the culprit can switch off."""
     format_ = split_route(route, inside.context)[2]
     assert format_
-    return tuple(format_.plainer(route.targets[0]) if route.targets else ()), tuple(format_.switches(culprit))
+    plainer = format_.plainer(route.targets[0]) if route.targets else ()
+    return tuple(plainer), tuple(format_.switches(culprit)), tuple(format_.finer_switches(culprit))

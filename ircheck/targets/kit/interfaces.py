@@ -227,6 +227,10 @@ class Format(ABC, Generic[IR]):
         """The parts of this pass or back end that can be switched off, to find the guilty one."""
         return ()
 
+    def finer_switches(self, name: str) -> Sequence[str]:
+        """Too many to try on a large program. They are tried on a reduced one, if no switch was guilty."""
+        return ()
+
     def without(self, subject: Subject, switches: frozenset[str]) -> Subject:
         """The same pass or back end, with those of these switches off that it has."""
         return subject

@@ -1,5 +1,7 @@
 """The part of our language that PyTorch has. This imports without it."""
 
+from pathlib import Path
+
 from ircheck.ir.dtypes import DTYPES, INTEGERS
 from ircheck.targets.dialect import Dialect
 from ircheck.targets.interface import FEATURES, Support
@@ -21,5 +23,6 @@ DIALECT = Dialect(
     allows_call=can_say,
     defined_edges=TORCH_DTYPES - {"int32", "int64"},
     graph_patterns=True,
-    buffer_share=0.35,
+    buffer_share=0.45,
+    idioms=Path(__file__).with_name("idioms.toml"),
 )

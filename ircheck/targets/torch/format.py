@@ -27,18 +27,19 @@ from ircheck.targets.torch.stages import (
     DECOMPOSED,
     DYNAMO,
     INDUCTOR,
+    INDUCTOR_SWITCHES,
     PLAIN,
     STAGES,
     Stage,
     advice,
-    switches_of,
+    operator_switches,
 )
 
 Subject = TypeVar("Subject", FormatPass, Backend)
 
 # Each graph costs Inductor seconds, and a branch on a tensor ends a graph.
 _ONE_GRAPH = Support(features=frozenset(FEATURES) - {"if", "recursion", "prelude"})
-_GRAPH_SHARES = {PLAIN: 0.15, DYNAMO: 0.35, AOT: 0.6, DECOMPOSED: 0.6, INDUCTOR: 0.85}
+_GRAPH_SHARES = {PLAIN: 0.1, DYNAMO: 0.35, AOT: 0.6, DECOMPOSED: 0.6, INDUCTOR: 0.85}
 _TOGETHER = 8
 
 
@@ -76,7 +77,9 @@ class Torch(Format[Program]):
 
     def __init__(self) -> None:
         self.backends = {name: self._backend(Stage(name)) for name in STAGES}
-        self.backends[self.name] = Backend(self.name, self, _build_any, together=_TOGETHER)
+        self.backends[self.name] = Backend(
+            self.name, self, _build_any, together=_TOGETHER, graph_share=_GRAPH_SHARES[DECOMPOSED]
+        )
         self._levels: dict[str, str] = {}
 
     def _backend(self, stage: Stage) -> Backend:
@@ -140,7 +143,10 @@ class Torch(Format[Program]):
         return built_together(dict(chosen))
 
     def switches(self, name: str) -> Sequence[str]:
-        return switches_of(name)
+        return INDUCTOR_SWITCHES if name == INDUCTOR else ()
+
+    def finer_switches(self, name: str) -> Sequence[str]:
+        return operator_switches(name)
 
     def without(self, subject: Subject, switches: frozenset[str]) -> Subject:
         if isinstance(subject, Backend) and subject.name in STAGES:

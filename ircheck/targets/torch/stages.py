@@ -31,12 +31,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "pattern-matcher": {"pattern_matcher": False},
     "constant-folding": {"joint_graph_constant_folding": False},
 }
+# The last are tried first.
+INDUCTOR_SWITCHES = (*_OPTIONS, *_PASSES)
 # What PyTorch's bisector calls them.
 _SUBSYSTEMS = {"lowerings": "lowering", "decomposition": "decomposition"}
 
 
-def switches_of(stage: str) -> list[str]:
-    """The last are tried first."""
+def operator_switches(stage: str) -> list[str]:
     if stage == DECOMPOSED:
         from torch._inductor.decomposition import select_decomp_table
 
@@ -44,7 +45,7 @@ def switches_of(stage: str) -> list[str]:
     if stage == INDUCTOR:
         from torch._inductor.lowering import lowerings
 
-        return [*_named("lowering", lowerings), *_OPTIONS, *_PASSES]
+        return _named("lowering", lowerings)
     return []
 
 

@@ -20,6 +20,7 @@ from ircheck.targets.torch.spellings.code import is_static, number_code
 
 # Dynamo is slow to trace a long list.
 _LONGEST_INLINE = 12
+_LARGEST_IN_RANGE = 1 << 16
 # Python's integers would not drop the bits that are shifted out.
 _ON_NUMBERS = {name: f"({{0}} {sign} {{1}})" for name, sign in INFIX.items() if sign != "<<"} | {
     "negative": "(-{0})",
@@ -55,6 +56,14 @@ def tensor_code(value: Array) -> str:
     return f"torch.{made}, dtype=torch.{dtype_of(value)})"
 
 
+def _as_range(value: Array) -> range | None:
+    if value.ndim != 1 or value.size < 2 or dtype_of(value) not in ("int32", "int64"):
+        return None
+    first, second, *_ = numbers = value.tolist()
+    steps = range(first, numbers[-1] + (1 if second > first else -1), second - first or 1)
+    return steps if max(map(abs, numbers)) < _LARGEST_IN_RANGE and list(steps) == numbers else None
+
+
 def _require_dtype(dtype: str) -> None:
     if dtype not in TORCH_DTYPES:
         raise Unsupported(f"PyTorch has almost no operators on {dtype}")
@@ -76,6 +85,8 @@ class Operators:
         if is_uniform and self._writer.style.sometimes("full", 2):
             _require_dtype(dtype_of(value))
             return f"torch.full({value.shape}, {number_code(value.item(0))}, dtype=torch.{dtype_of(value)})"
+        if (steps := _as_range(value)) and not self._writer.style.sometimes("no arange", 4):
+            return f"torch.arange({steps.start}, {steps.stop}, {steps.step}, dtype=torch.{dtype_of(value)})"
         if constant.value.size <= _LONGEST_INLINE and not self._writer.style.sometimes("globals", 4):
             return tensor_code(constant.value)
         name = self._writer.name("C")
