@@ -209,7 +209,7 @@ class _Updates:
         )
 
     def _closure(self) -> n.Expr:
-        kinds = (self._ref, self._ref, self._ref, self._value, _COUNTER)
+        kinds: tuple[Type, ...] = (self._ref, self._ref, self._ref, self._value, _COUNTER)
         params = tuple([self._new(self._choose.one_of(kinds)) for _ in range(self._choose.below(3))])
         outer = self._scope, self._bindings
         self._scope, self._bindings, self._inside = [*self._scope, *params], [], True

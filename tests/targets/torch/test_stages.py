@@ -143,11 +143,12 @@ def test_a_dropped_guard_is_blamed_on_dynamo_and_keeps_both_calls(format_, plant
     run_script(script, tmp_path)
 
 
-def test_programs_share_one_graph_of_inductor_and_each_gets_its_own_results(format_):
+def test_programs_share_one_build_of_inductor_and_each_gets_its_own_results(format_, monkeypatch):
     bodies = ("%x * %x", "sum(%x, axis=[1])", "if (sum(%x) > 0f) { %x } else { negative(%x) }")
     modules, inputs = [parse(MAIN.format(each)) for each in bodies], [(X,), (-X,)]
     built = format_.build_together("torch-inductor", [(format_.export(each), inputs) for each in modules])
-    assert set(built) == {0, 1}
+    assert set(built) == {0, 1, 2}
+    monkeypatch.setattr(torch._inductor.codecache.CppPythonBindingsCodeCache, "load_pybinding", None)
     assert all(agrees(modules[at], built[at], [x.copy()]) for at in built for (x,) in inputs)
 
 

@@ -60,7 +60,8 @@ def _reshape(picker: Picker, call: n.OpCall, x: str, vector: str = "") -> str:
     method = picker.pick("reshape", "reshape", "reshape", "contiguous().view")
     if is_static(call) and picker.pick("as_strided", *[False] * 5, True):
         shape = [size for size in tensor_of(call).shape if isinstance(size, int)]
-        return f"{x}.contiguous().as_strided({shape}, {[math.prod(shape[at + 1 :]) for at in range(len(shape))]})"
+        strides = [math.prod(shape[at + 1 :]) for at in range(len(shape))]
+        return f"{x}.contiguous().as_strided({shape}, {strides})"
     if is_static(call):
         return f"{x}.{method}({tensor_of(call).shape})"
     codes = _listed(call, 1, vector) if vector else list(call.attrs["newshape"])
