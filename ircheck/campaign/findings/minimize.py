@@ -89,7 +89,10 @@ class Minimizer:
         # What the plain build gets wrong too is not a special build's fault.
         if any(self._takes(targets=(each,)) for each in plainer):
             switches = self._lab.load(self._outside, _about, self._route, self.failure.suspect.name)[1]
-        self.failure = replace(self.failure, switch=self._guilty(switches))
+        guilty = self._guilty(switches)
+        # A failure that comes and goes, as one from reading freed memory does, seems to need any part.
+        steady = guilty and self._attempt() and not self._attempt(switched_off=frozenset({guilty}))
+        self.failure = replace(self.failure, switch=guilty if steady else "")
 
     def _guilty(self, switches: Sequence[str]) -> str:
         """One without which it does not fail. A later part is tried first, as an earlier may only feed it."""

@@ -16,6 +16,8 @@ _REFUSAL = re.compile(
     r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b"
     # Its pools and convolutions take nothing empty.
     r"|should be smaller than|Invalid input shape|not defined for empty set|Computed output dimension is <= 0"
+    # It looks at the divisor even if there is nothing to divide.
+    r"|Integer (division|modulo) by zero"
 )
 # Places in the tool's source, and the words with which every error begins.
 _NOISE = re.compile(

@@ -19,6 +19,8 @@ SAVED = "onnx.onnxruntime"
 # Above this, the saved model holds operators that suit only this processor.
 SAVED_LEVEL = "ORT_ENABLE_EXTENDED"
 _FOLDING, _INFERENCE = "constant_folding", "shape_inference"
+# onnxscript evaluates no node that has a larger input.
+_SCRIPT_UNFOLDED = {"input_size_limit": -1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +62,13 @@ def _script(tool: Any, model: onnx.ModelProto, off: Collection[str]) -> Any:
     idle = tool.rewriter.pattern.RewriteRule(lambda op, x: op.NoSuchOperator(x), lambda op, x: x)
     kept = (idle, *[rule for name, rule in _script_rules(tool) if name not in off])
     with mock.patch.object(tool.rewriter, "_DEFAULT_REWRITE_RULES", kept):
-        return tool.optimizer.optimize(model)
+        return tool.optimizer.optimize(model, **(_SCRIPT_UNFOLDED if _FOLDING in off else {}))
+
+
+def _how_in_script(switch: str) -> str:
+    if switch == _FOLDING:
+        return f"onnxscript.optimizer.optimize(model, {_keywords(_SCRIPT_UNFOLDED)})"
+    return f"it has no option for that: call onnxscript.rewriter.rewrite with rules other than {switch}"
 
 
 def _sim_options(off: Collection[str]) -> dict[str, Any]:
@@ -115,10 +123,8 @@ OPTIMIZERS = {
         "onnxscript's optimizer, which PyTorch's exporter runs",
         "onnxscript.optimizer.optimize(model)",
         _script,
-        lambda tool: list(dict(_script_rules(tool))),
-        lambda rule: (
-            f"it has no option for that: call onnxscript.rewriter.rewrite with rules other than {rule}"
-        ),
+        lambda tool: [_FOLDING, *dict(_script_rules(tool))],
+        _how_in_script,
     ),
     "onnx.onnxsim": Optimizer(
         "onnxsim",

@@ -8,8 +8,9 @@ import numpy as np
 import onnx
 
 from ircheck.interpreter import interpret
+from ircheck.ir.dtypes import Array
 from ircheck.ir.nodes import Module
-from ircheck.ir.runs import Budget, Hooks, Returned, Run
+from ircheck.ir.runs import Budget, Hooks, Returned, Run, Trapped
 from ircheck.ir.values import Value
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.imported import run_imported
@@ -40,17 +41,21 @@ class Result:
         return None
 
     def __call__(self, args: Sequence[Value], budget: Budget, hooks: Hooks, /) -> Run:
+        pairs = None
         with suppress(Unsupported, Fault):
             run = self._session(args, budget, hooks)
-            if _alike(run, interpret(self._source, args, budget)):
+            pairs = _paired(run, interpret(self._source, args, budget))
+            if pairs and all(np.array_equal(x, y, equal_nan=x.dtype.kind == "f") for x, y in pairs):
                 return run
-        if self._imported:
-            return run_imported(self._imported, args, budget, hooks)
-        return self._session(args, budget, hooks)
+        if not self._imported:
+            return self._session(args, budget, hooks)
+        ours = run_imported(self._imported, args, budget, hooks)
+        # The import has the source's type, so it traps on another shape. The runtime shows which.
+        reshaped = pairs and any(x.shape != y.shape for x, y in pairs)
+        return run if reshaped and isinstance(ours.outcome, Trapped) else ours
 
 
-def _alike(left: Run, right: Run) -> bool:
+def _paired(left: Run, right: Run) -> list[tuple[Array, Array]] | None:
     if not (isinstance(left.outcome, Returned) and isinstance(right.outcome, Returned)):
-        return False
-    pairs = zip(tensors_in(left.outcome.value), tensors_in(right.outcome.value), strict=True)
-    return all(np.array_equal(x, y, equal_nan=x.dtype.kind == "f") for x, y in pairs)
+        return None
+    return list(zip(tensors_in(left.outcome.value), tensors_in(right.outcome.value), strict=True))

@@ -96,7 +96,9 @@ class _OnnxScript(Script):
 def write_script(case: Reproducer) -> str:
     model = to_onnx(case.module, case.spelling)
     level = LEVELS.get(case.target or "")
-    if case.target and not level and (SAVED in case.passes or not _suits_the_reference(model, case)):
+    # With no pass to blame, what failed is the runtime that judges the results.
+    runtimes = SAVED in case.passes or not case.passes
+    if case.target and not level and (runtimes or not _suits_the_reference(model, case)):
         level = OFF
     tools = [OPTIMIZERS[name] for name in case.passes if name in OPTIMIZERS] + [OPTIMIZERS[SAVED]] * bool(
         level

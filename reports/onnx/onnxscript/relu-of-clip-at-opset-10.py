@@ -1,4 +1,4 @@
-"""A rule writes a `Clip` with its bounds as inputs before opset 11.
+"""A rule writes a `Clip`, a `Gemm` or a `Reshape` in a form that the model's opset lacks.
 
 onnxscript 0.7.2, onnx 1.24.0. Rule: FuseSuccessiveReluClip.
 Expected: a valid model with the same inputs and outputs.
@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model("""
+model = onnx.parser.parse_model('''
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -25,7 +25,7 @@ main (float in0) => (float v2)
    v1 = Clip <min: float = -128, max: float = -2.5> (in0)
    v2 = Relu (v1)
 }
-""")
+''')
 onnx.checker.check_model(model, full_check=True)
 
 

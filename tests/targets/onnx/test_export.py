@@ -226,3 +226,14 @@ def test_fixed_sizes_are_left_open_at_times():
 
     seen = [(fixed(each.graph.input[0]), any(fixed(each.graph.output[0]))) for each in models]
     assert all(each in seen for each in [([True, True], True), ([True, True], False), ([False, True], False)])
+
+
+def test_no_inner_type_says_that_a_slice_keeps_an_open_size():
+    module = parse("def @main(%x: Tensor[(n), float32]) { abs(strided_slice(%x, begin=[1], end=[3])) }")
+    models = [ONNX.export_spelled(module, spelling) for spelling in range(150)]
+    assert sum(each.opset_import[0].version == 10 for each in models) > 2
+    for model in models:
+        [given] = model.graph.input[0].type.tensor_type.shape.dim
+        sliced = {node.output[0] for node in model.graph.node if node.op_type == "Slice"}
+        for each in [each for each in model.graph.value_info if each.name in sliced]:
+            assert given not in each.type.tensor_type.shape.dim

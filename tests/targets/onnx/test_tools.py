@@ -2,6 +2,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,9 @@ onnx = pytest.importorskip("onnx")
 from support.command import ircheck_json
 
 from ircheck import Unsupported, parse
+from ircheck.campaign.examine.failure import Failure, Suspect
+from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.findings.minimize import Minimizer
 from ircheck.interpreter import interpret
 from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.oracles.compare import run_difference
@@ -223,7 +227,57 @@ def test_an_optimizer_is_imported_before_workers_are_forked():
     pytest.importorskip("onnxoptimizer")
     code = """
 import sys
+from types import SimpleNamespace
 from ircheck.campaign.subjects.catalog import Catalog
 Catalog(["onnx.onnxoptimizer"]).load_formats()
 print("onnxoptimizer" in sys.modules, "onnxslim" in sys.modules)"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True False\n"
+
+
+@pytest.mark.parametrize(("later", "blamed"), [([True, False], "rule"), ([False], ""), ([True, True], "")])
+def test_a_failure_that_comes_and_goes_is_blamed_on_no_rule(later, blamed):
+    failure = Failure(Suspect("onnx.onnxsim", Route(("onnx.onnxsim",)), TWICE, ()), "abort", "it died")
+    fails = iter([False, *later])
+    lab = SimpleNamespace(
+        chosen=(("onnx.onnxsim",), None),
+        format_of=lambda route: "onnx",
+        load=lambda *_: ((), ("rule",)),
+        examine=lambda *_: SimpleNamespace(failure=failure if next(fails) else None),
+    )
+    minimizer = Minimizer(lab, failure, None)
+    minimizer.narrow()
+    assert minimizer.failure.switch == blamed
+
+
+def test_onnxscripts_folding_can_be_switched_off():
+    pytest.importorskip("onnxscript")
+    model, optimizer = (
+        model_of("() => (float y) <float c = {2}> { y = Erf(c) }"),
+        ONNX.passes["onnx.onnxscript"],
+    )
+    assert "Erf" not in operators(optimizer.rewrite(model))
+    assert "Erf" in operators(ONNX.without(optimizer, frozenset({"constant_folding"})).rewrite(model))
+
+
+@pytest.mark.parametrize("level", ["ORT_DISABLE_ALL", "ORT_ENABLE_ALL"])
+def test_dividing_nothing_by_zero_is_no_crash_of_the_runtime(level):
+    module = parse("def @main(%x: Tensor[(0), int32], %y: int32) { %x / %y }")
+    session = runtime.Session(
+        level, (), model_of("(int32[0] x, int32 y) => (int32[0] z) { z = Div(x, y) }"), module
+    )
+    with pytest.raises(Unsupported, match="division by zero"):
+        session((np.zeros(0, "int32"), np.array(0, "int32")), DEFAULT_BUDGET, NO_HOOKS)
+
+
+def test_a_result_of_another_shape_is_shown_with_that_shape():
+    source = parse("def @main(%x: Tensor[(1), float32]) { broadcast_to(%x, shape=[3]) }")
+    dropped = ONNX.backends["onnx-import"].build(
+        model_of("(float[n] x) => (float[m] y) { y = Identity(x) }"), source
+    )
+    assert dropped((np.ones(1, "float32"),), DEFAULT_BUDGET, NO_HOOKS).result().shape == (1,)
+
+
+def test_a_script_with_no_pass_runs_the_runtime_that_failed():
+    runs = ((ARGS, interpret(TWICE, ARGS).result()),)
+    case = Reproducer("t", "abort", TWICE, (), "onnx-import", runs=runs, origins={})
+    assert 'load(model, "ORT_DISABLE_ALL")' in ONNX.script(case)

@@ -141,7 +141,10 @@ class _Exporter:
         if self._leaves_sizes_open:
             _require_fitting_sizes(model)
         # Many rewrites fire only where the types of inner values are written down.
-        if self._whole("inner types", 0.7):
+        # At opset 10, ONNX's inference says that a `Slice` keeps an open size, and the model would lie.
+        any_open = self._leaves_sizes_open or self._opening not in ("nowhere", "outputs")
+        typed = self._whole("inner types", 0.7 if self._opening == "nowhere" else 0.4)
+        if typed and not (self._write.opset == 10 and any_open):
             model = onnx.shape_inference.infer_shapes(model)
             self._open(model.graph.output, inputs=False)
         return model

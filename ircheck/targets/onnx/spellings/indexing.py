@@ -70,7 +70,7 @@ def _slice(W: Writer, call: OpCall, x: Tensor) -> Tensor:
         cuts.append(_Cut(_bound(W, begin, length, "begin"), _bound(W, end, length, "end"), axis, step))
     of_shape = x.call and x.call.op == "shape_of" and not trims and [each.step for each in cuts] == [1]
     if of_shape and W.has("Shape", name="start") and W.chance("Shape"):
-        stop = None if cuts[0].end == FAR else cuts[0].end
+        stop = None if cuts[0].end >= x.operands[0].rank and not W.chance("far end", 0.1) else cuts[0].end
         return W.cast(W("Shape", x.operands[0], start=cuts[0].begin, end=stop), x.dtype)
     return _sliced(W, _sliced(W, x, cuts, x.rank), trims, x.rank) if cuts else copied(W, x)
 

@@ -1,0 +1,49 @@
+"""A dilated pool with `auto_pad` gives too small a result.
+
+onnxruntime 1.32.0, onnx 1.24.0.
+Expected: shape (1, 1, 2, 2).
+Actual: (1, 1, 1, 1).
+Likely cause: the padding is worked out from the kernel without its dilation.
+"""
+
+import os
+
+import numpy as np
+import onnx
+
+def check(actual, expected, slack=0):
+    """`slack` is how far rounding may move each element."""
+    actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
+    near = abs(actual.astype("float64") - expected.astype("float64")) <= slack if np.any(slack) else False
+    same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
+    assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
+
+
+# This has to come before anything imports ONNX Runtime.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+
+def load(model, level, save_to=""):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
+    options.intra_op_num_threads = 1
+    options.optimized_model_filepath = save_to
+    return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+
+
+
+model = onnx.parser.parse_model('''
+<
+   ir_version: 8,
+   opset_import: ["" : 18]
+>
+main (float[1,1,2,2] in0) => (float[1,1,2,2] v1) {
+   v1 = MaxPool <kernel_shape: ints = [2, 2], strides: ints = [1, 1], dilations: ints = [2, 2], auto_pad: string = "SAME_UPPER"> (in0)
+}
+''')
+onnx.checker.check_model(model, full_check=True)
+session = load(model, "ORT_DISABLE_ALL")
+result = session.run(None, {"in0": np.array([[[[0.0, 0.0], [0.0, 0.0]]]], "float32")})
+check(result[0], np.array([[[[0.0, 0.0], [0.0, 0.0]]]], "float32"))

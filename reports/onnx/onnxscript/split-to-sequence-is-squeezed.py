@@ -1,0 +1,70 @@
+"""`SplitToSequence` with `keepdims=0` loses an axis although it has a `split`.
+
+onnxscript 0.7.2, onnx 1.24.0.
+Expected: the shape (1, 2, 1).
+Actual: the shape (1, 1, 2).
+Likely cause: ONNX says that keepdims is then ignored, and the folder reads it.
+"""
+
+import os
+
+import numpy as np
+import onnx
+from onnx.reference import ReferenceEvaluator
+
+def check(actual, expected, slack=0):
+    """`slack` is how far rounding may move each element."""
+    actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
+    near = abs(actual.astype("float64") - expected.astype("float64")) <= slack if np.any(slack) else False
+    same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
+    assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
+
+
+# This has to come before anything imports ONNX Runtime.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxscript
+
+model = onnx.parser.parse_model('''
+<
+   ir_version: 8,
+   opset_import: ["" : 17]
+>
+main (float[?,?,?] in0) => (float[?,?,?] v5)
+   <int64[3] c1 =  {1,1,1}, int64 c2 =  {0}, int64 c3 =  {1}, int64 c4 =  {2}, float[1,1,1] c5 =  {0}>
+{
+   [SplitToSequence_1] v1 = SplitToSequence <axis: int = 2, keepdims: int = 0> (in0, c1)
+   [SequenceAt_2] v2 = SequenceAt (v1, c2)
+   [SequenceAt_3] v3 = SequenceAt (v1, c3)
+   [SequenceAt_4] v4 = SequenceAt (v1, c4)
+   [Min_5] v5 = Min (c5, v2)
+}
+''')
+
+
+def store_as_bytes(graph):
+    """As exporters do. The parser lists each tensor's numbers."""
+    attributes = [each for node in graph.node for each in node.attribute]
+    held = [each.t for each in attributes if each.HasField("t")]
+    for tensor in [*getattr(graph, "initializer", ()), *held]:
+        tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor), tensor.name))
+    for each in attributes:
+        if each.HasField("g"):
+            store_as_bytes(each.g)
+
+
+for graph in (model.graph, *model.functions):
+    store_as_bytes(graph)
+onnx.checker.check_model(model, full_check=True)
+model = onnxscript.optimizer.optimize(model)
+onnx.checker.check_model(model, full_check=True)
+session = ReferenceEvaluator(model)
+
+
+def run(feeds):
+    taken = {each.name for each in model.graph.input}
+    return session.run(None, {name: value for name, value in feeds.items() if name in taken})
+
+
+result = run({"in0": np.array([[[0.0, 0.0, 0.0], [0.0, 0.0, 0.0]]], "float32")})
+check(result[0], np.array([[[0.0], [0.0]]], "float32"))
