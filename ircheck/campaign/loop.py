@@ -1,6 +1,7 @@
 """Runs a campaign: tallies each program, triages each failure, and saves as it goes."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -26,6 +27,9 @@ _FIRST_SAMPLES, _SAMPLE_SHARE = 0.5, 0.01
 _GRACE = 3.0
 # A campaign with a time is hurried while reducing has taken more than these seconds and this share.
 _REDUCING_SECONDS, _REDUCING_SHARE = 5.0, 0.25
+# A whole compiler fails often, and mostly in ways that have been reported.
+_REDUCING_SHARE_OF_COMPILER = 0.1
+_EXAMPLES = "reduce new examples"
 
 
 def new_summary(settings: Settings, kind: str = "campaign") -> Summary:
@@ -108,21 +112,34 @@ class Campaign:
         summary, lab = self.summary, self.lab
         triage = Triage(summary.findings, lab, self.settings.limits, self.known)
         origin = f"From program {index} of seed {self.settings.seed}."
-        allowed = _REDUCING_SECONDS + _REDUCING_SHARE * summary.cpu_seconds
-        hurried = bool(self.settings.seconds) and summary.tally.get("seconds", "reduce") > allowed
+        allowed, for_examples = self._reducing_seconds(), summary.tally.get("seconds", _EXAMPLES)
+        hurried = for_examples + summary.tally.get("seconds", "reduce") > allowed
+        # Failures that are old news must not use up the time for the example of something new.
+        spare = for_examples < allowed
         start = time.process_time() + lab.sandbox.cpu_seconds
         examples = [each.example for each in summary.findings]
         try:
-            finding = triage.take(failure, origin, hurried)
+            finding = triage.take(failure, origin, hurried, spare)
         except KeyboardInterrupt:
             # It is reported as it is. Its program is not counted, so a resumed campaign takes it up again.
             lab.sandbox.close()
             self._keep(triage.as_it_is(failure, origin), index)
             raise
-        summary.tally.add("seconds", "reduce", time.process_time() + lab.sandbox.cpu_seconds - start)
-        if not any(finding.example is each for each in examples):
+        spent = time.process_time() + lab.sandbox.cpu_seconds - start
+        shown = not any(finding.example is each for each in examples)
+        reduced = shown and finding.reductions and not finding.known
+        summary.tally.add("seconds", _EXAMPLES if reduced else "reduce", spent)
+        if shown:
             self._keep(finding, index)
         return finding
+
+    def _reducing_seconds(self) -> float:
+        settings = self.settings
+        if not settings.seconds:
+            return math.inf
+        whole = settings.target and not settings.passes and self.lab.card("target", settings.target).format
+        share = _REDUCING_SHARE_OF_COMPILER if whole else _REDUCING_SHARE
+        return _REDUCING_SECONDS + share * self.summary.cpu_seconds
 
     def _keep(self, finding: Finding, index: int) -> None:
         if finding.program_number is None:

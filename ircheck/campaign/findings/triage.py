@@ -45,14 +45,15 @@ class Triage:
     limits: Limits
     known: Sequence[Known] = ()
 
-    def take(self, failure: Failure, origin: str = "", hurried: bool = False) -> Finding:
+    def take(self, failure: Failure, origin: str = "", hurried: bool = False, spare: bool = False) -> Finding:
         """Counts the failure into `findings`, and gives the one that holds it.
 
         When `hurried`, it reduces only what may be known, and only if nothing quicker can tell.
+        With time to `spare` for news, it also reduces the first of a symptom that nobody has reported.
         """
         minimizer = Minimizer(self.lab, failure, self.limits)
         try:
-            return self._take(minimizer, origin, hurried)
+            return self._take(minimizer, origin, hurried, spare)
         except OutOfTime:
             return self.as_it_is(minimizer.failure, origin)
 
@@ -63,7 +64,7 @@ class Triage:
             return self._count(failure, origin, "known", broad)
         return self._count(failure, origin, "unexamined" if entries else "new")
 
-    def _take(self, minimizer: Minimizer, origin: str, hurried: bool) -> Finding:
+    def _take(self, minimizer: Minimizer, origin: str, hurried: bool, spare: bool) -> Finding:
         if theirs := compilers_own(self.lab, minimizer.failure, self.limits):
             return self._count(theirs, origin, "compiler")
         minimizer.narrow()
@@ -72,6 +73,8 @@ class Triage:
         if not all(each.ingredients for each in entries):
             return self.as_it_is(minimizer.failure, origin)
         groups = [each for each in self.findings if (each.symptom, each.standing) == (symptom, "new")]
+        if spare and not entries and _is_news(minimizer.failure, groups):
+            hurried = False
         # With a new group of this symptom the campaign has failed, whatever this failure is.
         if (groups or not entries) and (hurried or not self._worth_reducing(minimizer, groups, entries)):
             return self._count(minimizer.failure, origin, "new")
@@ -135,6 +138,13 @@ class Triage:
         file_name = file_name_for(failure.symptom, f"{origin} {example.case_file}")
         held = sorted(held_by(failure.suspect.module))
         return Finding(failure.suspect.name, failure.symptom, needed, example, file_name, held=held)
+
+
+def _is_news(failure: Failure, groups: Sequence[Finding]) -> bool:
+    if any(each.reductions for each in groups):
+        return False
+    symptom = failure.symptom
+    return not (says_where(symptom) and reported_as(symptom, held_by(failure.suspect.module), ()))
 
 
 def _has_small_example(group: Finding) -> bool:

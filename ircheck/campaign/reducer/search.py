@@ -91,7 +91,7 @@ class _Search:
         self.tests_left = max_tests
         self.edits_left = max_tests * _EDITS_PER_TEST
         self.tested: set[object] = set()
-        self._accept(program)
+        self._accept(View(program))
 
     def run(self) -> None:
         stage = 0
@@ -133,11 +133,11 @@ class _Search:
         self.tests_left -= 1
         if not self.still_fails(program.module, program.args):
             return False
-        self._accept(program)
+        self._accept(View(program, self.view))
         return True
 
-    def _accept(self, program: Program) -> None:
-        self.view = View(program)
+    def _accept(self, view: View) -> None:
+        self.view, program = view, view.program
         self.size = size_of(program)
         # While the failure needs a function that nothing calls, edits must leave such functions alone.
         self.all_reachable = len(swept(program).module.functions) == len(program.module.functions)

@@ -11,14 +11,14 @@ from typing import TypeAlias
 from ircheck import ir
 from ircheck.campaign.reducer.program import Program
 from ircheck.interpreter import interpret
-from ircheck.ir.runs import Budget
+from ircheck.ir.runs import Budget, Exhausted
 from ircheck.ir.traverse import pattern_vars
 
 # A step lists edits, and only those that are tried get built. An edit may raise `Unfit`.
 Edit: TypeAlias = Callable[[], Program]
 Step: TypeAlias = Callable[["View"], Iterator[Edit]]
 
-_RECORDING_BUDGET = Budget(steps=20_000, memory=1 << 26)
+_MOST_STEPS, _FEW_STEPS, _MEMORY = 20_000, 200, 1 << 26
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,9 +58,11 @@ class Site:
 
 
 class View:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, before: View | None = None) -> None:
         self.program = program
         self.module = program.module
+        # An edit may make a loop endless, so a run gets little more than it took `before` the edit.
+        self._steps: int = before._steps if before else _MOST_STEPS
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -126,10 +128,12 @@ class View:
         functions = {site.owner: instrumented(site) for site in self.sites if site.parent is None}
         module = replace(self.module, functions=functions)  # type: ignore[arg-type]
         try:
-            shown = interpret(module, self.program.args, _RECORDING_BUDGET).debug
+            run = interpret(module, self.program.args, Budget(steps=self._steps, memory=_MEMORY))
         except Exception:  # A crash of the interpreter may be the very failure that is being reduced.
             return {}
-        pairs = [pair for pair in shown if isinstance(pair, tuple) and pair and id(pair[0]) in tagged]
+        enough = self._steps // 4 if isinstance(run.outcome, Exhausted) else 4 * (run.steps or 0)
+        self._steps = min(max(enough, _FEW_STEPS), _MOST_STEPS)
+        pairs = [pair for pair in run.debug if isinstance(pair, tuple) and pair and id(pair[0]) in tagged]
         return {tagged[id(tag)]: value for tag, value in reversed(pairs)}
 
 

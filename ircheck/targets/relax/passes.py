@@ -15,7 +15,7 @@ from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.kit.pipelines import Listing, draw_passes
 from ircheck.targets.relax import purposes
-from ircheck.targets.relax.builds import PLANNING, UNDEFINED
+from ircheck.targets.relax.builds import PLANNING, UNDEFINED, parts_of
 
 # The laws of algebra hold only for finite numbers, and know one zero.
 _ALGEBRA = frozenset({hazards.NON_FINITE, hazards.ZERO_SIGN})
@@ -294,9 +294,17 @@ def only_tidied(before: Any, after: Any) -> bool:
 
     A pattern pass removes the last three whatever it matches.
     """
+    # Tidying is slow, and calls nothing new.
+    if not _callees(after) <= _callees(before):
+        return False
     tidy = _tidy(before)
     same = tvm_ffi.structural_equal
     return bool(same(tidy, after) or same(_flattened(tidy), _flattened(_tidy(after))))
+
+
+def _callees(mod: Any) -> set[str]:
+    names = {var.name_hint for var in mod.get_global_vars()}
+    return names | {each.name for each in parts_of(mod) if isinstance(each, tvm.ir.Op)}
 
 
 def _flattened(mod: Any) -> Any:
