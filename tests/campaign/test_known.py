@@ -55,7 +55,7 @@ def known_file(tmp_path, *signatures):
     return file
 
 
-def triaged(pass_, bodies, known=(), hurried=False, out_of_time=False, mutant=None):
+def triaged(pass_, bodies, known=(), hurried=False, out_of_time=False, mutant=None, spare=False):
     summary = Summary("campaign", [])
     with Lab(Catalog([pass_]), mutant) as lab:
         failures = [
@@ -64,7 +64,7 @@ def triaged(pass_, bodies, known=(), hurried=False, out_of_time=False, mutant=No
         if out_of_time:
             lab.sandbox.deadline = 0
         for failure in failures:
-            Triage(summary.findings, lab, Limits(), known).take(failure, hurried=hurried)
+            Triage(summary.findings, lab, Limits(), known).take(failure, hurried=hurried, spare=spare)
     return summary
 
 
@@ -103,6 +103,13 @@ def test_a_bug_that_needs_the_known_operator_and_another_is_new(known_add, opera
         return ir.rewrite(module, rule)
 
     assert triaged(mine, [f"add(%x, {operand})"], known_add, hurried).status() == 1
+
+
+@pytest.mark.parametrize("spare", [False, True])
+def test_time_to_spare_goes_to_the_first_example_of_a_symptom(spare):
+    bodies = ["maximum(%x * 2, %y) - 1", "maximum(%y, %x) + 1"]
+    [finding] = triaged(swapping("maximum"), bodies, hurried=True, spare=spare).findings
+    assert (finding.standing, finding.count, finding.reductions) == ("new", 2, int(spare))
 
 
 def test_past_the_cap_a_cause_is_neither_known_nor_lost(tmp_path, known_add):

@@ -212,6 +212,26 @@ def test_a_long_list_is_cut_from_either_end():
     assert dump_json([value_to_json(arg) for arg in args]).count("Cons") <= 1
 
 
+def test_an_edit_that_makes_a_loop_endless_costs_few_steps(monkeypatch):
+    steps = []
+
+    def counted(*args):
+        steps.append((run := interpret(*args)).steps)
+        return run
+
+    def still_fails(module, args):
+        callers = [x for x in module.functions.values() if any(isinstance(y, ir.Call) for y in ir.walk(x))]
+        return len(callers) == 2
+
+    monkeypatch.setattr("ircheck.campaign.reducer.view.interpret", counted)
+    module = parse("""
+        def @loop(%n: int32) -> int32 { if (%n > 0) { @loop(%n - 1) * 2 } else { 1 } }
+        def @main(%n: int32) { @loop(%n) + %n }""")
+    reduced, args = reduce_program(module, (number(3),), still_fails)
+    assert not isinstance(interpret(reduced, args, BUDGET).outcome, Returned)
+    assert 100 < max(steps) < 1_000
+
+
 def test_a_module_with_no_main_is_refused():
     with pytest.raises(InputError, match="needs a @main"):
         reduce_program(module_of("def @f() { 1 }"), None, calls())

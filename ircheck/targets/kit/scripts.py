@@ -15,7 +15,7 @@ from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.traverse import walk
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType
-from ircheck.ir.values import Value
+from ircheck.ir.values import FunctionValue, Value
 from ircheck.targets.kit.interfaces import Reproducer
 from ircheck.targets.kit.pipelines import Listing
 
@@ -84,6 +84,9 @@ class Script:
             self.require(f'assert len({path}) == {len(expected)}, "expected {len(expected)} values"')
             for index, field in enumerate(expected):
                 self.expect(f"{path}[{index}]", field)
+            return
+        # One function cannot be told from another.
+        if isinstance(expected, FunctionValue):
             return
         assert isinstance(expected, np.ndarray)
         known = self.case.reach and dtype_of(expected) in FLOATS

@@ -147,6 +147,11 @@ def test_a_script_holds_a_module_that_tvm_cannot_parse(tmp_path):
     assert "load_json" in run_script(tmp_path, module, interpret(module, [X]).result())
 
 
+def test_a_program_that_returns_a_function_has_a_script(tmp_path):
+    module = on_floats("(%x, fn () { 1 })")
+    assert "check(result[0]" in run_script(tmp_path, module, interpret(module, [X]).result())
+
+
 def test_a_planted_bug_is_found_and_its_script_fails_until_it_is_fixed(tmp_path, swapped_subtract):
     options = "--passes relax.Normalize --profile tensor --size 8 --operators subtract --dtypes int32"
     words = f"fuzz --target relax {options} --programs 2 --seed 0 --jobs 1".split()
