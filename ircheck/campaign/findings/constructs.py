@@ -57,6 +57,8 @@ def details_of(module: ir.Module) -> set[str]:
         # Signatures used to say so.
         if isinstance(node, ir.Cast):
             found.add("cast")
+        if isinstance(node, ir.Block) and any(isinstance(x.value, ir.Constant) for x in node.bindings):
+            found.add("bound_constant")
         if isinstance(node, ir.OpCall):
             attributes = OPERATORS[node.op].attributes
             found.update(f"{node.op}.{x.name}" for x in attributes if node.attrs[x.name] != x.default)
