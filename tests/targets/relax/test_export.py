@@ -48,6 +48,13 @@ PROGRAMS = {
           (%b + %y, shape_of(%y, dtype="int32"))
         }
     """,
+    "a sum down to a size that is known only where it comes from": """
+        def @forget(%v: Tensor[(?, ?), int32]) -> Tensor[(?, ?), int32] { %v }
+        def @main(%x: Tensor[(?), int32]) {
+          let %row = expand_dims(%x, axis=0);
+          (collapse_sum_like(%row, @forget(%row)), collapse_sum_like(@forget(%row), %row))
+        }
+    """,
     "operators that Relax spells otherwise": """
         def @main(%x: Tensor[(?), int32]) {
           let %halves = cast(%x, dtype="float32") - 2.5f;

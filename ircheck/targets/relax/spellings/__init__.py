@@ -20,6 +20,12 @@ def _broadcasting(name: str) -> Spelling:
     return Spelling(lambda R, call, *operands: R(name, *R.broadcast(*operands)))
 
 
+def _collapse(R: Writer, call: n.OpCall, x: Expr, like: Expr) -> Expr:
+    """Only a 1 in `like` stretches."""
+    kept = [None if R.is_one(size) else axis for axis, size in enumerate(R.sizes(like), -like.ty.ndim)]
+    return R("collapse_sum_like", *R.agreed((x, range(-x.ty.ndim, 0)), (like, kept)))
+
+
 def _round(R: Writer, call: n.OpCall, x: Expr) -> Expr:
     """Relax sends halves to the even side."""
     if not on_floats(call):
@@ -176,7 +182,7 @@ _SPELLINGS = {
     "any": _reduction("sum"),
     "argwhere": Spelling(_argwhere, lambda c: bool(tensor_of(c.args[0]).shape), "nonzero"),
     "clip": Spelling(_clip, lambda c: not math.isnan(c.attrs["a_min"]) and not math.isnan(c.attrs["a_max"])),
-    "collapse_sum_like": _broadcasting("collapse_sum_like"),
+    "collapse_sum_like": Spelling(_collapse),
     "cumsum": direct("cumsum", "axis", "dtype", "exclusive"),
     "log2": Spelling(
         lambda R, c, x: R("divide", R("log", x), R.constant(math.log(2), R.dtype(x))),
