@@ -76,6 +76,7 @@ class Aimer:
         # Where a call of the pass is dear, scouts are smaller and fewer.
         pass_ = walk.catalog.find_pass(self._name)
         self._halvings = pass_.format.scout_halvings if isinstance(pass_, FormatPass) else 0
+        self._pace = pass_.format.scout_share if isinstance(pass_, FormatPass) and not settings.passes else 1
 
     def _slot(self, index: int) -> int:
         """The index, stirred among the shards, so that no shard keeps to one pass or one kind of scout."""
@@ -131,7 +132,7 @@ class Aimer:
         first = min((each.usable_from for each in self._triggers), default=math.inf) / self._aims
 
         def before(turn: int) -> int:
-            return int(_SCOUTS_AT_FIRST * min(turn, first) + _SCOUTS_LATER * max(turn - first, 0))
+            return int(self._pace * _SCOUTS_AT_FIRST * min(turn, first) + _SCOUTS_LATER * max(turn - first, 0))
 
         return range(before(self._turn), before(self._turn + 1))
 

@@ -141,7 +141,9 @@ class Triage:
 
 
 def _is_news(failure: Failure, groups: Sequence[Finding]) -> bool:
-    if any(each.reductions for each in groups):
+    # Each test of these costs a wait, or a process with all that it has compiled.
+    dear = failure.kind == "hang" or (failure.kind == "abort" and failure.suspect.route.targets)
+    if dear or any(each.reductions for each in groups):
         return False
     symptom = failure.symptom
     return not (says_where(symptom) and reported_as(symptom, held_by(failure.suspect.module), ()))

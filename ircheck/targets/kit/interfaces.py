@@ -123,6 +123,8 @@ class Format(ABC, Generic[IR]):
     varies_spelling = False
     # How often a scout is halved first, for passes that pay by the node and rewrite one graph in a few.
     scout_halvings = 0
+    # The share of the usual scouts that each of its passes gets, when `--target` aims at them all.
+    scout_share = 1.0
     # Whether a program that can only trap is invalid, so that a pass may fail on it or leave it ill-formed.
     may_refuse_traps = False
     # Whether it has `cut` and `write`, so that a user's file is reduced in its own language.

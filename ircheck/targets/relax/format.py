@@ -77,6 +77,8 @@ _IMPORT = "relax-import"
 _SHARE_WITH_PASSES = 0.6
 # Outside a quick build, it takes as long as all the rest.
 _FOLD, _SHARE_THAT_MAY_FOLD = "relax.FoldConstant", 0.15
+# The first compiles each call of a scout, and every fusing build runs it. The others have no pattern.
+_UNAIMED = (_FOLD, "relax.AttachGlobalSymbol", "relax.NormalizeGlobalVar")
 _LONGEST_SHOWN_CONSTANT = 64
 _DATAFLOW = "relax.ConvertToDataflow"
 # Past so many elements in the arguments, unoptimized kernels cost more time than their build saves.
@@ -101,6 +103,8 @@ class Relax(Format[Any]):
     default_target = _IMPORT
     fallback_target = "relax"
     forks_safely = True
+    # A scout costs as much as a build, and ordinary programs hold the passes' patterns too.
+    scout_share = 0.25
     also_checked = MappingProxyType({"relax": ("relax-fused",)})
     known_findings = tuple(sorted(Path(__file__).parent.glob("known-*.toml")))
     unsaid = frozenset({hazards.HIDDEN_BROADCAST, hazards.QUANTIZED_HALF, hazards.ARANGE_LENGTH})
@@ -256,7 +260,7 @@ class Relax(Format[Any]):
 
     def aims(self, target: str) -> Sequence[tuple[str, ...]]:
         names = [name for (name,) in super().aims(target) if target in BUILDS or not is_native(name)]
-        return [(_DATAFLOW, name) for name in names if target in self.backends]
+        return [(_DATAFLOW, name) for name in names if target in self.backends and name not in _UNAIMED]
 
     def script(self, reproducer: Reproducer) -> str | None:
         # A script would hold such a pass to the old meaning.
