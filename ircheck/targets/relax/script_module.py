@@ -36,7 +36,11 @@ def tvmscript(mod: Any, typed: bool = False, longest: float = math.inf) -> str:
         value = constants[int(use[1])].value
         return _constant(value.numpy()) if math.prod(value.shape) <= longest else use[0]
 
-    text = _REFERENCE.sub(spelled, mod.script(show_all_ty=typed))
+    try:
+        text = _REFERENCE.sub(spelled, mod.script(show_all_ty=typed))
+    except (TypeError, ValueError, RuntimeError) as error:
+        # Its printer has bugs too, which are neither a pass's nor ours.
+        return f"# TVM cannot print this module: {str(error).splitlines()[0]}"
     return "\n".join(line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#"))
 
 

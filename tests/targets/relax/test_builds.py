@@ -147,6 +147,19 @@ def test_a_script_holds_a_module_that_tvm_cannot_parse(tmp_path):
     assert "load_json" in run_script(tmp_path, module, interpret(module, [X]).result())
 
 
+def test_a_module_that_tvm_cannot_print_is_still_shown_and_saved():
+    from ircheck.targets.relax.script_module import module_source
+
+    relax = tvm.relax
+    inner = relax.BlockBuilder().normalize(relax.Function([], relax.const(1)))
+    cast = relax.MatchCast(var := relax.Var("f", inner.ty), inner, inner.ty)
+    main = relax.Function([], relax.SeqExpr([relax.BindingBlock([cast])], var), inner.ty)
+    mod = tvm.IRModule({"main": relax.BlockBuilder().normalize(main)})
+    assert RELAX.source(mod).startswith("# TVM cannot print this module")
+    exec(module_source(mod), names := {"tvm": tvm})
+    assert RELAX.same(names["mod"], mod)
+
+
 def test_a_program_that_returns_a_function_has_a_script(tmp_path):
     module = on_floats("(%x, fn () { 1 })")
     assert "check(result[0]" in run_script(tmp_path, module, interpret(module, [X]).result())
