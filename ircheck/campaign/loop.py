@@ -27,8 +27,8 @@ _FIRST_SAMPLES, _SAMPLE_SHARE = 0.5, 0.01
 _GRACE = 3.0
 # A campaign with a time is hurried while reducing has taken more than these seconds and this share.
 _REDUCING_SECONDS, _REDUCING_SHARE = 5.0, 0.25
-# A whole compiler fails often, and mostly in ways that have been reported.
-_REDUCING_SHARE_OF_COMPILER = 0.1
+# A whole compiler fails often, mostly in reported ways. Each of those gets a small share of the planned time.
+_COMPILERS_SHARE, _PATIENCE_SHARE = 0.1, 0.02
 _EXAMPLES = "reduce new examples"
 
 
@@ -110,13 +110,14 @@ class Campaign:
 
     def _triage(self, failure: Failure, index: int) -> Finding:
         summary, lab = self.summary, self.lab
-        triage = Triage(summary.findings, lab, self.settings.limits, self.known)
+        allowed, patience = self._reducing_seconds()
+        triage = Triage(summary.findings, lab, self.settings.limits, self.known, patience)
         origin = f"From program {index} of seed {self.settings.seed}."
-        allowed, for_examples = self._reducing_seconds(), summary.tally.get("seconds", _EXAMPLES)
+        for_examples = summary.tally.get("seconds", _EXAMPLES)
         hurried = for_examples + summary.tally.get("seconds", "reduce") > allowed
         # Failures that are old news must not use up the time for the example of something new.
         spare = for_examples < allowed
-        start = time.process_time() + lab.sandbox.cpu_seconds
+        start = lab.cpu_seconds
         examples = [each.example for each in summary.findings]
         try:
             finding = triage.take(failure, origin, hurried, spare)
@@ -125,7 +126,7 @@ class Campaign:
             lab.sandbox.close()
             self._keep(triage.as_it_is(failure, origin), index)
             raise
-        spent = time.process_time() + lab.sandbox.cpu_seconds - start
+        spent = lab.cpu_seconds - start
         shown = not any(finding.example is each for each in examples)
         reduced = shown and finding.reductions and not finding.known
         summary.tally.add("seconds", _EXAMPLES if reduced else "reduce", spent)
@@ -133,13 +134,14 @@ class Campaign:
             self._keep(finding, index)
         return finding
 
-    def _reducing_seconds(self) -> float:
-        settings = self.settings
+    def _reducing_seconds(self) -> tuple[float, float]:
+        """For all failures so far, and for one that can wait."""
+        settings, spent = self.settings, self.summary.cpu_seconds
         if not settings.seconds:
-            return math.inf
-        whole = settings.target and not settings.passes and self.lab.card("target", settings.target).format
-        share = _REDUCING_SHARE_OF_COMPILER if whole else _REDUCING_SHARE
-        return _REDUCING_SECONDS + share * self.summary.cpu_seconds
+            return math.inf, math.inf
+        if settings.passes or not (settings.target and self.lab.card("target", settings.target).format):
+            return _REDUCING_SECONDS + _REDUCING_SHARE * spent, math.inf
+        return _REDUCING_SECONDS + _COMPILERS_SHARE * spent, max(_PATIENCE_SHARE * settings.seconds, 1.0)
 
     def _keep(self, finding: Finding, index: int) -> None:
         if finding.program_number is None:

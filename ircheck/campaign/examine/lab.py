@@ -3,6 +3,7 @@
 import pickle
 import signal
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -99,6 +100,11 @@ class Lab:
 
     def __exit__(self, *_: object) -> None:
         self.sandbox.close()
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Of its workers and of this process."""
+        return time.process_time() + self.sandbox.cpu_seconds
 
     @property
     def chosen(self) -> tuple[tuple[str, ...], str | None]:

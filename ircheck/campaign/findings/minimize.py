@@ -1,6 +1,7 @@
 """Reduces a failure, its route and its program, while it goes wrong in the same way."""
 
 import itertools
+import math
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -46,6 +47,8 @@ class Minimizer:
 
     def __init__(self, lab: Lab, failure: Failure, limits: Limits) -> None:
         self.failure = failure
+        # The CPU-seconds after which reducing raises OutOfTime.
+        self.patience = math.inf
         self._original = failure
         self._lab = lab
         self._limits = limits
@@ -138,8 +141,11 @@ class Minimizer:
         suspect, switch = self.failure.suspect, self.failure.switch
         tests = min(_COSTLY_TESTS.get(self.failure.kind, _TESTS), _OUTSIDE_TESTS if self._outside else _TESTS)
         tests = _DEAR_TESTS if self._dear else tests
+        end = self._lab.cpu_seconds + self.patience
 
         def fails(module: Module, inputs: Inputs) -> bool:
+            if self._lab.cpu_seconds > end:
+                raise OutOfTime
             found = self._attempt(module, inputs)
             if not found or found.suspect.name != suspect.name or not wanted(found):
                 return False

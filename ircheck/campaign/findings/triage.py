@@ -3,6 +3,7 @@
 How new failures are counted among groups is an estimate. That a failure is known never is: each is examined.
 """
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -44,6 +45,8 @@ class Triage:
     lab: Lab
     limits: Limits
     known: Sequence[Known] = ()
+    # The CPU-seconds for reducing a failure that can wait. After them it is shown as far as it got.
+    patience: float = math.inf
 
     def take(self, failure: Failure, origin: str = "", hurried: bool = False, spare: bool = False) -> Finding:
         """Counts the failure into `findings`, and gives the one that holds it.
@@ -73,8 +76,10 @@ class Triage:
         if not all(each.ingredients for each in entries):
             return self.as_it_is(minimizer.failure, origin)
         groups = [each for each in self.findings if (each.symptom, each.standing) == (symptom, "new")]
-        if spare and not entries and _is_news(minimizer.failure, groups):
-            hurried = False
+        if not entries and _can_wait(minimizer.failure):
+            minimizer.patience = self.patience
+        elif spare and not entries and not any(each.reductions for each in groups):
+            hurried = hurried and minimizer.failure.kind == "hang"
         # With a new group of this symptom the campaign has failed, whatever this failure is.
         if (groups or not entries) and (hurried or not self._worth_reducing(minimizer, groups, entries)):
             return self._count(minimizer.failure, origin, "new")
@@ -140,13 +145,11 @@ class Triage:
         return Finding(failure.suspect.name, failure.symptom, needed, example, file_name, held=held)
 
 
-def _is_news(failure: Failure, groups: Sequence[Finding]) -> bool:
-    # Each test of these costs a wait, or a process with all that it has compiled.
-    dear = failure.kind == "hang" or (failure.kind == "abort" and failure.suspect.route.targets)
-    if dear or any(each.reductions for each in groups):
-        return False
-    symptom = failure.symptom
-    return not (says_where(symptom) and reported_as(symptom, held_by(failure.suspect.module), ()))
+def _can_wait(failure: Failure) -> bool:
+    """It has been reported, or each test of it loses a process with all that it has compiled."""
+    if says_where(failure.symptom):
+        return bool(reported_as(failure.symptom, held_by(failure.suspect.module), ()))
+    return failure.kind == "abort" and bool(failure.suspect.route.targets)
 
 
 def _has_small_example(group: Finding) -> bool:
