@@ -128,8 +128,8 @@ class Campaign:
             raise
         spent = lab.cpu_seconds - start
         shown = not any(finding.example is each for each in examples)
-        reduced = shown and finding.reductions and not finding.known
-        summary.tally.add("seconds", _EXAMPLES if reduced else "reduce", spent)
+        news = shown and finding.reductions and not (finding.known or finding.reported_as)
+        summary.tally.add("seconds", _EXAMPLES if news else "reduce", spent)
         if shown:
             self._keep(finding, index)
         return finding
