@@ -208,6 +208,10 @@ def test_two_bugs_with_refs_in_one_pass_are_told_apart(tmp_path):
         ("add", "add(ref_read(ref(%x)), %y)", False),
         ("function, ref", "ref(fn () { %x })", True),
         ("add;", "subtract(%x, %y)", False),
+        ("add, bound_constant", "let %one = 1; add(%x, %one)", True),
+        ("add, bound_constant", "let %sum = add(%x, 1); %sum", False),
+        ("captured_function, function", "let %f = fn () { 1 }; fn () { %f }", True),
+        ("captured_function, function", "let %f = fn () -> int32 { %f() }; fn () { %x }", False),
     ],
 )
 def test_what_an_entry_covers(tmp_path, listed, body, covered):
@@ -220,6 +224,17 @@ def test_each_shipped_relax_entry_is_narrow_and_has_its_script():
     entries = read_known(folder.glob("known-relax*.toml"))
     assert [each.signature for each in entries if "*" in each.symptom or not each.ingredients] == []
     assert {each.name for each in entries} == {each.stem for each in folder.glob("relax/*.py")}
+
+
+@pytest.mark.parametrize(("patience", "reductions"), [(0.0, 0), (60.0, 1)])
+def test_a_reported_failure_whose_reduction_is_cut_short_still_fails(patience, reductions):
+    pytest.importorskip("tvm")
+    module, summary = program('negative(cast(%x + %y, dtype="uint8"))'), Summary("campaign", [])
+    with Lab(Catalog([], "relax")) as lab:
+        failure = lab.examine(module, [Case(ARGS)], lab.chosen_routes, Limits()).failure
+        finding = Triage(summary.findings, lab, Limits(), patience=patience).take(failure)
+    assert (summary.status(), finding.reductions) == (1, reductions)
+    assert finding.reported_as == "negative-of-unsigned-fails"
 
 
 def test_a_finding_in_tvm_says_what_it_was_reported_as():

@@ -132,7 +132,9 @@ class Aimer:
         first = min((each.usable_from for each in self._triggers), default=math.inf) / self._aims
 
         def before(turn: int) -> int:
-            return int(self._pace * _SCOUTS_AT_FIRST * min(turn, first) + _SCOUTS_LATER * max(turn - first, 0))
+            return int(
+                self._pace * _SCOUTS_AT_FIRST * min(turn, first) + _SCOUTS_LATER * max(turn - first, 0)
+            )
 
         return range(before(self._turn), before(self._turn + 1))
 

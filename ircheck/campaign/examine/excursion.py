@@ -239,8 +239,10 @@ class Excursion:
         except Unsupported as declined:
             raise _NotBuilt(str(declined)) from None
         except Failed as failed:
-            # The module is well formed, so the compiler's own passes only led its build to the crash.
-            if failed.failure.kind == "crash" and set(self._names).issubset(self.format.passes):
+            # The module is well formed, so the compiler's own passes only led its build to fail.
+            # An import is no build: it finds what is ill formed already.
+            kinds = ("crash",) if name == self.format.default_target else ("crash", "ill-formed")
+            if failed.failure.kind in kinds and set(self._names).issubset(self.format.passes):
                 raise Failed(replace(failed.failure, suspect=replace(suspect, name=name))) from None
             raise
 

@@ -57,8 +57,8 @@ def details_of(module: ir.Module) -> set[str]:
         # Signatures used to say so.
         if isinstance(node, ir.Cast):
             found.add("cast")
-        if isinstance(node, ir.Block) and any(isinstance(x.value, ir.Constant) for x in node.bindings):
-            found.add("bound_constant")
+        if isinstance(node, ir.Block):
+            found.update(_of_bindings(node))
         if isinstance(node, ir.OpCall):
             attributes = OPERATORS[node.op].attributes
             found.update(f"{node.op}.{x.name}" for x in attributes if node.attrs[x.name] != x.default)
@@ -67,6 +67,16 @@ def details_of(module: ir.Module) -> set[str]:
                     found.add(part.dtype)
                     found.update(["integer"] * (part.dtype in INTEGERS), ["empty"] * (0 in part.shape))
     return found
+
+
+def _of_bindings(block: ir.Block) -> Iterator[str]:
+    if any(isinstance(each.value, ir.Constant) for each in block.bindings):
+        yield "bound_constant"
+    functions = {each.var: each.value for each in block.bindings if isinstance(each.var.type, ir.FuncType)}
+    for inner in ir.walk(block) if functions else ():
+        captured = ir.free_vars(inner) if isinstance(inner, ir.Function) else ()
+        if any(functions.get(var, inner) is not inner for var in captured):
+            yield "captured_function"
 
 
 def _sizes(node: ir.Expr) -> Iterator[str]:

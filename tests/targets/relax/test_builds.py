@@ -103,6 +103,13 @@ def test_a_crash_in_a_build_is_blamed_on_the_build_and_names_its_pass(tmp_path):
     assert "the build's pass LegalizeOps raises" in failed["reason"]
 
 
+def test_a_module_that_the_build_spoils_is_not_blamed_on_the_pass_before(tmp_path):
+    (tmp_path / "a.rly").write_text("def @main() { let %f = fn () { 1 }; let %g = %f; fn () { %g }()() }")
+    words = ["check", "a.rly", "--passes", "relax.CanonicalizeBindings", "--target", "relax"]
+    [failed] = ircheck_json(*words, status=1, cwd=tmp_path)["failed"]
+    assert failed["reason"].startswith("relax: ill-formed")
+
+
 def test_a_wrong_type_fails_the_script_but_not_a_test_of_passes(tmp_path):
     (tmp_path / "a.rly").write_text(
         'def @main() { arange(0, 0, -1, start=None, stop=None, step=None, dtype="int32") }'
@@ -178,11 +185,7 @@ def test_a_planted_bug_is_found_and_its_script_fails_until_it_is_fixed(tmp_path,
 
 
 def test_a_seeded_campaign_finds_nothing_that_is_not_known(tmp_path):
-    # This crash of TVM's has no script yet.
-    more = tmp_path / "more.toml"
-    signature = "relax.FuseTransposeMatmul: crash in visit_call_, Index out of range. size (nn.dense)"
-    more.write_text(f'[[known]]\nsignature = "{signature}"\n')
-    known = [word for path in (*KNOWN, more) for word in ("--known", path)]
+    known = [word for path in KNOWN for word in ("--known", path)]
     words = ["fuzz", "--target", "relax", "--programs", "16", "--seed", "0", "--jobs", "1"]
     summary = ircheck_json(*words, *known, cwd=tmp_path)
     assert summary["programs"] == 16

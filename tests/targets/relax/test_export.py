@@ -55,6 +55,11 @@ PROGRAMS = {
           (collapse_sum_like(%row, @forget(%row)), collapse_sum_like(@forget(%row), %row))
         }
     """,
+    "a slice with more axes than bounds": """
+        def @main(%x: Tensor[(?), int32]) {
+          strided_slice(stack((%x, -%x)), begin=[1], end=[2], strides=[], axes=[1, 0])
+        }
+    """,
     "operators that Relax spells otherwise": """
         def @main(%x: Tensor[(?), int32]) {
           let %halves = cast(%x, dtype="float32") - 2.5f;

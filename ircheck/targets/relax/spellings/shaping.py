@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 def _slice(R: Writer, call: n.OpCall, x: Expr) -> Expr:
     begin, end, strides = (list(call.attrs[key]) for key in ("begin", "end", "strides"))
-    axes = list(range(len(begin)) if call.attrs["axes"] is None else call.attrs["axes"])
+    # An axis with no bounds is taken whole.
+    axes = list(range(len(begin)) if call.attrs["axes"] is None else call.attrs["axes"][: len(begin)])
     return R(
         "strided_slice", x, axes, begin, end, strides + [1] * (len(axes) - len(strides)) if strides else None
     )
