@@ -7,6 +7,7 @@ ERRORS = ErrorTable(
     refusals={
         r"(?i)only supports?\b|not (yet |currently )?(supported|implemented)|unsupported|not support\b": None,
         r"(?i)Cannot find (ffi::|Packed)?Func": "the module calls a function that TVM does not have",
+        r"do not work for local functions": "VMShapeLower needs LambdaLift first",
         # Such a shift is undefined, so TVM may refuse a constant one.
         r"(?i)Shift amount must be": None,
     },

@@ -47,7 +47,8 @@ def _lowering(name: str, description: str) -> tuple[str, Listing]:
     """It takes only what the steps before it in a build have made, so those come first."""
     steps = _LOWERING[: _LOWERING.index(name.replace("VMBuiltinLower", "LowerRuntimeBuiltin"))]
     needed = [each for each in steps if each not in (PLANNING, "KillAfterLastUse")]
-    return _named(name, description, native=True, code=_sequence(*needed, name))
+    _STEPS_BEFORE[code := _sequence(*needed, name)] = _sequence(*needed)
+    return _named(name, description, native=True, code=code)
 
 
 def _needing(name: str, what: str, **traits: Any) -> tuple[str, Listing]:
@@ -74,11 +75,8 @@ _LOWERING = (
     "LegalizeOps", "ToNonDataflow", "RemovePurityChecking", "CallTIRRewrite", PLANNING, "LowerAllocTensor",
     "KillAfterLastUse", "LowerRuntimeBuiltin", "ComputePrimValue", "VMShapeLower",
 )  # fmt: skip
-_SIZES_OF_TWO = (
-    "(lambda mod: relax.transform.BindSymbolicVars({x: 2 for f in mod.functions.values() "
-    "if isinstance(f, relax.Function) and 'global_symbol' in f.attrs for p in f.params "
-    "for x in relax.analysis.definable_tir_vars_in_type(p.ty)})(mod))"
-)
+# By the code of a step of a build, the code of those that it needs.
+_STEPS_BEFORE: dict[str, str] = {}
 _INFERENCE = purposes.in_mode(training=False)
 _CALLBACKS = purposes.unknown("parameters that come and go through callbacks")
 _ORDERS = [(o, d) for o in ("depth-first", "breadth-first") for d in ("from-inputs", "from-outputs")]
@@ -157,7 +155,7 @@ _LISTINGS |= [
     _named("AllocateWorkspace", "Gives external functions scratch memory.", native=True),
     _named("AttachAttrLayoutFreeBuffers", "Marks the weights of kernels.", native=True),
     _named("BindParams", "Makes constants of the weights.", code="bind_weights", purpose=purposes.bound),
-    _named("BindSymbolicVars", "Makes each size 2.", code=_SIZES_OF_TWO, purpose=purposes.narrowed),
+    _named("BindSymbolicVars", "Makes each size 2.", code="bind_sizes", purpose=purposes.narrowed),
     _named("BundleModelParams", "Takes the weights as one tuple.", purpose=purposes.bundled),
     _named("ComputePrimValue", "Makes kernels of arithmetic on sizes.", native=True),
     _named(
@@ -261,12 +259,21 @@ def is_native(name: str) -> bool:
 
 
 def run_pass(code: str, mod: Any) -> Any:
-    return _built(code)(mod)
+    try:
+        return _built(code)(mod)
+    except Exception:
+        if code in _STEPS_BEFORE:
+            try:
+                _built(_STEPS_BEFORE[code])(mod)
+            except Exception:
+                raise Unsupported("an earlier step of the build fails on it") from None
+        raise
 
 
 @functools.cache
 def _built(code: str) -> Any:
-    return eval(code, {"tvm": tvm, "relax": relax, "needs": _needs, "bind_weights": purposes.bind_weights})
+    helpers = {"needs": _needs, "bind_weights": purposes.bind_weights, "bind_sizes": purposes.bind_sizes}
+    return eval(code, {"tvm": tvm, "relax": relax, **helpers})
 
 
 def listings_in(given: object) -> list[Listing | None]:

@@ -104,6 +104,16 @@ def _prepared(mod: Any, name: str, count: int) -> Arguments:
     return arguments
 
 
+def bind_sizes(mod: Any) -> Any:
+    types = [param.ty for name in public_names(mod) for param in mod[name].params]
+    sizes = [size for type_ in types for size in relax.analysis.definable_tir_vars_in_type(type_)]
+    try:
+        return relax.transform.BindSymbolicVars(dict.fromkeys(sizes, 2))(mod)
+    except ValueError:
+        # Type inference raises this. What goes wrong inside the pass is an InternalError.
+        raise Unsupported("the module does not allow every size to be 2") from None
+
+
 def narrowed(before: Any, after: Any) -> tuple[Any, Any]:
     """Both get arguments that suit the new signature: tensors are cut or repeated to its sizes."""
     for name, old in _entries(before, after).items():

@@ -57,7 +57,7 @@ PROGRAMS = {
     """,
     "a slice with more axes than bounds": """
         def @main(%x: Tensor[(?), int32]) {
-          strided_slice(stack((%x, -%x)), begin=[1], end=[2], strides=[], axes=[1, 0])
+          strided_slice(stack((%x, %x * 2)), begin=[1], end=[2], strides=[], axes=[1, 0])
         }
     """,
     "operators that Relax spells otherwise": """

@@ -8,6 +8,7 @@ from ircheck.generators import PROFILES, program_at
 from ircheck.inference import check
 from ircheck.ir import OpCall, walk
 from ircheck.targets import Support
+from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.kit.registry import load_format
 from ircheck.targets.relax import relax_pass
@@ -151,3 +152,19 @@ def test_a_users_pass_cannot_change_its_input():
         relax_pass(overwrites).rewrite(mod)
     with pytest.raises(Fault, match="returned NoneType"):
         relax_pass(lambda given: None).rewrite(mod)
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "why"),
+    [
+        ("BindSymbolicVars", "reshape(%x, newshape=[3, 2])", "every size to be 2"),
+        ("VMShapeLower", "fn () { %x }()", "needs LambdaLift"),
+        ("VMShapeLower", "argmin(sum(%x))", "an earlier step"),
+    ],
+)
+def test_a_pass_is_not_blamed_for_a_module_that_it_cannot_take(name, body, why):
+    mod = RELAX.export(parse(f"def @main(%x: Tensor[(?), int32]) {{ {body} }}"))
+    with pytest.raises(Exception) as raised:
+        RELAX.passes[f"relax.{name}"].rewrite(mod)
+    assert isinstance(declined := RELAX.explain(raised.value), Unsupported)
+    assert why in str(declined)
