@@ -32,6 +32,8 @@ class Hints:
 
     operators: frozenset[str] = frozenset()
     chain: tuple[str, ...] = ()
+    # What the pass may compare a constant or an attribute with.
+    numbers: tuple[float, ...] = ()
 
 
 NO_HINTS = Hints()

@@ -17,7 +17,6 @@ from ircheck.ir.traverse import count_nodes, free_vars, reachable_globals
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import TensorType, free_names
 
-_MOST_TRIGGERS = 3
 _MOST_CALLS = 40
 # With this many known, a program with control flow is cut only a little: the pass takes most of them.
 _ENOUGH_PROGRAMS = 6
@@ -28,7 +27,7 @@ _RECHECK_EVERY = 4
 
 @tree_work()
 def find_triggers(
-    module: n.Module, fires: Callable[[n.Module], bool], known: Sequence[n.Module] = ()
+    module: n.Module, fires: Callable[[n.Module], bool], known: Sequence[n.Module] = (), most: int = 3
 ) -> list[n.Module]:
     """The pass fires on `module`, and on each module given back. There are none if the `known` explain it."""
     search = _Search(fires)
@@ -39,7 +38,7 @@ def find_triggers(
     settled = [read_again(each).graph for each in graphs if counts[rewrite_key(each)] > 1]
     # The operator calls of any program are tried as a graph first, since graphs are varied best.
     if reading.graph.calls:
-        found = search.in_graph(reading, [each for each in settled if each.calls])
+        found = search.in_graph(reading, [each for each in settled if each.calls], most)
         if found is not None:
             return found
     if len(known) - len(graphs) >= _ENOUGH_PROGRAMS:
@@ -56,7 +55,7 @@ class _Search:
         self.calls_left -= 1
         return self._fires(module)
 
-    def in_graph(self, reading: Reading, known: list[Graph]) -> list[n.Module] | None:
+    def in_graph(self, reading: Reading, known: list[Graph], most: int) -> list[n.Module] | None:
         """None if the pass goes by something that graphs leave out, such as a dead binding."""
 
         def fires(graph: Graph) -> bool:
@@ -67,7 +66,7 @@ class _Search:
         if not unexplained and not reading.whole:
             return None
         found: list[n.Module] = []
-        while unexplained and len(found) < _MOST_TRIGGERS and self.calls_left > _MOST_CALLS // 3:
+        while unexplained and len(found) < most and self.calls_left > _MOST_CALLS // 3:
             if not fires(joined(unexplained)):
                 if len(unexplained) == len(parts) or not (found or reading.whole):
                     return None

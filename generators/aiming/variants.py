@@ -6,8 +6,8 @@ from ircheck.choices import Choices
 from ircheck.generators.aiming.effects import with_effects
 from ircheck.generators.graphs.builder import Builder
 from ircheck.generators.graphs.call_edits import redraw_all
-from ircheck.generators.graphs.edits import edited, is_allowed
-from ircheck.generators.graphs.graph import Graph, copied, joined, tensor_type
+from ircheck.generators.graphs.edits import ALL, edited, is_allowed
+from ircheck.generators.graphs.graph import Graph, apart, joined, tensor_type
 from ircheck.generators.graphs.leaf_edits import change_dtype
 from ircheck.generators.graphs.needs import may_trap
 from ircheck.generators.graphs.program import program_of
@@ -27,7 +27,8 @@ _EDIT_COUNTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5)
 _STEP_COUNTS = (1, 2, 2, 3, 4, 6)
 _OPENING = ((change_dtype, 0.5), (redraw_all, 0.3))
 _MOST_EARLIER = 4
-_EDITS_IN_A_STEP = (1, 1, 2, 3)
+_EDITS_IN_A_STEP = (1, 1, 2, 2, 3)
+_INSISTING_SHARE, _TRIES = 0.4, 3
 
 
 @tree_work()
@@ -51,16 +52,21 @@ def vary(
     # A trigger's dtype and shapes are accidents, which most variants would otherwise keep.
     opening = [edit for edit, share in _OPENING if fires and choose.chance(share)]
     for first in [*opening, *[None] * (choose.one_of(_STEP_COUNTS) if fires else 1)]:
-        if first:
-            made = edited(builder, graph, [(1, first)], tries=2)
-        else:
-            made = _step(builder, graph, donors, choose.one_of(_EDITS_IN_A_STEP if fires else _EDIT_COUNTS))
-        if made is not graph and (not fires or fires(spell(made, reading.style))):
-            graph = made
-            steps.append(made)
+        # The edits that a rule mostly refuses are nearest to its bug, so some get more than one try.
+        only = first or (choose.weighted(ALL) if fires and choose.chance(_INSISTING_SHARE) else None)
+        for _ in range(_TRIES if only else 1):
+            if only:
+                made = edited(builder, graph, [(1, only)], tries=2)
+            else:
+                count = choose.one_of(_EDITS_IN_A_STEP if fires else _EDIT_COUNTS)
+                made = _step(builder, graph, donors, count)
+            if made is not graph and (not fires or fires(spell(made, reading.style))):
+                graph = made
+                steps.append(made)
+                break
     if "tuple" in vocabulary.features:
         # Judging a program costs more than running a few small graphs in it.
-        graph = joined([*[_apart(each) for each in steps[:-1] if _is_safe(each)][-_MOST_EARLIER:], graph])
+        graph = joined([*[apart(each) for each in steps[:-1] if _is_safe(each)][-_MOST_EARLIER:], graph])
     style = draw_style(choose, vocabulary) if choose.chance(0.05) else reading.style
     return program_of(builder, graph, style, 2 * profile.inputs, placed=0.08)
 
@@ -77,10 +83,6 @@ def _is_safe(graph: Graph) -> bool:
     """It is small, and takes no part in a trap that would hide the other graphs' results."""
     small = sum(elements(tensor_type(each)) for each in graph.tensors) <= MOST_ELEMENTS
     return small and all(type(dim) is int for dim in graph.sizes()) and not any(map(may_trap, graph.calls))
-
-
-def _apart(graph: Graph) -> Graph:
-    return copied(graph, {each: n.Var("x", each.type) for each in graph.leaves if isinstance(each, n.Var)})
 
 
 def _with_donor(builder: Builder, graph: Graph, donor: n.Module) -> Graph | None:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from ircheck.choices import Choices
@@ -91,6 +91,32 @@ def redraw_attribute(builder: Builder, graph: Graph) -> Graph | None:
     return None
 
 
+def plain_attribute(builder: Builder, graph: Graph) -> Graph | None:
+    """Some attributes of a call go back to their defaults, or some rows of a table to zeros."""
+    call, choose = _with_attributes(builder, graph), builder.choose
+    if call is None:
+        return None
+    plain = {}
+    for each in OPERATORS[call.op].attributes:
+        value = call.attrs[each.name]
+        if each.default is not REQUIRED:
+            plain[each.name] = each.default
+        elif isinstance(value, tuple) and value and all(map(_is_list, value)):
+            kept = {choose.below(len(value)) for _ in range(2)}
+            plain[each.name] = tuple([row if at in kept else (0,) * len(row) for at, row in enumerate(value)])
+    changed = {key: value for key, value in plain.items() if value != call.attrs[key] and choose.chance(0.7)}
+    return _set(builder, graph, call, changed) if changed else None
+
+
+def give_attribute(builder: Builder, graph: Graph, numbers: Sequence[float]) -> Graph | None:
+    """An attribute that is a number becomes one of these."""
+    options = [(x, key) for x in graph.calls for key, value in x.attrs.items() if type(value) in (int, float)]
+    if not (options and numbers):
+        return None
+    call, key = builder.choose.one_of(options)
+    return _set(builder, graph, call, {key: type(call.attrs[key])(builder.choose.one_of(numbers))})
+
+
 def nudge_attribute(builder: Builder, graph: Graph) -> Graph | None:
     """A near miss: one number in one attribute changes."""
     call, choose = _with_attributes(builder, graph), builder.choose
@@ -106,6 +132,24 @@ def nudge_attribute(builder: Builder, graph: Graph) -> Graph | None:
         if value != call.attrs[key] and (made := _set(builder, graph, call, {key: value})):
             return made
     return None
+
+
+def raise_attribute(builder: Builder, graph: Graph) -> Graph | None:
+    """Numbers in a list go up. A trigger often has widths, strides or counts that do nothing."""
+    choose = builder.choose
+    options = [(x, key) for x in graph.calls for key, value in x.attrs.items() if isinstance(value, tuple)]
+    if not options:
+        return None
+    call, key = choose.one_of(options)
+
+    def raised(value: Any) -> Any:
+        if not isinstance(value, tuple):
+            return value + choose.one_of((1, 1, 1, 2)) if type(value) is int else value
+        first = choose.below(len(value) or 1)
+        places = range(first, len(value) if choose.chance(0.4) else first + 1)
+        return tuple([raised(each) if at in places else each for at, each in enumerate(value)])
+
+    return _set(builder, graph, call, {key: raised(call.attrs[key])})
 
 
 def shift_attributes(builder: Builder, graph: Graph) -> Graph | None:

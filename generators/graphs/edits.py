@@ -18,6 +18,7 @@ Edits: TypeAlias = Sequence[tuple[int, Edit]]
 OF_TYPES_AND_ATTRIBUTES: Edits = (
     (18, calls.redraw_attribute),
     (8, calls.nudge_attribute),
+    (6, calls.raise_attribute),
     (4, calls.shift_attributes),
     (6, calls.redraw_call),
     (5, calls.redraw_all),
@@ -39,6 +40,7 @@ ALL: Edits = (
     (6, calls.change_count),
     (4, wiring.second_user),
     (5, wiring.other_operand),
+    (3, wiring.share_value),
     (3, wiring.opposite_operand),
     (4, wiring.swap_with_producer),
     (2, wiring.other_field),

@@ -131,3 +131,8 @@ def copied(graph: Graph, leaves: Mapping[n.Expr, n.Expr]) -> Graph:
         if not isinstance(node, LEAVES):
             new[node] = with_operands(node, [new.get(each, each) for each in operands_of(node)])
     return Graph(tuple([new.get(each, each) for each in graph.outputs]))
+
+
+def apart(graph: Graph) -> Graph:
+    """A copy with parameters of its own."""
+    return copied(graph, {each: n.Var("x", each.type) for each in graph.leaves if isinstance(each, n.Var)})

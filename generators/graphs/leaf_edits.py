@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -272,6 +272,18 @@ def _other_number(builder: Builder, graph: Graph, one: Array) -> Array:
     else:
         number = draw_number(choose, dtype, dtype in builder.vocabulary.dialect.defined_edges)
     return splat(number, (), dtype)
+
+
+def give_number(builder: Builder, graph: Graph, numbers: Sequence[float]) -> Graph | None:
+    """A leaf becomes a constant with one of these for every element, or with 0 or 1."""
+    choose, leaves = builder.choose, _free_leaves(graph)
+    if not leaves:
+        return None
+    leaf = choose.one_of(leaves)
+    type_, number = tensor_type(leaf), choose.one_of(numbers if numbers and choose.chance(0.6) else (0, 1))
+    made = n.Constant(splat(number, (), type_.dtype))
+    scalar = all(map(_broadcasts, graph.users[leaf])) and choose.chance(0.85)
+    return rebuilt(builder, graph, {leaf: becomes(made if scalar else retyped(made, type_))})
 
 
 def change_kind(builder: Builder, graph: Graph) -> Graph | None:

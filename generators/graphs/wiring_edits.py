@@ -65,6 +65,24 @@ def other_operand(builder: Builder, graph: Graph) -> Graph | None:
     return rewired(graph, lambda user, at, operand: new if user is call and at == position else operand)
 
 
+def share_value(builder: Builder, graph: Graph) -> Graph | None:
+    """Another value of the graph takes the place of a leaf, whose users are made to suit."""
+    choose = builder.choose
+    if not graph.leaves:
+        return None
+    leaf = choose.one_of(graph.leaves)
+    options = [
+        each
+        for each in (graph.leaves if choose.chance(0.8) else graph.tensors)
+        if tensor_type(each).dtype == tensor_type(leaf).dtype and leaf not in Graph((each,)).users
+    ]
+    if not options:
+        return None
+    value = choose.one_of(options)
+    kept = {each: becomes(each) for each in Graph((value,)).leaves}
+    return rebuilt(builder, graph, {**kept, leaf: becomes(value)})
+
+
 def opposite_operand(builder: Builder, graph: Graph) -> Graph | None:
     """One use of a value gets its opposite. A rule that matches a value often matches that too."""
     choose, tensors = builder.choose, set(graph.tensors)
@@ -113,8 +131,11 @@ def other_field(builder: Builder, graph: Graph) -> Graph | None:
 
 def insert_call(builder: Builder, graph: Graph) -> Graph | None:
     value = builder.choose.one_of(graph.tensors)
-    made = builder.apply(builder.choose.one_of(_neighbours(builder, graph)), value)
-    return rebuilt(builder, graph, {value: becomes(made)})
+    return insert_after(builder, graph, value, builder.choose.one_of(_neighbours(builder, graph)))
+
+
+def insert_after(builder: Builder, graph: Graph, value: n.Expr, name: str) -> Graph | None:
+    return rebuilt(builder, graph, {value: becomes(builder.apply(name, value))})
 
 
 def lengthen(builder: Builder, graph: Graph) -> Graph | None:

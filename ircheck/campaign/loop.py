@@ -88,7 +88,7 @@ class Campaign:
             lab.sandbox.deadline = end + settings.limits.timeout + _GRACE
         indices = itertools.takewhile(lambda _: time.monotonic() < end, settings.indices(summary.programs))
         try:
-            for index, examination in run_trials(workers, settings, indices, summary.triggers):
+            for index, examination in run_trials(workers, settings, indices, summary.sightings):
                 update_clocks()
                 finding = examination.failure and self._triage(examination.failure, index)
                 if finding and finding.standing == "compiler":

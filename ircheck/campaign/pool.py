@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from ircheck.campaign.aiming.triggers import Trigger, add_triggers, usable_from
+from ircheck.campaign.aiming.triggers import Sighting, add_sightings, usable_from
 from ircheck.campaign.examine.failure import Suspect
 from ircheck.campaign.examine.lab import Examination, Lab, blame_death
 from ircheck.campaign.examine.routes import Route
@@ -33,13 +33,13 @@ class CutOff(Exception):
 
 
 def run_trials(
-    labs: Sequence[Lab], settings: Settings, indices: Iterable[int], triggers: list[Trigger] | None = None
+    labs: Sequence[Lab], settings: Settings, indices: Iterable[int], sightings: list[Sighting] | None = None
 ) -> Iterator[tuple[int, Examination]]:
     """Takes the next numbers only when a worker is free, and finishes all that it took, or raises CutOff.
 
-    What the programs find of `triggers` is added to them.
+    What the programs find of `sightings` is added to them.
     """
-    triggers = [] if triggers is None else triggers
+    sightings = [] if sightings is None else sightings
     # Parsed before the fork, or every new worker would parse it again.
     prelude()
     upcoming = _batches(iter(indices), *_batch_sizes(settings, labs[0]))
@@ -58,11 +58,11 @@ def run_trials(
                 ):
                     break
                 lab = idle.pop()
-                lab.sandbox.submit(run_batch, settings, batch, triggers)
+                lab.sandbox.submit(run_batch, settings, batch, sightings)
                 busy.register(lab.sandbox.fileno(), selectors.EVENT_READ, (lab, batch))
                 order += batch
             while order and order[0] in done:
-                add_triggers(triggers, done[order[0]].answer or [])
+                add_sightings(sightings, done[order[0]].answer or [])
                 yield order[0], done.pop(order.popleft())
             if idle and waiting and not (order and usable_from(order[0], settings) <= waiting[-1]):
                 continue
@@ -77,7 +77,7 @@ def run_trials(
                 lab, batch = busy.unregister(key.fd).data
                 outcome = lab.sandbox.collect(patiently=True)
                 if isinstance(outcome, Death):
-                    outcome = _inquest(lab, settings, batch, triggers, outcome)
+                    outcome = _inquest(lab, settings, batch, sightings, outcome)
                 done.update(zip(batch, outcome, strict=True))
                 idle.append(lab)
 
@@ -99,14 +99,14 @@ def _batches(indices: Iterator[int], first: int, largest: int) -> Iterator[list[
 
 
 def _inquest(
-    lab: Lab, settings: Settings, batch: list[int], triggers: list[Trigger], death: Death
+    lab: Lab, settings: Settings, batch: list[int], sightings: list[Sighting], death: Death
 ) -> list[Examination]:
     """Runs each program again, alone, in a new process that notes each step, to see which one is deadly."""
     found = {index: Examination(None) for index in batch}
     found[batch[-1]].tally.add("workers", "lost")
     with suppress(OutOfTime):
         for index in batch:
-            again = lab.watched(settings.limits, run_trial, settings, index, triggers, True)
+            again = lab.watched(settings.limits, run_trial, settings, index, sightings, True)
             again.tally.add_tables(found[index].tally.tables)
             found[index] = again
     repeated = any(each.failure and each.failure.kind in ("abort", "hang") for each in found.values())

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
-from ircheck.campaign.aiming.triggers import Trigger
+from ircheck.campaign.aiming.triggers import Sighting
 from ircheck.campaign.findings.finding import Finding, own_file_name
 from ircheck.campaign.saving import write_whole
 from ircheck.campaign.schema import conform
@@ -50,7 +50,7 @@ class _Stored(BaseModel):
     findings: list[Finding]
     compiler_findings: list[Finding] = []
     timeline: list[tuple[_Amount, NonNegativeInt, NonNegativeInt]]
-    triggers: list[Trigger] = []
+    sightings: list[Sighting] = []
     merged_doubts: list[str] | None = None
 
 
@@ -99,7 +99,7 @@ def summary_from_json(name: str, data: Any) -> Summary:
         Tally(stored.tally),
         stored.findings + stored.compiler_findings,
         stored.timeline,
-        stored.triggers,
+        stored.sightings,
         stored.merged_doubts,
     )
     if version == 1:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ircheck.campaign.aiming.lines import lines_never_run
-from ircheck.campaign.aiming.triggers import Trigger, distinct_rewrites
+from ircheck.campaign.aiming.triggers import Sighting, distinct_rewrites
 from ircheck.campaign.findings.finding import Finding
 from ircheck.campaign.findings.grouping import merge_into
 from ircheck.campaign.tally import Tally
@@ -33,7 +33,7 @@ class Summary:
     tally: Tally = field(default_factory=Tally)
     findings: list[Finding] = field(default_factory=list)
     timeline: list[tuple[float, int, int]] = field(default_factory=list)
-    triggers: list[Trigger] = field(default_factory=list)
+    sightings: list[Sighting] = field(default_factory=list)
     # Of merged campaigns: each subject was judged on its own programs, which the sums no longer tell apart.
     merged_doubts: list[str] | None = None
 
@@ -113,7 +113,7 @@ class Summary:
             "scouts": int(tally.get("programs", "scouts")),
             "rewrites": [
                 {"pass": each.pass_name, "name": each.rewrite, "before": each.before, "after": each.after}
-                for each in distinct_rewrites(self.triggers)
+                for each in distinct_rewrites(self.sightings)
             ],
             "lines_never_run": lines_never_run(tally),
             "seconds": self.seconds,
@@ -144,7 +144,7 @@ class Summary:
             "findings": [_finding_to_json(x) for x in self.findings if x.standing != "compiler"],
             "compiler_findings": [_finding_to_json(x) for x in self.findings if x.standing == "compiler"],
             "settings": self.settings,
-            "triggers": list(map(dataclasses.asdict, self.triggers)),
+            "sightings": list(map(dataclasses.asdict, self.sightings)),
             "merged_doubts": self.merged_doubts,
             "timeline": self.timeline,
             "tally": {table: tally.table(table) for table in sorted(tally.tables)},
@@ -193,7 +193,7 @@ def _added(name: str, summaries: Sequence[Summary]) -> Summary:
     merged = Summary(name, [], finished=all(each.finished for each in summaries))
     for each in summaries:
         merged.settings += each.settings
-        merged.triggers += each.triggers
+        merged.sightings += each.sightings
         merged.seconds = max(merged.seconds, each.seconds)
         merged.cpu_seconds += each.cpu_seconds
         merged.tally.add_tables(each.tally.tables)

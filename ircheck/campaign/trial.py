@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ircheck.campaign.aiming.aimer import Aimer, aims_of
 from ircheck.campaign.aiming.lines import tally_lines, traced
-from ircheck.campaign.aiming.triggers import Trigger
+from ircheck.campaign.aiming.triggers import Sighting
 from ircheck.campaign.examine.failure import Failure, Suspect
 from ircheck.campaign.examine.lab import Examination, new_walk
 from ircheck.campaign.examine.routes import (
@@ -44,9 +44,9 @@ _NO_PROGRAM = Stage(Module({}), ())
 
 
 def run_trial(
-    inside: Inside, settings: Settings, index: int, triggers: Sequence[Trigger], noting: bool
+    inside: Inside, settings: Settings, index: int, sightings: Sequence[Sighting], noting: bool
 ) -> Examination:
-    trial, in_llvm = _Trial(inside, settings, index, triggers, noting), llvm_seconds()
+    trial, in_llvm = _Trial(inside, settings, index, sightings, noting), llvm_seconds()
     _advance([trial], _Trial.generate, _Trial.measure, _Trial.transform, _Trial.compare_passes)
     _advance([trial], _Trial.compile, _Trial.compare_targets, _Trial.measure_removed)
     trial.walk.tally.add("floor", "llvm", llvm_seconds() - in_llvm)
@@ -54,12 +54,12 @@ def run_trial(
 
 
 def run_batch(
-    inside: Inside, settings: Settings, indices: Sequence[int], triggers: Sequence[Trigger]
+    inside: Inside, settings: Settings, indices: Sequence[int], sightings: Sequence[Sighting]
 ) -> list[Examination]:
     """The same as a trial of each. Taking all through one phase at a time keeps the CPU's caches warm."""
     if len(indices) == 1:
-        return [run_trial(inside, settings, indices[0], triggers, False)]
-    trials, in_llvm = [_Trial(inside, settings, index, triggers, False) for index in indices], llvm_seconds()
+        return [run_trial(inside, settings, indices[0], sightings, False)]
+    trials, in_llvm = [_Trial(inside, settings, index, sightings, False) for index in indices], llvm_seconds()
     shared = trials[0].walk.tally
     with remembered_results():
         _advance(trials, _Trial.generate, _Trial.measure, _Trial.transform, _Trial.compare_passes)
@@ -70,7 +70,7 @@ def run_batch(
                 start = time.thread_time()
         except RuntimeError:
             # LLVM refused the code, and cannot say whose it was.
-            return [run_trial(inside, settings, index, triggers, False) for index in indices]
+            return [run_trial(inside, settings, index, sightings, False) for index in indices]
         shared.add("seconds", "compile for llvm", time.thread_time() - start)
         build_together([each.walk for each in trials if each.failure is None])
         _advance(trials, _Trial.compare_targets, _Trial.measure_removed)
@@ -82,7 +82,7 @@ class _Trial:
     """One program on its way through the phases, each of which may raise Failed."""
 
     def __init__(
-        self, inside: Inside, settings: Settings, index: int, triggers: Sequence[Trigger], noting: bool
+        self, inside: Inside, settings: Settings, index: int, sightings: Sequence[Sighting], noting: bool
     ) -> None:
         inside.program = index
         self.walk = new_walk(inside, settings.limits, noting)
@@ -97,7 +97,7 @@ class _Trial:
         unaimed = not self._originals and is_idiom(settings, index)
         aims = [] if unaimed else aims_of(self.walk.catalog, settings)
         if aims and (settings.passes or SeededChoices(f"aimed {settings.seed} {index}").chance(_AIMED_SHARE)):
-            self._aimer = Aimer(self.walk, settings, index, aims, triggers, self._routes[0].spelling)
+            self._aimer = Aimer(self.walk, settings, index, aims, sightings, self._routes[0].spelling)
         if not all(Card(name).stock for name in settings.passes):
             self.walk.around_pass = traced
 
@@ -159,7 +159,7 @@ class _Trial:
         failure, found = self.failure, []
         if self._aimer:
             # A pass that failed while it was aimed at has failed, even if it did not do so again.
-            failure, found = failure or self._aimer.failure, self._aimer.found
+            failure, found = failure or self._aimer.failure, [*self._aimer.found, *self._aimer.leads]
         self.walk.settle(failure)
         if self.walk.around_pass is traced and tally.table("pass_runs"):
             tally_lines(tally)

@@ -4,7 +4,7 @@ import pytest
 from support.campaigns import campaign
 
 from ircheck import InputError, ir, ops
-from ircheck.campaign.aiming.hints import operators_named_in
+from ircheck.campaign.aiming.hints import hints_in
 from ircheck.campaign.report import render_page
 from ircheck.campaign.report.text import summary_text
 from ircheck.campaign.subjects.loading import load_object
@@ -50,12 +50,12 @@ def test_a_right_pass_passes_and_is_told_what_was_tested(tmp_path):
 
 def test_aimed_programs_do_not_depend_on_the_workers(tmp_path):
     alone, together = (run(tmp_path, merge_reversals, jobs, programs=40) for jobs in (1, 3))
-    assert alone.triggers == together.triggers != []
+    assert alone.sightings == together.sightings != []
     assert alone.tally.table("programs") == together.tally.table("programs")
 
 
 def test_operators_in_a_passs_code_are_hints():
-    assert operators_named_in(Pass("p", merge_any_reversals)) == {"reverse", "copy"}
+    assert hints_in(Pass("p", merge_any_reversals)).operators == {"reverse", "copy"}
 
 
 def test_a_pass_that_hides_its_code_gets_the_hints_of_its_file(tmp_path):
@@ -63,7 +63,7 @@ def test_a_pass_that_hides_its_code_gets_the_hints_of_its_file(tmp_path):
         "class Opaque:\n    def __call__(self, module):\n        return module, 'cumsum erf', 'all of it'\n"
         "mine = Opaque()\n"
     )
-    assert operators_named_in(Pass("p", load_object(f"{tmp_path}/opaque_pass.py:mine"))) == {"cumsum", "erf"}
+    assert hints_in(Pass("p", load_object(f"{tmp_path}/opaque_pass.py:mine"))).operators == {"cumsum", "erf"}
 
 
 def test_a_misspelt_operator_in_a_chain_is_refused(tmp_path):

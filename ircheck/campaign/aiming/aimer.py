@@ -1,24 +1,28 @@
 """Chooses one program for a pass: it scouts for what the pass rewrites, or varies what it was seen to."""
 
-import functools
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
+from typing import TypeAlias
 
-from ircheck.campaign.aiming.hints import operators_named_in
-from ircheck.campaign.aiming.triggers import MOST_PER_PASS, Trigger, usable_from
+from ircheck.campaign.aiming.hints import hints_in
+from ircheck.campaign.aiming.leads import Leads
+from ircheck.campaign.aiming.lines import statements_run, traced
+from ircheck.campaign.aiming.triggers import MOST_PER_PASS, Lead, Sighting, Trigger, parsed, usable_from
 from ircheck.campaign.examine.failure import Failure
 from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.examine.steps import Failed, Stage
 from ircheck.campaign.examine.walk import Trail, Walk
 from ircheck.campaign.settings import Settings
-from ircheck.campaign.subjects.catalog import Catalog
+from ircheck.campaign.subjects.catalog import Card, Catalog
 from ircheck.choices import SeededChoices
 from ircheck.generators import Program, generate_inputs
-from ircheck.generators.aiming import Hints, find_triggers, rewrite_key, rewrite_kind, scout_at, vary
-from ircheck.generators.aiming.scouts import further_scouts, halves
+from ircheck.generators.aiming import find_triggers, rewrite_key, rewrite_kind, scout_at, vary
+from ircheck.generators.aiming.near_leads import scout_near
+from ircheck.generators.aiming.scouts import Hints, further_scouts, halves
+from ircheck.generators.graphs.reading import read
 from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
@@ -26,7 +30,7 @@ from ircheck.ir.runs import Trapped
 from ircheck.passes import PASSES
 from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit import Backend, FormatPass
-from ircheck.text import parse, to_text
+from ircheck.text import to_text
 
 # Scouts for each program: while a pass has no trigger, and after.
 _SCOUTS_AT_FIRST, _SCOUTS_LATER = 2, 0.2
@@ -34,11 +38,13 @@ _SCOUTS_AT_FIRST, _SCOUTS_LATER = 2, 0.2
 _VARIANT_SHARE, _VARIANT_SHARE_IF_GENERAL = 0.8, 0.55
 # A pass that rewrites this many kinds of thing, as a partial evaluator does, needs whole programs.
 _MANY_KINDS, _VARIANT_SHARE_IF_BROAD = 12, 0.25
+# Most passes have shown what they rewrite by this scout, and have no need of leads.
+_LEADS_FROM = 24
+_NEAR_LEAD_SHARE = 0.5
 _DRAWS = 6
 _HALVINGS = 5
 _GOLDEN = (math.sqrt(5) - 1) / 2
-
-_parsed = functools.lru_cache(maxsize=1 << 12)(parse)
+_Around: TypeAlias = Callable[[], AbstractContextManager[None]]
 
 
 def aims_of(catalog: Catalog, settings: Settings) -> list[tuple[str, ...]]:
@@ -60,10 +66,11 @@ class Aimer:
         settings: Settings,
         index: int,
         aims: Sequence[tuple[str, ...]],
-        triggers: Sequence[Trigger],
+        sightings: Sequence[Sighting],
         spelling: int,
     ) -> None:
         self.found: list[Trigger] = []
+        self.leads: list[Lead] = []
         self.failure: Failure | None = None
         self._walk, self._settings, self._index = walk, settings, index
         self._choose = SeededChoices(f"aim {settings.seed} {index}")
@@ -71,7 +78,10 @@ class Aimer:
         self._turn, which = divmod(self._slot(index), len(aims))
         self.route = Route(aims[which], spelling=spelling)
         self._name = aims[which][-1]
-        self._triggers = [x for x in triggers if x.pass_name == self._name and x.usable_from <= index]
+        usable = [each for each in sightings if each.pass_name == self._name and each.usable_from <= index]
+        self._triggers = [each for each in usable if isinstance(each, Trigger)]
+        leads = [each for each in usable if isinstance(each, Lead)]
+        self._leads = Leads(self._name, leads, usable_from(index, settings))
         self._failing: Module | None = None
         # Where a call of the pass is dear, scouts are smaller and fewer.
         pass_ = walk.catalog.find_pass(self._name)
@@ -87,10 +97,13 @@ class Aimer:
     def program(self) -> Program | None:
         """None if an ordinary program is to be taken."""
         profile = self._settings.profile
-        hints = Hints(operators_named_in(self._walk.catalog.find_pass(self._name)), self._settings.chain)
+        hints = replace(hints_in(self._walk.catalog.find_pass(self._name)), chain=self._settings.chain)
         for number in self._scouts():
             self._walk.tally.add("programs", "scouts")
-            self._scout(self._sized(scout_at(self._settings.seed, number, profile, hints)), _HALVINGS)
+            scout = self._sized(scout_at(self._settings.seed, number, profile, hints))
+            self._scout(scout, _HALVINGS)
+            if number >= _LEADS_FROM and not (Card(self._name).stock or (self._halvings and self._triggers)):
+                self._follow_leads(scout, hints)
             for scout in () if self._halvings else further_scouts(self._settings.seed, number, profile):
                 if not (self.found or self._failing):
                     self._scout(scout, 0)
@@ -106,10 +119,10 @@ class Aimer:
         if not (seen and self._choose.chance(share)):
             return None
         trigger = self._draw(seen)
-        donors = [_parsed(each.text) for each in self._triggers]
+        donors = [parsed(each.text) for each in self._triggers]
         if self._choose.chance(0.5):
             self.route = replace(self.route, spelling=trigger.spelling)
-        module = _parsed(trigger.text)
+        module = parsed(trigger.text)
         return self.first_rewritten(lambda _: vary(self._choose, module, profile, donors, self._fires))
 
     def first_rewritten(self, draw: Callable[[int], Program]) -> Program:
@@ -153,14 +166,30 @@ class Aimer:
             for half in halves(module) if halvings else ():
                 self._scout(half, halvings - 1)
             return
-        known = [_parsed(each.text) for each in (*self._triggers, *self.found)]
+        known = [parsed(each.text) for each in (*self._triggers, *self.found)]
         for trigger in find_triggers(module, self._fires, known) if fired else ():
             with suppress(Failed, Unsupported, InputError):
                 self.found += self._described(trigger)
 
+    def _follow_leads(self, scout: Module, hints: Hints) -> None:
+        self._seek_leads(scout)
+        if self._choose.chance(_NEAR_LEAD_SHARE) and (lead := self._leads.draw(self._choose)):
+            near = self._sized(scout_near(self._choose, lead, self._settings.profile, hints))
+            self._scout(near, _HALVINGS)
+            self._seek_leads(near)
+
+    def _seek_leads(self, scout: Module) -> None:
+        """The pass has just had this scout, so what it does only once does not count."""
+        if not self._failing and read(scout).whole:
+            self.leads += self._leads.found_in(self._choose, scout, self._statements)
+
+    def _statements(self, module: Module) -> dict[str, bool]:
+        self._fires(module, traced)
+        return statements_run()
+
     def _described(self, module: Module) -> Iterator[Trigger]:
         """It is kept as text, so that a resumed campaign has the very same."""
-        module = _parsed(text := to_text(module))
+        module = parsed(text := to_text(module))
         if not (trail := self._carry(module)):
             return
         after = None
@@ -178,18 +207,18 @@ class Aimer:
             triggers = [each for each in triggers if label(each) == chosen]
         return self._choose.one_of(triggers)
 
-    def _fires(self, module: Module) -> bool:
+    def _fires(self, module: Module, around: _Around = nullcontext) -> bool:
         try:
-            return self._carry(module) is not None
+            return self._carry(module, around) is not None
         except Failed as failed:
             self._failing, self.failure = module, failed.failure
         except Unsupported:
             pass
         return False
 
-    def _carry(self, module: Module) -> Trail | None:
+    def _carry(self, module: Module, around: _Around = nullcontext) -> Trail | None:
         """What the passes made, if the last one really rewrote it. Nothing here counts as tested."""
         probe = Walk(self._walk.catalog, self._walk.limits, self._walk.watch)
-        probe.aimed_at = {self._name}
+        probe.aimed_at, probe.around_pass = {self._name}, around
         trail = probe.carry(Stage(module, ()), self.route)
         return trail if probe.rewriters else None

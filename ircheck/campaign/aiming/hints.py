@@ -1,4 +1,4 @@
-"""The operators that a pass written in Python mentions. They only make scouting quicker."""
+"""The operators and numbers that a pass written in Python mentions. They only make scouting quicker."""
 
 import functools
 import inspect
@@ -8,6 +8,7 @@ from contextlib import suppress
 from types import CodeType, FunctionType, MethodType
 
 from ircheck.campaign.examine.failure import LIBRARIES
+from ircheck.generators.aiming import Hints
 from ircheck.ops import OPERATORS
 from ircheck.passes import Pass
 from ircheck.targets.kit import FormatPass
@@ -16,12 +17,14 @@ _MOST_OBJECTS = 2_000
 
 
 @functools.cache
-def operators_named_in(pass_: Pass) -> frozenset[str]:
+def hints_in(pass_: Pass) -> Hints:
     """Those in its code, and in the user's code and tables that it refers to, or else in its file."""
     held = _reachable(pass_.rewrite if isinstance(pass_, FormatPass) else pass_.transform)
     # A compiler's own pass object does not show the function that it wraps.
     wrappers = [pass_, *[each for each in held if callable(each) and not inspect.isroutine(each)]]
-    return _operators(pass_, held) or _operators(pass_, _reachable(list(_code_of_homes(wrappers))))
+    held = held if _operators(pass_, held) else _reachable(list(_code_of_homes(wrappers)))
+    numbers = {float(each) for each in held if isinstance(each, int | float) and abs(each) < 2**63}
+    return Hints(_operators(pass_, held), numbers=tuple(sorted(numbers)))
 
 
 def _operators(pass_: Pass, held: list[object]) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""Which lines of a user's pass ran on the programs that were compared, by coverage.py."""
+"""Which statements of a user's pass ran, by coverage.py."""
 
 import ast
 import functools
@@ -37,19 +37,27 @@ def traced() -> Iterator[None]:
         _coverage().stop()
 
 
-def tally_lines(tally: Tally) -> None:
-    """Adds 1 for a line that has newly run, and 0 for the other lines of a function that has."""
+def statements_run() -> dict[str, bool]:
+    """Whether each ran since the last call, by file and line. Only functions that were entered count."""
     with warnings.catch_warnings(action="ignore"):
         data = _coverage().get_data()
-    for file in data.measured_files():
-        ran = set(data.lines(file) or ())
-        for statements in _functions(file):
+    found, files = {}, sorted(data.measured_files())
+    for file in files:
+        ran, name = set(data.lines(file) or ()), os.path.relpath(file)
+        for statements in _functions(file) if ran else ():
             if any(ran.intersection(lines) for lines in statements):
-                for lines in statements:
-                    place, has_run = f"{os.path.relpath(file)}:{lines[0]}", not ran.isdisjoint(lines)
-                    if _told.get(place) != has_run:
-                        _told[place] = has_run
-                        tally.add("lines", place, has_run)
+                found |= {f"{name}:{lines[0]}": not ran.isdisjoint(lines) for lines in statements}
+    if files:
+        data.purge_files(files)
+    return found
+
+
+def tally_lines(tally: Tally) -> None:
+    """Adds 1 for a line that has newly run, and 0 for the other lines of a function that has."""
+    for place, has_run in statements_run().items():
+        if place not in _told or has_run > _told[place]:
+            _told[place] = has_run
+            tally.add("lines", place, has_run)
 
 
 @functools.cache

@@ -130,7 +130,7 @@ def _share_and_reasons(summary: Summary, table: str, unit: str) -> str:
 
 def _rewrites(summary: Summary) -> list[str]:
     """A name for each distinct rewrite of the chosen passes, and an example of the first few."""
-    seen = [each for each in distinct_rewrites(summary.triggers) if each.pass_name in summary.passes]
+    seen = [each for each in distinct_rewrites(summary.sightings) if each.pass_name in summary.passes]
     lines = [_row("rewrites seen", _some([each.rewrite for each in seen], _REWRITE_NAMES))] if seen else []
     for each in seen[:_REWRITE_EXAMPLES]:
         changes = difflib.unified_diff(each.before.splitlines(), each.after.splitlines(), n=0, lineterm="")

@@ -204,7 +204,15 @@ def _clip_scalar(x: Scalar, a_min: float, a_max: float) -> Scalar:
     return x.combine("min", high).combine("max", low)
 
 
+# Those of activations, and of the integer types that networks are quantized to.
+_USUAL_RANGES = ((0, 6), (0, 1), (0, 255), (0, 127), (-1, 1), (-128, 127), (-127, 127))
+
+
 def _pick_clip(choose: Choices, seed: TensorType) -> Pick:
+    low, high = choose.one_of(_USUAL_RANGES)
+    least, most = INTEGER_RANGE.get(seed.dtype, (low, high))
+    if least <= low and high <= most and choose.chance(0.25):
+        return Pick((Wanted(seed),), {"a_min": float(low), "a_max": float(high)})
     bounds = [0.0, 6.0, 1.0, 1.5, 3.0, 100.0, 127.0 if seed.dtype == "int8" else 255.0]
     if seed.dtype in SIGNED + FLOATS:
         bounds += [-1.0, -2.5, -4.0, -128.0]
