@@ -64,6 +64,8 @@ class Scribe:
             (7, self.read, {"ref"}),
             (9, self.write, {"ref"}),
             (2, self.restore, {"ref"}),
+            (4, self.read_back, {"ref"}),
+            (8, self.used_once, set()),
             (4, self.alias, set()),
             (5, self.closure, {"closure"}),
             (2, self.call_of_global, {"global"}),
@@ -239,11 +241,70 @@ class Scribe:
             return None
         saved = self.bind(n.RefRead(ref))
         self.depth += 1
-        for _ in range(self.choose.below(3)):
-            if made := self.choose.one_of((self.write_if, self.call, self.arithmetic, self.write))():
-                self.bind(made)
+        self._meanwhile(0.7)
+        self._meanwhile(0.4)
         self.depth -= 1
         return n.RefWrite(ref, saved)
+
+    def read_back(self) -> n.Expr | None:
+        """A ref, which may be new, is updated and then read."""
+        ref = self.variable(lambda each: each == self.ref) if self.choose.chance(0.65) else None
+        ref = ref or self.bind(n.RefNew(self.atom()))
+        self._meanwhile(0.3)
+        self.bind(n.RefWrite(ref, call("add", n.RefRead(ref), self.atom())))
+        self._meanwhile(0.3)
+        return n.RefRead(ref)
+
+    def used_once(self) -> n.Expr | None:
+        """Values with a name and a single use, which is what passes move."""
+        choose = self.choose
+        if self.depth >= _MOST_DEPTH:
+            return None
+        self.depth += 1
+        values = [self._step() for _ in range(choose.between(1, 2))]
+        names = [self.new_var(self.value) for _ in values]
+        self.bindings += map(n.Binding, names, values)
+        self._meanwhile(0.35)
+        operands = choose.shuffled([*names, self.atom()][:2])
+        use: n.Expr = call(choose.one_of(_ARITHMETIC), *operands)
+        way = choose.below(6)
+        if way < 2 and "closure" in self.vocabulary.features:
+            later = self.bind(n.Function((), use, self.value))
+            self._meanwhile(0.8)
+            use = n.Call(later, ())
+        elif way == 2:
+            use = n.If(self.condition(), *choose.shuffled([use, self.atom()]))
+        elif way == 3:
+            use = n.Projection(n.Tuple(tuple(operands)), choose.below(2))
+        self.depth -= 1
+        return use
+
+    def _step(self) -> n.Expr:
+        """One that has or sees an effect, and whose operands do not."""
+        choose, ref = self.choose, self.variable(lambda each: each == self.ref)
+        way = choose.below(5)
+        if ref and way < 2:
+            return n.RefRead(ref)
+        if way < 4 and "closure" in self.vocabulary.features:
+            body = choose.one_of((self._counted, self._counted, self._shown))()
+            return n.Call(self.bind(n.Function((), body, self.value)), ())
+        return self.effect() or self.atom()
+
+    def _counted(self) -> n.Expr:
+        ref = self.variable(lambda each: each == self.ref)
+        if ref is None:
+            return self._shown()
+        write = n.RefWrite(ref, call("add", n.RefRead(ref), self._number(1)))
+        return n.Block((n.Binding(self.new_var(type_of(write)), write),), self.atom())
+
+    def _shown(self) -> n.Expr:
+        return call("debug", self.atom()) if "debug" in self.vocabulary.accepts else self.atom()
+
+    def _meanwhile(self, chance: float) -> None:
+        if self.choose.chance(chance):
+            make = self.choose.one_of((self.write, self.write, self.write_if, self.call, self.arithmetic))
+            if made := make():
+                self.bind(made)
 
     def write_if(self) -> n.Expr | None:
         arms = [self.write(), n.Tuple(())]
@@ -299,7 +360,12 @@ class Scribe:
         function = self._function(self._signature())
         if self.choose.chance(0.25):
             return self._call(function, function.type)
-        return self._call(self.bind(function), function.type) if self.choose.chance(0.6) else function
+        if self.choose.chance(0.3):
+            return function
+        named = self.bind(function)
+        if self.choose.chance(0.4):
+            self.bind(self._call(named, function.type))
+        return self._call(named, function.type)
 
     def _call(self, callee: n.Expr, signature: FuncType) -> n.Expr:
         return n.Call(callee, tuple(map(self.of, signature.params)))
@@ -438,8 +504,11 @@ class Scribe:
             or (isinstance(each.type, TupleType) and each.type.fields[:1] == (self.value,))
         ]
         reads = [n.RefRead(each) for each in self.scope if each.type == self.ref]
+        # Many passes touch only what has a single use.
+        used = {var for each in self.bindings for var in free_vars(each.value)}
+        share_if_used = self.choose.one_of((0.8, 0.1, 0.0))
         both: list[n.Expr] = [*plain, *reads]
-        return [each for each in both if self.choose.chance(0.8)]
+        return [each for each in both if self.choose.chance(share_if_used if each in used else 0.85)]
 
 
 def stateful_module(choose: Choices, vocabulary: Vocabulary) -> n.Module | None:

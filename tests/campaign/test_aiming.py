@@ -1,10 +1,12 @@
 """Campaigns find what a pass looks for, and say what they tested."""
 
+import numpy as np
 import pytest
 from support.campaigns import campaign
 
 from ircheck import InputError, ir, ops
 from ircheck.campaign.aiming.hints import hints_in
+from ircheck.campaign.aiming.triggers import Lead, Trigger
 from ircheck.campaign.report import render_page
 from ircheck.campaign.report.text import summary_text
 from ircheck.campaign.subjects.loading import load_object
@@ -28,6 +30,28 @@ def merge_any_reversals(module):
     return merge_reversals(module, True)
 
 
+def drop_a_long_chain(module):
+    """No idiom has these four operators and this number, and chance would take hours to."""
+
+    def producer(expr, name):
+        return expr.args[0] if isinstance(expr, ir.OpCall) and expr.op == name else None
+
+    def rule(expr):
+        if not (a := producer(expr, "cosh")):
+            return expr
+        if not (b := producer(a, "erf")):
+            return expr
+        if not (c := producer(b, "atan")):
+            return expr
+        if not (x := producer(c, "maximum")):
+            return expr
+        if not (isinstance(c.args[1], ir.Constant) and np.array_equal(c.args[1].value, 77)):
+            return expr
+        return x
+
+    return ir.rewrite(module, rule)
+
+
 def run(folder, pass_, jobs=1, **options):
     return campaign(folder, pass_, **{"profile": "default", "programs": 60, **options}).run(jobs)
 
@@ -35,6 +59,11 @@ def run(folder, pass_, jobs=1, **options):
 def test_a_rare_pattern_is_found_and_varied_until_it_is_wrong(tmp_path):
     [finding] = run(tmp_path, merge_any_reversals, programs=400, first=True).findings
     assert finding.signature == "merge_any_reversals: wrong-result (reverse)"
+
+
+def test_a_long_pattern_is_met_one_test_at_a_time(tmp_path):
+    [finding] = run(tmp_path, drop_a_long_chain, programs=200, first=True).findings
+    assert "atan, cosh, erf, maximum" in finding.signature
 
 
 def test_a_right_pass_passes_and_is_told_what_was_tested(tmp_path):
@@ -48,9 +77,11 @@ def test_a_right_pass_passes_and_is_told_what_was_tested(tmp_path):
         assert str(line) in shown
 
 
-def test_aimed_programs_do_not_depend_on_the_workers(tmp_path):
-    alone, together = (run(tmp_path, merge_reversals, jobs, programs=40) for jobs in (1, 3))
-    assert alone.sightings == together.sightings != []
+@pytest.mark.parametrize(("pass_", "kind"), [(merge_reversals, Trigger), (drop_a_long_chain, Lead)])
+def test_aimed_programs_do_not_depend_on_the_workers(tmp_path, pass_, kind):
+    alone, together = (run(tmp_path, pass_, jobs, programs=24) for jobs in (1, 3))
+    assert alone.sightings == together.sightings
+    assert any(isinstance(each, kind) for each in alone.sightings)
     assert alone.tally.table("programs") == together.tally.table("programs")
 
 

@@ -40,7 +40,8 @@ _VARIANT_SHARE, _VARIANT_SHARE_IF_GENERAL = 0.8, 0.55
 _MANY_KINDS, _VARIANT_SHARE_IF_BROAD = 12, 0.25
 # Most passes have shown what they rewrite by this scout, and have no need of leads.
 _LEADS_FROM = 24
-_NEAR_LEAD_SHARE = 0.5
+# Of the scouts, those that are searched for leads, and those that one near a lead follows.
+_SEEKING_SHARE, _NEAR_LEAD_SHARE = 0.5, 0.5
 _DRAWS = 6
 _HALVINGS = 5
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -172,7 +173,8 @@ class Aimer:
                 self.found += self._described(trigger)
 
     def _follow_leads(self, scout: Module, hints: Hints) -> None:
-        self._seek_leads(scout)
+        if self._choose.chance(_SEEKING_SHARE):
+            self._seek_leads(scout)
         if self._choose.chance(_NEAR_LEAD_SHARE) and (lead := self._leads.draw(self._choose)):
             near = self._sized(scout_near(self._choose, lead, self._settings.profile, hints))
             self._scout(near, _HALVINGS)
