@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 
 from ircheck.choices import Choices
 from ircheck.generators.aiming.effects import with_effects
+from ircheck.generators.graphs import call_edits, leaf_edits
 from ircheck.generators.graphs.builder import Builder
-from ircheck.generators.graphs.call_edits import redraw_all
-from ircheck.generators.graphs.edits import ALL, edited, is_allowed
+from ircheck.generators.graphs.edits import ALL, Edits, edited, is_allowed
 from ircheck.generators.graphs.graph import Graph, apart, joined, tensor_type
-from ircheck.generators.graphs.leaf_edits import change_dtype
 from ircheck.generators.graphs.needs import may_trap
 from ircheck.generators.graphs.program import program_of
 from ircheck.generators.graphs.reading import read_again
@@ -25,10 +24,19 @@ from ircheck.ir.stack import tree_work
 
 _EDIT_COUNTS = (1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5)
 _STEP_COUNTS = (1, 2, 2, 3, 4, 6)
-_OPENING = ((change_dtype, 0.5), (redraw_all, 0.3))
+_OPENING = ((leaf_edits.change_dtype, 0.5), (call_edits.redraw_all, 0.3))
 _MOST_EARLIER = 4
 _EDITS_IN_A_STEP = (1, 1, 2, 2, 3)
 _INSISTING_SHARE, _TRIES = 0.4, 3
+_NEIGHBOURS, _NEIGHBOURS_SHARE = 12, 0.35
+_SMALL_STEPS: Edits = (
+    (6, call_edits.step_attribute),
+    (1, call_edits.shift_attributes),
+    (2, call_edits.redraw_attribute),
+    (3, call_edits.swap_operator),
+    (1, call_edits.swap_operands),
+    (2, leaf_edits.change_constant),
+)
 
 
 @tree_work()
@@ -66,7 +74,10 @@ def vary(
                 break
     if "tuple" in vocabulary.features:
         # Judging a program costs more than running a few small graphs in it.
-        graph = joined([*[apart(each) for each in steps[:-1] if _is_safe(each)][-_MOST_EARLIER:], graph])
+        others = [each for each in steps[:-1] if _is_safe(each)][-_MOST_EARLIER:]
+        if fires and choose.chance(_NEIGHBOURS_SHARE):
+            others = _neighbours(builder, choose.one_of([graph, *others])) or others
+        graph = joined([*map(apart, others), graph])
     style = draw_style(choose, vocabulary) if choose.chance(0.05) else reading.style
     return program_of(builder, graph, style, 2 * profile.inputs, placed=0.08)
 
@@ -77,6 +88,12 @@ def _step(builder: Builder, graph: Graph, donors: Sequence[n.Module], edits: int
     for _ in range(edits):
         graph = edited(builder, graph)
     return graph
+
+
+def _neighbours(builder: Builder, graph: Graph) -> list[Graph]:
+    """Each is one small step away. Running them costs less than asking whether the pass fires on each."""
+    made = (edited(builder, graph, _SMALL_STEPS, tries=2) for _ in range(_NEIGHBOURS * _is_safe(graph)))
+    return [each for each in made if each is not graph and _is_safe(each)]
 
 
 def _is_safe(graph: Graph) -> bool:

@@ -134,22 +134,31 @@ def nudge_attribute(builder: Builder, graph: Graph) -> Graph | None:
     return None
 
 
-def raise_attribute(builder: Builder, graph: Graph) -> Graph | None:
-    """Numbers in a list go up. A trigger often has widths, strides or counts that do nothing."""
+def step_attribute(builder: Builder, graph: Graph) -> Graph | None:
+    """A whole number goes up or down by one, at times with those after it. Each is as likely as another."""
     choose = builder.choose
-    options = [(x, key) for x in graph.calls for key, value in x.attrs.items() if isinstance(value, tuple)]
+    options = [
+        (count, (call, key))
+        for call in graph.calls
+        for key, value in call.attrs.items()
+        if (count := _count_numbers(value))
+    ]
     if not options:
         return None
-    call, key = choose.one_of(options)
+    (call, key), step = choose.weighted(options), choose.one_of((1, 1, 1, -1, 2))
 
-    def raised(value: Any) -> Any:
+    def stepped(value: Any) -> Any:
         if not isinstance(value, tuple):
-            return value + choose.one_of((1, 1, 1, 2)) if type(value) is int else value
+            return not value if type(value) is bool else value + step if type(value) is int else value
         first = choose.below(len(value) or 1)
-        places = range(first, len(value) if choose.chance(0.4) else first + 1)
-        return tuple([raised(each) if at in places else each for at, each in enumerate(value)])
+        places = range(first, len(value) if choose.chance(0.25) else first + 1)
+        return tuple([stepped(each) if at in places else each for at, each in enumerate(value)])
 
-    return _set(builder, graph, call, {key: raised(call.attrs[key])})
+    return _set(builder, graph, call, {key: stepped(call.attrs[key])})
+
+
+def _count_numbers(value: Any) -> int:
+    return sum(map(_count_numbers, value)) if isinstance(value, tuple) else isinstance(value, int)
 
 
 def shift_attributes(builder: Builder, graph: Graph) -> Graph | None:

@@ -18,7 +18,7 @@ Edits: TypeAlias = Sequence[tuple[int, Edit]]
 OF_TYPES_AND_ATTRIBUTES: Edits = (
     (18, calls.redraw_attribute),
     (8, calls.nudge_attribute),
-    (6, calls.raise_attribute),
+    (6, calls.step_attribute),
     (4, calls.shift_attributes),
     (6, calls.redraw_call),
     (5, calls.redraw_all),
