@@ -23,12 +23,23 @@ def campaign(source, seed, seconds):
         return done.returncode, {}
 
 
+def campaign_of_cpu_time(source, seed, seconds):
+    """`--time` limits the wall clock, so a campaign that had only part of a core is run again for longer."""
+    allowed = seconds
+    while True:
+        status, report = campaign(source, seed, allowed)
+        used = report.get("cpu_seconds", math.inf)
+        if status == 1 or used > 0.95 * seconds or allowed > 5 * seconds:
+            return status, report
+        allowed *= 1.1 * seconds / used
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", choices=["tuning", "opened", "held_out", "relax"])
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these passes, by name or row number")
     parser.add_argument("--seeds", type=int, default=1, help="campaigns for each pass, from seed 0")
-    parser.add_argument("--time", type=float, help="seconds for each campaign (20, or 40 for relax)")
+    parser.add_argument("--time", type=float, help="CPU-seconds for each campaign (20, or 40 for relax)")
     parser.add_argument("--twins", action="store_true", help="run the right twins")
     parser.add_argument("--open", action="store_true", help="show the names and findings of held_out")
     args = parser.parse_intermixed_args()
@@ -44,9 +55,9 @@ def main():
             continue
         name = entry.name + ("_fixed" if args.twins else "")
         for seed in range(args.seeds):
-            status, report = campaign(f"{entry.path}:{name}", seed, seconds)
+            status, report = campaign_of_cpu_time(f"{entry.path}:{name}", seed, seconds)
             findings, cpu = report.get("findings", []), report.get("cpu_seconds", math.nan)
-            caught = status == 1 and bool(findings)
+            caught = status == 1 and bool(findings) and cpu <= seconds
             errors += "cpu_seconds" not in report
             good += status == 0 if args.twins else caught
             times.append(cpu if caught else math.inf)

@@ -79,8 +79,8 @@ def share_value(builder: Builder, graph: Graph) -> Graph | None:
     if not options:
         return None
     value = choose.one_of(options)
-    kept = {each: becomes(each) for each in Graph((value,)).leaves}
-    return rebuilt(builder, graph, {**kept, leaf: becomes(value)})
+    kept = [(each, becomes(each)) for each in Graph((value,)).leaves]
+    return rebuilt(builder, graph, dict([*kept, (leaf, becomes(value))]))
 
 
 def opposite_operand(builder: Builder, graph: Graph) -> Graph | None:

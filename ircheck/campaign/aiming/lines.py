@@ -41,7 +41,8 @@ def statements_run() -> dict[str, bool]:
     """Whether each ran since the last call, by file and line. Only functions that were entered count."""
     with warnings.catch_warnings(action="ignore"):
         data = _coverage().get_data()
-    found, files = {}, sorted(data.measured_files())
+    found: dict[str, bool] = {}
+    files = sorted(data.measured_files())
     for file in files:
         ran, name = set(data.lines(file) or ()), os.path.relpath(file)
         for statements in _functions(file) if ran else ():
