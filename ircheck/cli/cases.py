@@ -14,6 +14,9 @@ from ircheck.cli.options import option
 if TYPE_CHECKING:
     from ircheck.campaign.examine.replay import Replayed
 
+# For each file that `generate` writes.
+_MOST_SKIPPED = 100
+
 
 def check(
     paths: Annotated[
@@ -151,7 +154,7 @@ def generate(
 ) -> None:
     """Writes generated programs as case files, with the interpreter's results."""
     from ircheck.campaign.examine.limits import CAMPAIGN_BUDGET
-    from ircheck.campaign.examine.recorded import record_case
+    from ircheck.campaign.examine.recorded import cases_with_results
     from ircheck.campaign.options import profile_for
     from ircheck.campaign.saving import write_beside
     from ircheck.generators import program_at
@@ -160,19 +163,26 @@ def generate(
     profile = profile or "default"
     shape = {"size": size, "features": features, "operators": operators, "dtypes": dtypes}
     shaped = profile_for(options.resolved(False, profile=profile, **shape), profile)
-    recorded = 0
-    for index in range(programs):
+    files = total = skipped = 0
+    while files < programs and skipped < _MOST_SKIPPED * (files + 1):
+        index = files + skipped
         program = program_at(seed, index, shaped)
-        cases = tuple([record_case(program.module, args, CAMPAIGN_BUDGET) for args in program.inputs])
-        recorded += sum(case.expect is not None or case.trap is not None for case in cases)
+        if not (cases := cases_with_results(program, CAMPAIGN_BUDGET)):
+            skipped += 1
+            continue
         comment = f"Program {index} of seed {seed}, profile {profile}."
         text = format_case_file(CaseFile(program.module, cases, {}, (comment,)))
         write_beside(out / f"{profile}-{seed}-{index:06}.rly", text)
-    total = programs * shaped.inputs
+        files, total = files + 1, total + len(cases)
     if json:
-        options.print_json({"files": programs, "cases": total, "cases_with_result": recorded})
+        options.print_json({"files": files, "cases": total, "cases_with_result": total, "skipped": skipped})
     else:
-        print(f"wrote {programs} files to {out}; {recorded} of {total} cases have a recorded result")
+        print(f"wrote {files} files to {out}, with {total} cases")
+        if skipped:
+            print(f"skipped {skipped} programs whose result may differ from one correct engine to another")
+    if files < programs:
+        print("too few programs have a result: try a smaller --size, or other --dtypes", file=sys.stderr)
+        sys.exit(3)
 
 
 def promote(

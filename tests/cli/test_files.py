@@ -3,9 +3,11 @@ import re
 import sys
 
 import pytest
+from support import in_process
 from support.command import TESTS, WRONG, ircheck, ircheck_json
 
 from ircheck import parse
+from ircheck.text import read_case_file
 
 
 def scalar(number):
@@ -72,9 +74,18 @@ def test_run_prints_values_and_traps(tmp_path):
 
 def test_generated_files_pass_on_every_engine(tmp_path):
     written = ircheck_json("generate", "--programs", 15, "--seed", 2, "--out", tmp_path)
-    assert written["cases_with_result"] > written["cases"] / 2
+    cases = [case for path in tmp_path.glob("*.rly") for case in read_case_file(path).cases]
+    assert len(cases) == written["cases"] > 40
+    assert all(case.trap or case.expect is not None for case in cases)
+    assert written["skipped"] > 0
     result = ircheck_json("check", tmp_path)
     assert (result["files"], result["failed"]) == (15, [])
+
+
+def test_generate_gives_up_if_no_program_has_a_result(tmp_path, monkeypatch):
+    monkeypatch.setattr("ircheck.campaign.examine.recorded.cases_with_results", lambda *_: ())
+    ended = in_process.ircheck("generate", "--programs", 2, "--size", 5, "--out", ".", status=3, cwd=tmp_path)
+    assert "too few programs have a result" in ended.stderr
 
 
 def test_opt_prints_the_optimized_module(tmp_path):

@@ -87,6 +87,17 @@ def test_code_and_arenas_are_freed():
     assert churn(500) - before < 1 << 20
 
 
+def test_the_vectorizing_pipeline_is_freed():
+    def churn(count):
+        for _ in range(count):
+            jit.Library().add("define void @f() { ret void }", 3, ["f"], has_loops=True)
+        return resident_bytes()
+
+    before = churn(20)
+    # Each pipeline takes 80 KiB.
+    assert churn(100) - before < 2 << 20
+
+
 def test_modules_compiled_together_run_apart_and_outlive_each_other():
     with compiled_together():
         subtract, factorial = compile_module(parse(SUBTRACT)), compile_module(parse(FACTORIAL))

@@ -1,9 +1,13 @@
 """The results that case files record: writing them, and holding engines to them."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from ircheck.campaign.examine.failure import Failure, Suspect, answer_of
 from ircheck.campaign.examine.routes import PE_AND_DCE, Route
+from ircheck.choices import SeededChoices
+from ircheck.generators import Program, generate_inputs
+from ircheck.generators.gentle_inputs import gentle_inputs
 from ircheck.interpreter import interpret
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Budget, Returned, Run, Trapped
@@ -32,6 +36,15 @@ def record_case(module: Module, args: tuple[Value, ...], budget: Budget) -> Case
     if isinstance(outcome, Returned) and (tolerance := bounds.tolerance()):
         return Case(args, outcome.value, rtol=tolerance[0], atol=tolerance[1])
     return Case(args)
+
+
+def cases_with_results(program: Program, budget: Budget) -> tuple[Case, ...]:
+    """Up to one for each of its inputs. Another input stands in for one that has no result to record."""
+    module, wanted = program.module, len(program.inputs)
+    others = generate_inputs(SeededChoices(0), module, wanted) if module.main.params else ()
+    inputs = itertools.chain(program.inputs, others, gentle_inputs(program.inputs))
+    cases = (record_case(module, args, budget) for args in inputs)
+    return tuple(itertools.islice((x for x in cases if x.trap or x.expect is not None), wanted))
 
 
 def first_unexpected(
