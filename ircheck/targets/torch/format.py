@@ -174,6 +174,8 @@ class Torch(Format[Program]):
         config.compile_threads, config.cpp.vec_isa_ok = 1, True
         # A cached graph would hide both a change to PyTorch and a part that is switched off.
         config.fx_graph_cache = torch._functorch.config.enable_autograd_cache = False
+        # To time each graph's guards for its log, Dynamo flushes the CPU's caches: a fifth of all its work.
+        torch._dynamo.guards.profile_guard_manager = lambda *args: 0.0
 
 
 def _text(program: Program) -> str:
