@@ -52,7 +52,7 @@ _HOLDERS = (
     Holder("allocated({value})", "heap[{ref}]", "heap[{ref}] = {value}"),
     Holder("with_default({value})", "{ref}()[0]", "{ref}()[0] = {value}"),
     Holder("with_methods({value})", "{ref}.get()", "{ref}.put({value})"),
-    Holder("coroutine({value})", "next({ref})", "{ref}.send([{value}])"),
+    Holder("coroutine({value})", "{ref}.send([])", "{ref}.send([{value}])"),
     Holder("cell_of({value})", "{ref}.cell_contents", "{ref}.cell_contents = {value}"),
 )
 _OWN = Holder("{value}.clone()", "{ref}", "{ref}")
