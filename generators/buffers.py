@@ -210,7 +210,7 @@ class _Updates:
 
     def _closure(self) -> n.Expr:
         kinds: tuple[Type, ...] = (self._ref, self._ref, self._ref, self._value, _COUNTER)
-        params = tuple([self._new(self._choose.one_of(kinds)) for _ in range(self._choose.below(3))])
+        params = tuple([self._new(self._choose.one_of(kinds)) for _ in range(self._choose.below(4))])
         outer = self._scope, self._bindings
         self._scope, self._bindings, self._inside = [*self._scope, *params], [], True
         try:
@@ -225,4 +225,7 @@ class _Updates:
             self._bind(self._closure())
         callee = self._variable(lambda each: isinstance(each, FuncType))
         assert isinstance(callee.type, FuncType)
+        # Twice in a row, a call often has the same code and sizes, and only other refs.
+        if self._choose.chance(0.5):
+            self._bind(n.Call(callee, tuple(map(self._of, callee.type.params))))
         return n.Call(callee, tuple(map(self._of, callee.type.params)))

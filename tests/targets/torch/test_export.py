@@ -63,13 +63,13 @@ def test_generated_programs_mean_what_they_do_here(plain):
 def test_every_spelling_of_a_ref_keeps_the_order_of_reads_and_writes(plain):
     module = parse(COUNTER)
     expected = interpret(module, [X])
-    for spelling in range(120):
+    for spelling in range(600):
         assert run_difference(expected, run(plain, module, spelling, [X])) is None, spelling
 
 
 def test_refs_are_spelled_in_all_the_promised_ways():
     module = parse(COUNTER)
-    text = "".join(to_python(module, Style(spelling)).text for spelling in range(120))
+    text = "".join(to_python(module, Style(spelling)).text for spelling in range(600))
     for way in (
         "nonlocal own",
         "s.value =",

@@ -25,7 +25,12 @@ _CLASSES = (
 # Templates for what becomes of a value. Besides these, it may be assigned to a name.
 RETURN, DROP = "return {}", "{}"
 # How a function gives its result, and the decorator that makes it return that.
-_ENDINGS = (*[(RETURN, "")] * 14, ("yield {}", "first_yielded"), ("raise Result({})", "catching"))
+_ENDINGS = (
+    *[(RETURN, "")] * 21,
+    *[(RETURN, each) for each in ("delegating", "on_demand", "mapped", "as_module")],
+    *[("yield {}", each) for each in ("first_yielded", "in_context")],
+    ("raise Result({})", "catching"),
+)
 # What binds a function's first parameters to the values that it captures.
 _BINDERS = ("partial", "Closure", "bound_method")
 

@@ -37,6 +37,7 @@ _ON_INTEGERS = {
     "divide": "int({0} / {1})",
     "mod": "int(math.fmod({0}, {1}))",
 }
+_ON_TRUTHS = {"logical_and": "min({0}, {1})", "logical_or": "max({0}, {1})"}
 # With a Python number first, these call the tensor's reflected method.
 _REFLECTED = {name: f"({{0}} {sign} {{1}})" for name, sign in INFIX.items()}
 _REFLECTED_ON_INTEGERS = {name: _ON_INTEGERS[name] for name in ("floor_divide", "floor_mod")}
@@ -116,6 +117,10 @@ class Operators:
         given, made = tensor_of(call.args[0]).dtype if call.args else "", tensor_of(call).dtype
         if call.op == "cast":
             return {"int32": "int({0})", "bool": "bool({0})", "float64": "float({0})"}[made]
+        if call.op == "where" and given == "bool":
+            return "chosen({0}, {1}, {2})"
+        if call.op in _ON_TRUTHS and self._writer.style.sometimes("truths as numbers", 3):
+            return _ON_TRUTHS[call.op]
         return _ON_NUMBERS.get(call.op) or (_ON_INTEGERS.get(call.op) if given == "int32" else None)
 
     def _reflected(self, call: n.OpCall) -> str | None:

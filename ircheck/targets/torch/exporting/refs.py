@@ -54,6 +54,17 @@ _HOLDERS = (
     Holder("with_methods({value})", "{ref}.get()", "{ref}.put({value})"),
     Holder("coroutine({value})", "{ref}.send([])", "{ref}.send([{value}])"),
     Holder("cell_of({value})", "{ref}.cell_contents", "{ref}.cell_contents = {value}"),
+    Holder("with_dict({value})", "{ref}[0].value", "{ref}[1]['value'] = {value}"),
+    Holder("with_instance({value})", "{ref}[1].values[0]", "{ref}[0].values = ({value},)"),
+    Holder("in_defaults({value})", "{ref}()", "{ref}.__defaults__ = ({value},)"),
+    Holder("in_keywords({value})", "{ref}()", "{ref}.__kwdefaults__['value'] = {value}"),
+    Holder("in_partial({value})", "{ref}()", "{ref}.keywords['value'] = {value}"),
+    Holder("Table(value={value})", "{ref}['value']", "merge({ref}, {value})"),
+    Holder("Stack([{value}])", "{ref}[0]", "{ref}.insert(0, {value})"),
+    Holder("Result({value})", "{ref}.args[0]", "{ref}.args = ({value},)"),
+    Holder("Ref({value})", "{ref}.value", "{ref}.__dict__ = {{'value': {value}}}"),
+    Holder("on_function({value})", "{ref}.value", "vars({ref})['value'] = {value}"),
+    Holder("on_tensor({value})", "{ref}.__dict__['value']", "{ref}.value = {value}"),
 )
 _OWN = Holder("{value}.clone()", "{ref}", "{ref}")
 # The last few are pairs of tensors that overlap: one is written, and the other read.
