@@ -16,7 +16,7 @@ from ircheck.targets.interface import EVERYTHING, FEATURES, Executable, Support,
 from ircheck.targets.kit import Backend, Format, FormatPass, Reproducer
 from ircheck.targets.torch import errors
 from ircheck.targets.torch.dialect import DIALECT
-from ircheck.targets.torch.exporting import to_python
+from ircheck.targets.torch.exporting import SPELLING_SWITCHES, to_python
 from ircheck.targets.torch.exporting.style import Style
 from ircheck.targets.torch.program import GraphPass, Program
 from ircheck.targets.torch.running import Running, is_rewritten
@@ -143,7 +143,7 @@ class Torch(Format[Program]):
         return built_together(dict(chosen))
 
     def switches(self, name: str) -> Sequence[str]:
-        return INDUCTOR_SWITCHES if name == INDUCTOR else ()
+        return INDUCTOR_SWITCHES if name == INDUCTOR else SPELLING_SWITCHES if name in STAGES else ()
 
     def finer_switches(self, name: str) -> Sequence[str]:
         return operator_switches(name)
@@ -154,6 +154,8 @@ class Torch(Format[Program]):
         return subject
 
     def how_to_switch_off(self, name: str, switch: str) -> str:
+        if switch in SPELLING_SWITCHES:
+            return f"it is right if the program is written without the spelling {switch}"
         return advice(switch)
 
     def explain(self, error: Exception) -> Exception:
@@ -186,6 +188,9 @@ def _text(program: Program) -> str:
 def _build(stage: Stage, program: Program, source: Module) -> Executable:
     if stage.name != DYNAMO and any(each.level != "dynamo" for each in program.passes):
         raise Unsupported(f"a back end or a pass on ATen graphs runs only with --target {DYNAMO}")
+    if plainer := stage.switched_off.intersection(SPELLING_SWITCHES):
+        style = Style(program.style.number, plainer)
+        program = Program(program.module, style, to_python(program.module, style), program.passes)
     return Running(program, stage)
 
 

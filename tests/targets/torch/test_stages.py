@@ -42,7 +42,7 @@ def planted():
 
 
 def spelling_with(module, *wanted, numbers=False):
-    sources = ((number, to_python(module, Style(number))) for number in range(1_000))
+    sources = ((number, to_python(module, Style(number))) for number in range(5_000))
     fitting = ((number, x) for number, x in sources if not x.options and bool(x.numbers) == numbers)
     return next(number for number, x in fitting if all(each in x.text for each in wanted))
 
@@ -135,7 +135,7 @@ def test_a_dropped_guard_is_blamed_on_dynamo_and_keeps_both_calls(format_, plant
     with monkeypatch.context() as patch:
         planted.drop_guard(patch.setattr)
         failure, script = reduced(module, inputs, Route(targets=("torch-aot",), spelling=spelling))
-        assert failure.symptom == "torch-dynamo: wrong-result"
+        assert failure.symptom == "torch-dynamo: wrong-result by scalars-as-numbers"
         assert len(failure.suspect.inputs) == 2
         assert "tanh" not in script
         with pytest.raises(AssertionError, match="expected"):
@@ -165,3 +165,17 @@ def test_a_crash_is_named_by_where_it_arose_and_a_refusal_is_no_crash(format_):
     assert isinstance(crash, Fault)
     assert crash.cause == "in erase_node, Tried to erase Node"
     assert isinstance(raised(lambda x: x + 1 if x.sum() > 0 else x, "eager"), Unsupported)
+
+
+def test_a_failure_that_needs_a_spelling_is_named_after_it(monkeypatch):
+    variable = torch._dynamo.variables.ListVariable
+    call_method = variable.call_method
+
+    def without_appending(self, tx, name, args, kwargs):
+        return call_method(self, tx, *(("copy", []) if name == "append" else (name, args)), kwargs)
+
+    monkeypatch.setattr(variable, "call_method", without_appending)
+    module = parse(MAIN.format("let %r = ref(%x); ref_write(%r, negative(%x)); ref_read(%r)"))
+    spelling = spelling_with(module, "r = [x]", "r.append(", "@compiled\ndef main")
+    failure, _ = reduced(module, [(X,)], Route(targets=("torch-dynamo",), spelling=spelling))
+    assert failure.symptom == "torch-dynamo: wrong-result by ref-as-list-end"

@@ -13,6 +13,7 @@ from ircheck.targets.kit.scripts import tuple_code
 from ircheck.targets.torch.exporting.in_place import InPlace
 from ircheck.targets.torch.exporting.operators import Operators
 from ircheck.targets.torch.exporting.refs import VARIABLE, Refs
+from ircheck.targets.torch.exporting.style import Ways
 from ircheck.targets.torch.exporting.writer import Writer
 from ircheck.targets.torch.spellings.code import is_static
 
@@ -25,12 +26,17 @@ _CLASSES = (
 # Templates for what becomes of a value. Besides these, it may be assigned to a name.
 RETURN, DROP = "return {}", "{}"
 # How a function gives its result, and the decorator that makes it return that.
-_ENDINGS = (
-    *[(RETURN, "")] * 21,
-    *[(RETURN, each) for each in ("delegating", "on_demand", "mapped", "as_module")],
-    *[("yield {}", each) for each in ("first_yielded", "in_context")],
-    ("raise Result({})", "catching"),
-)
+_ENDINGS = {
+    "return": (RETURN, ""),
+    "yield": ("yield {}", "first_yielded"),
+    "yield-from": (RETURN, "delegating"),
+    "context": ("yield {}", "in_context"),
+    "raise": ("raise Result({})", "catching"),
+    "getattr": (RETURN, "on_demand"),
+    "map": (RETURN, "mapped"),
+    "module": (RETURN, "as_module"),
+}
+ENDING = Ways("result-from", _ENDINGS, 21)
 # What binds a function's first parameters to the values that it captures.
 _BINDERS = ("partial", "Closure", "bound_method")
 
@@ -77,7 +83,7 @@ class Functions:
             defaults = ["*"] * (way == "keywords") + [f"{x}={x}" for x in bound]
             params = [*bound, *params] if way in _BINDERS else [*params, *defaults]
         is_inner = function not in self._compiled and name != self.globals["main"]
-        ending, decorator = self._style.pick("ending", *_ENDINGS) if is_inner else _ENDINGS[0]
+        ending, decorator = _ENDINGS[self._style.way(ENDING) if is_inner else "return"]
         outer, self._in_compiled = self._in_compiled, self._in_compiled or function in self._compiled
         writer.lines += ["@compiled"] * (function in self._compiled) + [f"@{decorator}"] * bool(decorator)
         with writer.under(f"def {name}({', '.join(params)}):"):

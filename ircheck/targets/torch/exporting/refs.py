@@ -10,7 +10,7 @@ from ircheck.ir.traverse import walk, written_types
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import RefType, TensorType, Type, TypeVar, walk_type
 from ircheck.targets.torch.exporting.operators import is_number
-from ircheck.targets.torch.exporting.style import Style
+from ircheck.targets.torch.exporting.style import Style, Ways
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,67 +27,71 @@ def _attribute(kind: str) -> Holder:
 
 
 VARIABLE = Holder("{value}", "{ref}", "{ref} = {value}")
-_HOLDERS = (
-    _attribute("Ref"),
-    Holder("[{value}]", "{ref}[0]", "{ref}[0] = {value}"),
-    Holder("accessors({value})", "{ref}[0]()", "{ref}[1]({value})"),
-    Holder("{{'value': {value}}}", "{ref}['value']", "{ref}['value'] = {value}"),
-    Holder("dict(value={value})", "{ref}.get('value')", "{ref}.update(value={value})"),
-    Holder("[{value}]", "{ref}[-1]", "{ref}.append({value})"),
-    _attribute("SlotRef"),
-    _attribute("PropertyRef"),
-    _attribute("ModuleRef"),
-    _attribute("DescriptorRef"),
-    _attribute("ForwardingRef"),
-    _attribute("on_function"),
-    _attribute("on_tensor"),
-    _attribute("on_class"),
-    Holder("SimpleNamespace(value={value})", "{ref}.value", "setattr({ref}, 'value', {value})"),
-    Holder("Ref({value})", "vars({ref})['value']", "{ref}.value = {value}"),
-    Holder("Ref({value})", "{ref}.value", "{ref}.__dict__['value'] = {value}"),
-    Holder("[{value}]", "next(iter({ref}))", "{ref}[:] = [{value}]"),
-    Holder("deque([{value}], 1)", "{ref}[0]", "{ref}.append({value})"),
-    Holder("OrderedDict(value={value})", "{ref}['value']", "{ref}['value'] = {value}"),
-    Holder("with_view({value})", "list({ref}[1])[0]", "{ref}[0]['value'] = {value}"),
-    Holder("allocated({value})", "heap[{ref}]", "heap[{ref}] = {value}"),
-    Holder("with_default({value})", "{ref}()[0]", "{ref}()[0] = {value}"),
-    Holder("with_methods({value})", "{ref}.get()", "{ref}.put({value})"),
-    Holder("coroutine({value})", "{ref}.send([])", "{ref}.send([{value}])"),
-    Holder("cell_of({value})", "{ref}.cell_contents", "{ref}.cell_contents = {value}"),
-    Holder("with_dict({value})", "{ref}[0].value", "{ref}[1]['value'] = {value}"),
-    Holder("with_instance({value})", "{ref}[1].values[0]", "{ref}[0].values = ({value},)"),
-    Holder("in_defaults({value})", "{ref}()", "{ref}.__defaults__ = ({value},)"),
-    Holder("in_keywords({value})", "{ref}()", "{ref}.__kwdefaults__['value'] = {value}"),
-    Holder("in_partial({value})", "{ref}()", "{ref}.keywords['value'] = {value}"),
-    Holder("Table(value={value})", "{ref}['value']", "merge({ref}, {value})"),
-    Holder("Stack([{value}])", "{ref}[0]", "{ref}.insert(0, {value})"),
-    Holder("Result({value})", "{ref}.args[0]", "{ref}.args = ({value},)"),
-    Holder("Ref({value})", "{ref}.value", "{ref}.__dict__ = {{'value': {value}}}"),
-    Holder("on_function({value})", "{ref}.value", "vars({ref})['value'] = {value}"),
-    Holder("on_tensor({value})", "{ref}.__dict__['value']", "{ref}.value = {value}"),
-)
-_OWN = Holder("{value}.clone()", "{ref}", "{ref}")
+_HOLDERS = {
+    "attribute": _attribute("Ref"),
+    "list-item": Holder("[{value}]", "{ref}[0]", "{ref}[0] = {value}"),
+    "closures": Holder("accessors({value})", "{ref}[0]()", "{ref}[1]({value})"),
+    "dict-item": Holder("{{'value': {value}}}", "{ref}['value']", "{ref}['value'] = {value}"),
+    "dict-update": Holder("dict(value={value})", "{ref}.get('value')", "{ref}.update(value={value})"),
+    "list-end": Holder("[{value}]", "{ref}[-1]", "{ref}.append({value})"),
+    "slot": _attribute("SlotRef"),
+    "property": _attribute("PropertyRef"),
+    "module-attribute": _attribute("ModuleRef"),
+    "descriptor": _attribute("DescriptorRef"),
+    "getattr": _attribute("ForwardingRef"),
+    "function-attribute": _attribute("on_function"),
+    "tensor-attribute": _attribute("on_tensor"),
+    "class-attribute": _attribute("on_class"),
+    "namespace": Holder("SimpleNamespace(value={value})", "{ref}.value", "setattr({ref}, 'value', {value})"),
+    "vars": Holder("Ref({value})", "vars({ref})['value']", "{ref}.value = {value}"),
+    "own-dict": Holder("Ref({value})", "{ref}.value", "{ref}.__dict__['value'] = {value}"),
+    "list-slice": Holder("[{value}]", "next(iter({ref}))", "{ref}[:] = [{value}]"),
+    "deque": Holder("deque([{value}], 1)", "{ref}[0]", "{ref}.append({value})"),
+    "ordered-dict": Holder("OrderedDict(value={value})", "{ref}['value']", "{ref}['value'] = {value}"),
+    "dict-view": Holder("with_view({value})", "list({ref}[1])[0]", "{ref}[0]['value'] = {value}"),
+    "global-list": Holder("allocated({value})", "heap[{ref}]", "heap[{ref}] = {value}"),
+    "mutable-default": Holder("with_default({value})", "{ref}()[0]", "{ref}()[0] = {value}"),
+    "local-class": Holder("with_methods({value})", "{ref}.get()", "{ref}.put({value})"),
+    "coroutine": Holder("coroutine({value})", "{ref}.send([])", "{ref}.send([{value}])"),
+    "cell": Holder("cell_of({value})", "{ref}.cell_contents", "{ref}.cell_contents = {value}"),
+    "held-dict": Holder("with_dict({value})", "{ref}[0].value", "{ref}[1]['value'] = {value}"),
+    "inherited": Holder("with_instance({value})", "{ref}[1].values[0]", "{ref}[0].values = ({value},)"),
+    "defaults": Holder("in_defaults({value})", "{ref}()", "{ref}.__defaults__ = ({value},)"),
+    "kwdefaults": Holder("in_keywords({value})", "{ref}()", "{ref}.__kwdefaults__['value'] = {value}"),
+    "partial": Holder("in_partial({value})", "{ref}()", "{ref}.keywords['value'] = {value}"),
+    "dict-subclass": Holder("Table(value={value})", "{ref}['value']", "merge({ref}, {value})"),
+    "list-subclass": Holder("Stack([{value}])", "{ref}[0]", "{ref}.insert(0, {value})"),
+    "exception": Holder("Result({value})", "{ref}.args[0]", "{ref}.args = ({value},)"),
+    "new-dict": Holder("Ref({value})", "{ref}.value", "{ref}.__dict__ = {{'value': {value}}}"),
+    "function-dict": Holder("on_function({value})", "{ref}.value", "vars({ref})['value'] = {value}"),
+    "tensor-dict": Holder("on_tensor({value})", "{ref}.__dict__['value']", "{ref}.value = {value}"),
+}
+_OWN = "own-tensor"
 # The last few are pairs of tensors that overlap: one is written, and the other read.
-_STORAGES = (
-    *[_OWN] * 4,
-    *[Holder(f"{way}({{value}})", "{ref}", "{ref}") for way in ("row_holding", "column_holding", "pooled")],
-    Holder("BufferRef({value})", "{ref}.value", "{ref}.value"),
-    Holder("with_base({value})", "{ref}[0][1]", "{ref}[1]"),
-    Holder("with_base({value})", "{ref}[1]", "{ref}[0][1]"),
-    Holder("windows({value})", "{ref}[0][1]", "{ref}[1][0]"),
-    Holder("with_detached({value})", "{ref}[0]", "{ref}[1]"),
-)
-_STORES = (
-    *["{ref}.copy_({value})"] * 2,
-    "{ref}[...] = {value}",
-    "torch._foreach_copy_([{ref}], [{value}])",
-    "{ref}.data.copy_({value})",
-)
+_STORAGES = {
+    _OWN: Holder("{value}.clone()", "{ref}", "{ref}"),
+    "row": Holder("row_holding({value})", "{ref}", "{ref}"),
+    "column": Holder("column_holding({value})", "{ref}", "{ref}"),
+    "pool": Holder("pooled({value})", "{ref}", "{ref}"),
+    "buffer": Holder("BufferRef({value})", "{ref}.value", "{ref}.value"),
+    "view": Holder("with_base({value})", "{ref}[0][1]", "{ref}[1]"),
+    "base": Holder("with_base({value})", "{ref}[1]", "{ref}[0][1]"),
+    "windows": Holder("windows({value})", "{ref}[0][1]", "{ref}[1][0]"),
+    "detached": Holder("with_detached({value})", "{ref}[0]", "{ref}[1]"),
+}
+_STORES = {
+    "copy": "{ref}.copy_({value})",
+    "index": "{ref}[...] = {value}",
+    "foreach": "torch._foreach_copy_([{ref}], [{value}])",
+    "data": "{ref}.data.copy_({value})",
+    "set": "{ref}.set_({value}.clone(memory_format=torch.contiguous_format))",
+    "new-data": "{ref}.data = {value}.clone(memory_format=torch.contiguous_format)",
+}
 # These give the tensor other memory, which its views would not see.
-_REPLACEMENTS = (
-    "{ref}.set_({value}.clone(memory_format=torch.contiguous_format))",
-    "{ref}.data = {value}.clone(memory_format=torch.contiguous_format)",
-)
+_REPLACEMENTS = ("set", "new-data")
+HOLDER = Ways("ref-as", _HOLDERS, 3)
+STORAGE = Ways("ref-in", _STORAGES, 4)
+STORE = Ways("write-as", _STORES, 2)
 
 
 class Refs:
@@ -96,9 +100,10 @@ class Refs:
     def __init__(self, module: n.Module, style: Style) -> None:
         nodes = [node for function in module.functions.values() for node in walk(function)]
         self._numbers = style.numbers
-        self._holder = style.pick("holder", *_HOLDERS)
-        self.storage = storage = style.pick("storage", *_STORAGES)
-        store = style.pick("store", *_STORES, *_REPLACEMENTS * (storage is _OWN))
+        self._holder = _HOLDERS[style.way(HOLDER)]
+        self.storage = storage = _STORAGES[style.way(STORAGE)]
+        unfit = style.way(STORE) in _REPLACEMENTS and style.way(STORAGE) != _OWN
+        store = _STORES["copy" if unfit else style.way(STORE)]
         self._tensor = Holder(storage.new, f"{storage.read}.clone()", store.replace("{ref}", storage.write))
         # Tensors with fewer axes are not written in place.
         self._least_rank = style.pick("in place refs", math.inf, 0, 1, 1)

@@ -4,6 +4,7 @@ A choice depends on the number and on what is asked, never on a place in the pro
 leaves the rest as it was.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -25,8 +26,31 @@ _CALLS = (
 
 
 @dataclass(frozen=True, slots=True)
+class Ways:
+    """A choice that a failure can be laid on. The first name is the plain way, and is drawn `weight` times."""
+
+    key: str
+    names: Collection[str]
+    weight: int
+
+    @property
+    def switches(self) -> list[str]:
+        return [f"{self.key}-{name}" for name in self.names][1:]
+
+
+SCALARS = Ways("scalars-as", ("tensors", "numbers"), 2)
+
+
+@dataclass(frozen=True, slots=True)
 class Style:
     number: int = 0
+    # The switches of the ways that are not to be taken.
+    without: frozenset[str] = frozenset()
+
+    def way(self, ways: Ways) -> str:
+        plain, *others = ways.names
+        name = self.pick(ways.key, *[plain] * ways.weight, *others)
+        return plain if f"{ways.key}-{name}" in self.without else name
 
     def pick(self, key: str, *options: T) -> T:
         return SeededChoices(f"{self.number} {key}").one_of(options) if self.number else options[0]
@@ -49,7 +73,9 @@ class Style:
     @property
     def numbers(self) -> tuple[str, ...]:
         """The dtypes whose scalars are Python's own numbers."""
-        return self.pick("numbers", (), (), (), ("int32", "bool"), ("int32", "bool", "float64"))
+        if self.way(SCALARS) == "tensors":
+            return ()
+        return self.pick("numbers", ("int32", "bool"), ("int32", "bool", "float64"))
 
     @property
     def calls(self) -> tuple[str, ...]:
