@@ -122,3 +122,8 @@ def test_a_shift_drops_high_bits_even_where_scalars_are_python_numbers(plain):
 def test_a_size_is_inferred_beside_an_empty_axis(plain):
     module = parse("def @main(%x: Tensor[(?, 6), float32]) { reshape(%x, newshape=[0, 2, -1]) }")
     assert run(plain, module, 0, [np.zeros((0, 6), "float32")]).result().shape == (0, 2, 3)
+
+
+def test_a_value_with_no_tensor_in_it_can_be_shown(plain):
+    module = parse("def @main(%x: int32) { debug(()); %x }")
+    assert run(plain, module, 0, [np.array(1, "int32")]).debug == ((),)

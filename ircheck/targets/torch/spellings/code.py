@@ -24,7 +24,9 @@ def template(*ways: str, when: Callable[[n.OpCall], bool] = lambda call: True, t
     """In each way, `{0}` is the first operand, `{axis}` an attribute, and `{T}` the result's dtype."""
 
     def write(picker: Picker, call: n.OpCall, *operands: str) -> str:
-        return picker.pick(call.op, *ways).format(*operands, **call.attrs, T=dtype_code(call))
+        way = picker.pick(call.op, *ways)
+        # What `debug` is given need not hold a tensor.
+        return way.format(*operands, **call.attrs, T=dtype_code(call) if "{T}" in way else "")
 
     return Spelling(write, when, theirs)
 
