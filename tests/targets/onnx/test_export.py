@@ -1,5 +1,6 @@
 # ruff: noqa: E402
 from collections import Counter
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -176,6 +177,7 @@ def test_a_call_may_become_an_operator_that_we_lack(body, operator):
 
 LESS_ZERO = 'cast(cast(abs(%x), dtype="uint8"), dtype="float32") - 3f'
 MATRICES = "reshape(%x, newshape=[4, 3, 3])"
+NORMALIZED = f"let %g = max(%x, axis=[0, 1, 2]); nn.layer_norm({MATRICES}, %g, %g)"
 
 
 @pytest.mark.parametrize(
@@ -190,6 +192,16 @@ MATRICES = "reshape(%x, newshape=[4, 3, 3])"
         ("%x / sum(abs(%x), axis=[1], keepdims=True)", "LpNormalization", 1, "p"),
         ("where(%x > 0f, %x, (exp(%x) - 1f) * 0.5f)", "Elu", 1, "alpha"),
         ("where(%x > 0.5f, %x, 0f)", "ThresholdedRelu", 1, "alpha"),
+        ("reverse(cumsum(reverse(%x, axis=2), axis=-2, exclusive=True), axis=2)", "CumSum", 2, "reverse"),
+        ("reverse(%x, axis=1)", "ReverseSequence", 2, "time_axis"),
+        ("reverse(%x, axis=-1)", "Gather", 2, "axis"),
+        ("strided_slice(%x, begin=[0], end=[3], strides=[2], axes=[3])", "Compress", 2, "axis"),
+        ("strided_slice(%x, begin=[1], end=[2], axes=[2])", "Pad", 2, "mode"),
+        ("tile(%x, reps=[2, 3])", "Pad", 2, "mode"),
+        ("repeat(%x, repeats=3, axis=2)", "Resize", 3, "nearest_mode"),
+        ("sqrt(sum(%x * %x, axis=[2, 3], keepdims=True))", "GlobalLpPool", 1, "p"),
+        (NORMALIZED, "InstanceNormalization", 3, "epsilon"),
+        (NORMALIZED, "GroupNormalization", 3, "num_groups"),
         (f"nn.conv2d({LESS_ZERO}, {LESS_ZERO})", "ConvInteger", 4, "kernel_shape"),
     ],
 )
@@ -237,3 +249,11 @@ def test_no_inner_type_says_that_a_slice_keeps_an_open_size():
         sliced = {node.output[0] for node in model.graph.node if node.op_type == "Slice"}
         for each in [each for each in model.graph.value_info if each.name in sliced]:
             assert given not in each.type.tensor_type.shape.dim
+
+
+@pytest.mark.parametrize(("rows", "said"), [("1", False), ("n", False), ("2", True)])
+def test_a_dilated_window_that_may_hold_only_padding_is_declined(rows, said):
+    pool = "nn.avg_pool2d(%x, pool_size=[2, 2], padding=[1, 1], dilation=[2, 2])"
+    module = parse(f"def @main(%x: Tensor[(1, 1, {rows}, 5), float32]) {{ {pool} }}")
+    with nullcontext() if said else pytest.raises(Unsupported):
+        ONNX.export(module)

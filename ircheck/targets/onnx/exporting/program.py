@@ -32,7 +32,8 @@ _OPSETS = (PLAIN_OPSET, *range(10, _NEWEST_OPSET + 1), 11, 11, 12, 13, 13, 14, 1
 # Each of these can say all that the dialect allows.
 _ABLE_OPSETS = (PLAIN_OPSET, 19, 20, 22, 23)
 # Where a model leaves open sizes that our program fixes, as one with a dynamic batch does.
-_OPENINGS = ("nowhere",) * 12 + ("outputs",) * 2 + ("first axis",) * 3 + ("some axes",) * 2 + ("every axis",)
+# The checker cannot see a wrong shape there, so such a bug is silent.
+_OPENINGS = ("nowhere",) * 8 + ("outputs",) * 4 + ("first axis",) * 5 + ("some axes",) * 2 + ("every axis",)
 _DOMAIN = "local"
 _FIRST_IR_WITH_FUNCTIONS = 8
 _ONLY_TENSORS = "ONNX has no closures, references, data types or type parameters"

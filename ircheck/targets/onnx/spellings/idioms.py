@@ -224,6 +224,13 @@ def _in_bytes(W: Writer, found: Found) -> Tensor | None:
     )
 
 
+def _lp_pool(W: Writer, found: Found) -> Tensor | None:
+    x, call = found["x"], found["sum"].call
+    assert call
+    spatial = sorted(each % x.rank for each in axes_of(call)) == list(range(2, x.rank)) and x.rank > 2
+    return W("GlobalLpPool", x, p=2) if spatial and call.attrs["keepdims"] and 0 not in x.shape else None
+
+
 _SQUARES = (_mul("x", "x"), ("power", "x", 2.0))
 _CUBES = (("power", "x", 3.0), _mul(_mul("x", "x"), "x"))
 _TANH_SCALE, _CUBE_SCALE = math.sqrt(2 / math.pi), 0.044715
@@ -267,6 +274,7 @@ _idiom(
     *[_mul(_mul("x", ("rsqrt", each)), "y") for each in _MEAN_SQUARES],
     write=_rms_norm,
 )
+_idiom("GlobalLpPool", *[("sqrt", ("sum", each)) for each in _SQUARES], write=_lp_pool)
 _reduction("ReduceL2", *[("sqrt", ("sum", each)) for each in _SQUARES])
 _reduction("ReduceSumSquare", *[("sum", each) for each in _SQUARES])
 _reduction("ReduceL1", ("sum", ("abs", "x")))

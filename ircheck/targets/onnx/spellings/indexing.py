@@ -12,7 +12,15 @@ from ircheck.ops.families.index import slices_of
 from ircheck.ops.layout import BEYOND_ANY_SIZE
 from ircheck.targets.kit.spelling import Spelling, tensor_of
 from ircheck.targets.onnx.spellings.elementwise import copied
-from ircheck.targets.onnx.spellings.sizes import FAR, fits_attribute, flattened, scalar, size, sizes_of
+from ircheck.targets.onnx.spellings.sizes import (
+    FAR,
+    fits_attribute,
+    flattened,
+    is_static,
+    scalar,
+    size,
+    sizes_of,
+)
 from ircheck.targets.onnx.spellings.tensor import NeedsNewerOpset, Tensor
 
 if TYPE_CHECKING:
@@ -72,7 +80,27 @@ def _slice(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     if of_shape and W.has("Shape", name="start") and W.chance("Shape"):
         stop = None if cuts[0].end >= x.operands[0].rank and not W.chance("far end", 0.1) else cuts[0].end
         return W.cast(W("Shape", x.operands[0], start=cuts[0].begin, end=stop), x.dtype)
+    if len(cuts) == 1 and not trims and (picked := _picked(W, x, cuts[0])):
+        return picked
     return _sliced(W, _sliced(W, x, cuts, x.rank), trims, x.rank) if cuts else copied(W, x)
+
+
+def _picked(W: Writer, x: Tensor, cut: _Cut) -> Tensor | None:
+    """At times, a slice of a fixed size is left to another operator."""
+    length, axis = x.shape[cut.axis], W.axis(cut.axis, x.rank)
+    if not isinstance(length, int) or not (kept := range(length)[cut.begin : cut.end : cut.step]):
+        return None
+    if W.chance("Gather", 0.06):
+        shift = length * (W.opset > 10 and W.chance("from the end", 0.3))
+        start = W.constant(kept.start - shift, "int64")
+        return W("Gather", x, W("Range", start, kept.stop - shift, kept.step), axis=axis)
+    if cut.step > 0 and W.may("Compress", x.dtype, 0.03):
+        last = length if W.chance("whole mask") else kept[-1] + 1
+        return W("Compress", x, W.constant([at in kept for at in range(last)], "bool"), axis=axis)
+    if cut.step == 1 and W.may("Pad", x.dtype, 0.04):
+        crop = (-kept.start, kept.stop - length)
+        return padded(W, x, [crop if at == cut.axis else (0, 0) for at in range(x.rank)])
+    return None
 
 
 def _can_slice(call: OpCall) -> bool:
@@ -82,7 +110,25 @@ def _can_slice(call: OpCall) -> bool:
 
 
 def _reverse(W: Writer, call: OpCall, x: Tensor) -> Tensor:
-    return _sliced(W, x, [_Cut(-1, -FAR, call.attrs["axis"] % x.rank, -1)], x.rank)
+    axis = call.attrs["axis"] % x.rank
+    if x.call and x.call.op == "cumsum" and (summed := _summed_backwards(W, x, axis)):
+        return summed
+    if axis < 2 <= x.rank and is_static(x.shape) and all(x.shape) and W.may("ReverseSequence", x.dtype, 0.1):
+        lengths = W("Expand", size(W, x.shape[axis]), size(W, x.shape[1 - axis]))
+        return W("ReverseSequence", x, lengths, time_axis=axis, batch_axis=1 - axis)
+    cut = _Cut(-1, -FAR, axis, -1)
+    return _picked(W, x, cut) or _sliced(W, x, [cut], x.rank)
+
+
+def _summed_backwards(W: Writer, sums: Tensor, axis: int) -> Tensor | None:
+    """For a running sum between two reversals."""
+    [terms], call = sums.operands, sums.call
+    if not (call and terms.call and terms.call.op == "reverse" and terms.dtype == sums.dtype):
+        return None
+    if any(each.attrs["axis"] not in (axis, axis - sums.rank) for each in (call, terms.call)):
+        return None
+    along = W.constant(W.axis(axis, sums.rank), "int64")
+    return W("CumSum", terms.operands[0], along, exclusive=call.attrs["exclusive"], reverse=1)
 
 
 def _indices(W: Writer, indices: Tensor, length: Dim) -> Tensor:
@@ -133,6 +179,8 @@ def _scatter(W: Writer, call: OpCall, x: Tensor, indices: Tensor, updates: Tenso
         raise NeedsNewerOpset(f"ScatterElements with {reduction}")
     named = {"reduction": None if reduction == "update" else reduction}
     places = _indices(W, indices, x.shape[axis])
+    if W.opset == 10 and reduction == "update":
+        return W("Scatter", x, places, updates, axis=W.axis(axis, x.rank))
     if x.rank == 1 and W.chance("ScatterND"):
         return W("ScatterND", x, W("Unsqueeze", W.cast(places, "int64"), axes=[1]), updates, **named)
     return W("ScatterElements", x, places, updates, axis=W.axis(axis, x.rank), **named)
@@ -141,9 +189,13 @@ def _scatter(W: Writer, call: OpCall, x: Tensor, indices: Tensor, updates: Tenso
 def padded(W: Writer, x: Tensor, widths: Any, value: Tensor | None = None, mode: str = "constant") -> Tensor:
     """With no `value`, it pads with zeros."""
     axes = [axis for axis, pair in enumerate(widths) if any(pair)]
+    if W.chance("every axis", 0.3):
+        axes = list(range(len(widths)))
+    if W.chance("last axes swapped", 0.5):
+        axes[-2:] = axes[:-3:-1]
     listed = (
         [W.axis(each, len(widths)) for each in axes]
-        if axes and W.opset >= 18 and W.chance("axes", 0.3)
+        if axes and W.opset >= 18 and W.chance("axes", 0.4)
         else None
     )
     pads = [widths[axis][side] for side in (0, 1) for axis in (axes if listed else range(len(widths)))]

@@ -11,7 +11,15 @@ from ircheck.ir.nodes import OpCall
 from ircheck.targets.kit.spelling import Spelling, tensor_of
 from ircheck.targets.onnx.spellings.elementwise import reciprocal
 from ircheck.targets.onnx.spellings.reductions import reduced, squared
-from ircheck.targets.onnx.spellings.sizes import along, filled, fits_attribute, shape_of, swapped
+from ircheck.targets.onnx.spellings.sizes import (
+    along,
+    filled,
+    fits_attribute,
+    is_static,
+    shape_of,
+    size,
+    swapped,
+)
 from ircheck.targets.onnx.spellings.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -41,8 +49,9 @@ def _product(W: Writer, call: OpCall, x: Tensor, y: Tensor) -> Tensor:
             return W("Gemm", x, y, transA=flip_x, transB=flip_y)
         if x.shape[:-2] == y.shape[:-2] and W.may("Einsum", dtype, 0.1):
             batch = W.one_of("batch", ("b", "...")) * (rank - 2)
-            equation = f"{batch}{'ji' if flip_x else 'ij'},{batch}{'kj' if flip_y else 'jk'}->{batch}ik"
-            return W("Einsum", x, y, equation=equation)
+            terms = f"{batch}{'ji' if flip_x else 'ij'},{batch}{'kj' if flip_y else 'jk'}"
+            implicit = batch != "b" and W.chance("implicit", 0.3)
+            return W("Einsum", x, y, equation=terms if implicit else f"{terms}->{batch}ik")
     x, y = [swapped(W, each, -1, -2, rank) if flip else each for each, flip in ((x, flip_x), (y, flip_y))]
     return W("MatMulInteger" if in_bytes else "MatMul", x, y)
 
@@ -92,12 +101,32 @@ def _layer_norm(W: Writer, call: OpCall, x: Tensor, gamma: Tensor, beta: Tensor)
     """`LayerNormalization` works in float32, on all the axes from `axis` on."""
     axis, epsilon = call.attrs["axis"], W.constant(call.attrs["epsilon"], x.dtype).number
     whole = W.has("LayerNormalization") and x.dtype != "float64" and axis % x.rank == x.rank - 1
+    if (
+        x.rank == 3
+        and axis % 3 == 2
+        and fits_attribute(epsilon or 0)
+        and (made := _by_instance(W, x, epsilon))
+    ):
+        scale, bias = _affine(W, call, gamma, beta)
+        return W("Add", W("Mul", made, scale), bias)
     if whole and not W.chance("spelled out", 0.4):
         scale, bias = _affine(W, call, gamma, beta)[0], beta if call.attrs["center"] else None
         return W("LayerNormalization", x, scale, bias, axis=W.axis(axis, x.rank), epsilon=epsilon)
     centred = W("Sub", x, reduced(W, "ReduceMean", x, [axis], x.rank, True))
     variance = reduced(W, "ReduceMean", squared(W, centred), [axis], x.rank, True)
     return _normalized(W, call, centred, variance, gamma, beta)
+
+
+def _by_instance(W: Writer, x: Tensor, epsilon: float | None) -> Tensor | None:
+    """At times, an operator for images normalizes the last of three axes."""
+    channels, op = x.shape[1], W.one_of("norm", ("InstanceNormalization", "GroupNormalization"))
+    grouped = op == "GroupNormalization"
+    if not (is_static(x.shape) and all(x.shape) and x.dtype == "float32") or (grouped and W.opset < _SHORTS):
+        return None
+    if not W.chance(op, 0.2):
+        return None
+    ones, zeros = (filled(W, size(W, channels), each, x.dtype) for each in (1, 0))
+    return W(op, x, ones, zeros, epsilon=epsilon, num_groups=channels if grouped else None)
 
 
 def _dropout(W: Writer, call: OpCall, x: Tensor) -> list[Tensor]:

@@ -26,6 +26,16 @@ from ircheck.targets.onnx.spellings.tensor import Tensor
 if TYPE_CHECKING:
     from ircheck.targets.onnx.exporting.writer import Writer
 
+# The ways in which `Resize` by a whole number repeats each element. The last came with opset 19.
+_REPEATING = (
+    ("half_pixel", "round_prefer_floor"),
+    ("asymmetric", "floor"),
+    ("asymmetric", "floor"),
+    ("half_pixel", "round_prefer_ceil"),
+    ("pytorch_half_pixel", "round_prefer_floor"),
+    ("half_pixel_symmetric", "round_prefer_floor"),
+)
+
 
 def _fill(W: Writer, call: OpCall, *operands: Tensor) -> Tensor:
     shape = shape_of(W, operands[0]) if call.op.endswith("_like") else vector(W, call.attrs["shape"])
@@ -104,8 +114,11 @@ def _expand_dims(W: Writer, call: OpCall, x: Tensor) -> Tensor:
 def _transpose(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     reverse = list(range(x.rank))[::-1]
     order = reverse if call.attrs["axes"] is None else [each % x.rank for each in call.attrs["axes"]]
-    if order and W.may("Einsum", x.dtype, 0.06):
+    if order and W.may("Einsum", x.dtype, 0.08):
         letters = [chr(ord("a") + each) for each in order]
+        if W.chance("implicit"):
+            # With no arrow, the result has its letters in alphabetical order.
+            return W("Einsum", x, equation="".join(chr(ord("a") + order.index(at)) for at in range(x.rank)))
         return W("Einsum", x, equation=f"{''.join(sorted(letters))}->{''.join(letters)}")
     absent = not order or (order == reverse and W.chance("absent perm", 0.4))
     return W("Transpose", x, perm=None if absent else order)
@@ -127,6 +140,12 @@ def _tile(W: Writer, call: OpCall, x: Tensor, given: Tensor | None = None) -> Te
     added, missing = count - x.rank, [1] * (x.rank - count)
     if not count and not x.rank:
         return copied(W, x)
+    if given is None and added <= 0 and is_static(x.shape) and all((*x.shape, *call.attrs["reps"])):
+        pairs: Any = zip(x.shape, (*missing, *call.attrs["reps"]), strict=True)
+        extra = [each * (times - 1) for each, times in pairs]
+        if W.opset >= 19 and is_static(extra) and W.may("Pad", x.dtype, 0.15):
+            sides = [extra, [0] * x.rank][:: W.one_of("side", (1, -1))]
+            return W("Pad", x, [*sides[0], *sides[1]], mode="wrap")
     if given is None:
         reps = vector(W, [*missing, *call.attrs["reps"]])
     else:
@@ -138,8 +157,8 @@ def _repeat(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     axis = call.attrs["axis"] % x.rank
     if W.opset >= 13 and call.attrs["repeats"] and 0 not in x.shape and W.may("Resize", x.dtype, 0.3):
         scales = [call.attrs["repeats"] if at == axis else 1 for at in range(x.rank)]
-        floors = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
-        named: dict[str, Any] = floors if W.chance("floor") else {}
+        placing, rounding = W.one_of("sampling", _REPEATING[: None if W.opset >= 19 else -1])
+        named: dict[str, Any] = {"coordinate_transformation_mode": placing, "nearest_mode": rounding}
         sizes, alone = result_sizes(W, call, x), W.opset >= 18 and W.chance("axes", 0.3)
         kept = slice(axis, axis + 1) if alone else slice(None)
         named["axes"] = [W.axis(axis, x.rank)] if alone else None

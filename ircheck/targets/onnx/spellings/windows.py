@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # `MaxPool` takes only floats and bytes. These hold every value of the other dtypes that it can serve.
 _POOLED_AS = {"int16": "float32", "uint16": "float32", "int32": "float64", "uint32": "float64"}
+_STILL = Slide(stride=1, dilation=1, before=0, after=0)
 
 
 def _relaid(W: Writer, x: Tensor, source: str, target: str) -> Tensor:
@@ -74,7 +75,9 @@ def _by_transposed(
         return None
     grouped = w.constant.reshape(groups, outputs // groups, inputs, -1).swapaxes(1, 2)[..., ::-1]
     kernel = W.constant(grouped.reshape(groups * inputs, -1, *taps).copy(), w.dtype)
-    return W("ConvTranspose", x, kernel, bias, group=groups, **_placement(W, cropped, (), taps, False))
+    halves = all(each.before + each.after == reach for each, reach in zip(cropped, reaches, strict=True))
+    named = _placement(W, cropped, [1] * len(taps), taps, halves and any(reaches))
+    return W("ConvTranspose", x, kernel, bias, group=groups, **named)
 
 
 def convolved(
@@ -128,10 +131,19 @@ def _pool(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     pads_first = counts_padding and not ceil_mode and W.chance("Pad", 0.2)
     if pads_first:
         (x, moves), counts_padding = _padded_first(W, x, moves), W.chance("count_include_pad")
+    # The same windows, with one axis fewer or more, meet other kernels.
+    flat = (sizes[0], taps[0], moves[0].before, moves[0].after) == (1, 1, 0, 0) and W.chance("one axis")
+    deep = not flat and W.chance("three axes", 0.12)
+    if flat:
+        x, moves, sizes, taps = W("Squeeze", x, axes=[2]), moves[1:], sizes[1:], taps[1:]
+    if deep:
+        x, moves, sizes, taps = W("Unsqueeze", x, axes=[2]), [_STILL, *moves], (1, *sizes), (1, *taps)
     named = _placement(W, moves, sizes, taps, not (pads_first or ceil_mode))
     if all(each.dilation == 1 for each in moves) and not W.has(op, name="dilations"):
         named.pop("dilations", None)
     made = W(op, x, kernel_shape=list(taps), ceil_mode=ceil_mode, count_include_pad=counts_padding, **named)
+    if flat or deep:
+        made = W("Unsqueeze" if flat else "Squeeze", made, axes=[2])
     return _relaid(W, W.cast(made, dtype), "NCHW", attrs["layout"])
 
 
@@ -147,8 +159,13 @@ def _can_pool(call: OpCall) -> bool:
             return False
         count = slide.stops(size, taps, attrs["ceil_mode"])
         if isinstance(size, int) and isinstance(count, int):
-            if count < 1 or (count - 1) * slide.stride - slide.before >= size:
+            firsts = [at * slide.stride - slide.before for at in range(count)]
+            # A dilated window may step over a short axis.
+            inside = [at if at >= 0 else at % slide.dilation for at in firsts]
+            if count < 1 or max(inside) >= size:
                 return False
+        elif slide.dilation > 1 and slide.before and (slide.after or attrs["ceil_mode"]):
+            return False
         elif attrs["ceil_mode"] and slide.after + slide.stride > (taps - 1) * slide.dilation + 1:
             return False
     return True
