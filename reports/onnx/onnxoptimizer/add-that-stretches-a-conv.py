@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -26,7 +26,7 @@ main () => (float[2,0,1] v3)
    v2 = Conv <dilations: ints = [1], pads: ints = [0, 0], group: int = 1> (v1, c2)
    v3 = Add (v2, c3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -29,7 +29,7 @@ main () => (float[1,1,1] v4, float[1] v5, float[1] v6)
    [Identity_5] v5 = Identity (c7)
    [Identity_6] v6 = Identity (c8)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxoptimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -24,7 +24,7 @@ main () => (float[1,0,1] v1)
 {
    [Concat_1] v1 = Concat <axis: int = -1> (c1, c2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

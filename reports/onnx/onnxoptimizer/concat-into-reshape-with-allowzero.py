@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 27]
@@ -30,7 +30,7 @@ main (float[u1,0] in0) => (float[u2,0,1] v7)
    v6 = Concat <axis: int = 0> (v3, v4, v5)
    v7 = Reshape <allowzero: int = 1> (in0, v6)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

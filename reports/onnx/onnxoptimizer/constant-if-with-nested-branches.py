@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -40,7 +40,7 @@ main (bool in0) => (float v9)
       }>
    }>
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -15,7 +15,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -27,7 +27,7 @@ main () => (float[1] v3)
    [Softmax_2] v2 = Softmax (v1)
    [Log_3] v3 = Log (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -38,7 +39,7 @@ main () => (float[1,1,4,4] v4)
    [Pad_3] v3 = Pad (v1, v2)
    [AveragePool_4] v4 = AveragePool <kernel_shape: ints = [3, 3], strides: ints = [1, 1], pads: ints = [2, 2, 2, 2]> (v3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):
@@ -66,4 +67,20 @@ def run(feeds):
 
 
 result = run({})
-check(result[0], np.array([[[[0.0, 0.0, 0.0, 0.0], [0.5, 0.25, 0.25, 0.0], [0.5, 0.25, 0.25, 0.0], [1.0, 0.5, 0.5, 0.0]]]], "float32"), [[[[1.7e-44, 8.49e-45, 8.49e-45, 1.7e-44], [6.62e-07, 3.31e-07, 3.31e-07, 8.49e-45], [6.62e-07, 3.31e-07, 3.31e-07, 8.49e-45], [1.32e-06, 6.62e-07, 6.62e-07, 1.7e-44]]]])
+check(
+    result[0],
+    np.array(
+        [[[[0.0, 0.0, 0.0, 0.0], [0.5, 0.25, 0.25, 0.0], [0.5, 0.25, 0.25, 0.0], [1.0, 0.5, 0.5, 0.0]]]],
+        "float32",
+    ),
+    [
+        [
+            [
+                [1.7e-44, 8.49e-45, 8.49e-45, 1.7e-44],
+                [6.62e-07, 3.31e-07, 3.31e-07, 8.49e-45],
+                [6.62e-07, 3.31e-07, 3.31e-07, 8.49e-45],
+                [1.32e-06, 6.62e-07, 6.62e-07, 1.7e-44],
+            ]
+        ]
+    ],
+)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 22]
@@ -27,7 +27,7 @@ main () => (float[1,1,2,2] v4)
    [Pad_3] v3 = Pad <mode: string = "constant"> (v1, v2)
    [MaxPool_4] v4 = MaxPool <kernel_shape: ints = [3, 3], ceil_mode: int = 0, auto_pad: string = "SAME_UPPER"> (v3)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxoptimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -36,7 +37,7 @@ main () => (float[v2_0,v2_1,v2_2,v2_3] v2)
    v1 = Pad <pads: ints = [0, 0, 1, 1, 0, 0, 1, 1], value: float = 1> (c1)
    v2 = Conv <strides: ints = [1, 1], dilations: ints = [1, 1], kernel_shape: ints = [1, 1]> (v1, c2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxoptimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 19]
@@ -26,7 +26,7 @@ main () => (int32[2,1,1] v3)
    v2 = Reshape (v1, c3)
    v3 = Neg (v2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxoptimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

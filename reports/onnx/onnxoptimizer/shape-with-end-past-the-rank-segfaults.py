@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -25,7 +25,7 @@ main () => (int32[0] v4)
    v3 = Shape <start: int = 1, end: int = 9> (c1)
    v4 = Cast <to: int = 6> (v3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

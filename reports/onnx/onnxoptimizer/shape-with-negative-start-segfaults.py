@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -30,7 +30,7 @@ main () => (float[3,2] v9) {
    [Concat_8] v8 = Concat <axis: int = 0> (v7, v6)
    [Reshape_9] v9 = Reshape (v5, v8)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxoptimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -46,7 +46,7 @@ main () => (int32 v9)
    }>
    [Add_11] v9 = Add (v4, v8)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

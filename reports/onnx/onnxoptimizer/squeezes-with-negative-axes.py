@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 14]
@@ -26,7 +26,7 @@ main () => (float[2,1] v3)
    [Squeeze_2] v2 = Squeeze (v1, c2)
    [Squeeze_3] v3 = Squeeze (v2, c3)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 13]
@@ -30,7 +30,7 @@ main (float[1,1] in0) => (float[1] v3, float[1] v6, float[1] v9) {
    [Constant_8] v8 = Constant <value: tensor = float[1] {0}> ()
    [MatMul_9] v9 = MatMul (v7, v8)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxoptimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

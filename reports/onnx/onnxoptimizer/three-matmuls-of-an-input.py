@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -36,7 +36,7 @@ main (float[1,1,1] in0, bool in1) => (float[1,1,1] v5, float[1,1,1] v7)
    v6 = Constant <value: tensor = float[1,1,1] {0}> ()
    v7 = MatMul (in0, v6)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -15,7 +15,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -26,7 +26,7 @@ main () => (float[1,1] v2)
    v1 = Transpose (c1)
    v2 = Gemm <transB: int = 1> (c2, v1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxoptimizer
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -36,7 +37,7 @@ main () => (float[1,1,1,3] v2)
    v1 = Pad (c1, c2)
    v2 = MaxPool <kernel_shape: ints = [4, 4], dilations: ints = [1, 1]> (v1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -49,7 +49,7 @@ main () => (int32[0,0,0,1] v6)
    v5 = Constant <value: tensor = int64[4] {1,-2,1,1}> ()
    v6 = Slice (v1, v2, v3, v4, v5)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

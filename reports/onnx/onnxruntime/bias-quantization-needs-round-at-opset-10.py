@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -38,7 +37,7 @@ main () => (uint8[1,1,1,1] v6)
    [QuantizeLinear_3] v5 = QuantizeLinear (v4, c6, c7)
    [Identity_4] v6 = Identity (v5)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -23,8 +23,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -34,7 +33,7 @@ main () => (float[?,?,?,?] v1)
 {
    v1 = MaxPool <kernel_shape: ints = [3, 1], ceil_mode: int = 0, strides: ints = [1, 1], dilations: ints = [2, 2], pads: ints = [0, 0, 0, 0]> (c1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {})

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 22]
@@ -33,7 +32,34 @@ model = onnx.parser.parse_model('''
 main (float[1,16,u1,3] in0) => (float[1,16,u2,2] v1) {
    [AveragePool_1] v1 = AveragePool <kernel_shape: ints = [2, 2], ceil_mode: int = 0, count_include_pad: int = 0, strides: ints = [1, 1], dilations: ints = [1, 1], auto_pad: string = "VALID"> (in0)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
-result = session.run(None, {"in0": np.array([[[[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0]]]], "float32")})
+result = session.run(
+    None,
+    {
+        "in0": np.array(
+            [
+                [
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                    [[0.0, 0.0, 0.0]],
+                ]
+            ],
+            "float32",
+        )
+    },
+)

@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -49,7 +48,7 @@ main (uint8 in0, bool in1) => (uint8 v9)
    }>
    [Identity_10] v9 = Identity (v8)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

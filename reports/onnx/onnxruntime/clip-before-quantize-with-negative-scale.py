@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 15]
@@ -47,7 +47,7 @@ main () => (int8 v4)
    [Clip_3] v3 = Clip (v1, v2, c4)
    [QuantizeLinear_4] v4 = QuantizeLinear (v3, c2, c5)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -12,6 +12,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -34,8 +35,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -47,7 +47,7 @@ main (int8[2,d0,3,4] in0, int8[3,d0,?,2] in1) => (int8[5,3,?,3] v3)
    [ConvInteger_2] v2 = ConvInteger <dilations: ints = [1, 1], auto_pad: string = "VALID"> (v1, in1)
    [Cast_3] v3 = Cast <to: int = 3> (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):
@@ -66,4 +66,16 @@ for graph in (model.graph, *model.functions):
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {"in0": np.zeros((2, 0, 3, 4), "int8"), "in1": np.zeros((3, 0, 2, 2), "int8")})
-check(result[0], np.array([[[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]], [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]], [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]], [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]], [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]]], "int8"))
+check(
+    result[0],
+    np.array(
+        [
+            [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]],
+            [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]],
+            [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]],
+            [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]],
+            [[[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]], [[0, 0, 0], [0, 0, 0]]],
+        ],
+        "int8",
+    ),
+)

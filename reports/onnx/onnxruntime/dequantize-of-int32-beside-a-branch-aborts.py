@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -43,7 +42,7 @@ main (bool in0, int32 in1) => (float v5)
       v4 = Identity (v1)
    }>
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

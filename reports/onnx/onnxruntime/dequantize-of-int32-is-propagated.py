@@ -12,6 +12,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -34,8 +35,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 15]
@@ -49,7 +49,7 @@ main (int32[2,2] in0) => (float[1,2] v5)
    v4 = Constant <value: tensor = float[1,2] {0,1}> ()
    v5 = MatMul (v4, v3)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {"in0": np.array([[0, 0], [0, -7]], "int32")})

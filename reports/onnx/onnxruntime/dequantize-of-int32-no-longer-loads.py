@@ -26,8 +26,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -38,7 +37,7 @@ main (int32[1] in0) => (float[1] v2)
    v1 = DequantizeLinear (in0, c1, c2)
    v2 = Slice (v1, c3, c4, c5)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

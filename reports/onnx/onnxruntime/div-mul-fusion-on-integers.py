@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -48,7 +48,7 @@ main () => (int32 v5)
    [Constant_4] v4 = Constant <value: tensor = int32 {20}> ()
    [Mul_5] v5 = Mul (v4, v3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 13]
@@ -33,7 +32,7 @@ model = onnx.parser.parse_model('''
 main (float[s1,2,0] in0) => (float[v1_0,v1_1,v1_2] v1) {
    [Einsum_1] v1 = Einsum <equation: string = "bij,bkj->bik"> (in0, in0)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_DISABLE_ALL")
 result = session.run(None, {"in0": np.zeros((1, 2, 0), "float32")})

@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -51,7 +51,7 @@ main () => (float[0,1] v8)
    v7 = Expand (v5, v6)
    v8 = Tanh (v7)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

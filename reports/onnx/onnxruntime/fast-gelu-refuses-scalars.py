@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -43,7 +42,7 @@ main (float in0) => (float v9)
    [Mul_8] v8 = Mul (v6, v7)
    [Mul_9] v9 = Mul (v8, c6)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_EXTENDED")
 result = session.run(None, {"in0": np.array(0.0, "float32")})

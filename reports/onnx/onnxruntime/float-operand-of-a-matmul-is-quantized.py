@@ -12,6 +12,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -34,8 +35,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 19]
@@ -50,7 +50,7 @@ main () => (float[1,1] v6)
    [Constant_5] v5 = Constant <value: tensor = float[1,2] {2,3}> ()
    [MatMul_6] v6 = MatMul (v5, v4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_EXTENDED")
 result = session.run(None, {})

@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -47,7 +47,7 @@ main () => (uint8[1,2,1,1] v4)
    [Conv_3] v3 = Conv <dilations: ints = [1, 1], auto_pad: string = "VALID", group: int = 2, kernel_shape: ints = [2, 2]> (v2, c5)
    [QuantizeLinear_4] v4 = QuantizeLinear (v3, v1, c6)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -31,8 +31,7 @@ def saved(model):
         return onnx.load(f"{folder}/optimized.onnx")
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -47,7 +46,7 @@ main (float16[2,1,2,2] in0, float16[1,1,2,1] in1, bool c2) => (float16[2,1,5,6] 
    }>
    v3 = Conv <strides: ints = [1, 1], auto_pad: string = "VALID", kernel_shape: ints = [2, 1]> (in0, in1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

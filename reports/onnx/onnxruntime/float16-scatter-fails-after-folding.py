@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -38,7 +37,7 @@ main () => (float16[1] v3)
    [ScatterND_2] v2 = ScatterND <reduction: string = "add"> (c3, v1, c3)
    [Neg_3] v3 = Neg (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

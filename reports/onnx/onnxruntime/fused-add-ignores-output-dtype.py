@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 26]
@@ -39,7 +38,7 @@ main () => (int8 v5)
    [QuantizeLinear_4] v4 = QuantizeLinear <output_dtype: int = 3> (v3, c3, "")
    [Identity_5] v5 = Identity (v4)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

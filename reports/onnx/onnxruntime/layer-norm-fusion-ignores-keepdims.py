@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -52,8 +52,18 @@ main (float[2,2] in0, float[2,2] in1) => (float[2,2] v9)
    [Mul_8] v8 = Mul (v7, c3)
    [Add_9] v9 = Add (v8, c4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
-result = session.run(None, {"in0": np.array([[-1.4260126, -5.7392497], [-6.266577, 3.073331]], "float32"), "in1": np.array([[2.0, 2.0], [2.0, 2.0]], "float32")})
-check(result[0], np.array([[0.7856245, 0.109877706], [-4.344496, -3.3608468]], "float32"), [[1.1e-05, 6.78e-06], [1.44e-05, 6.98e-06]])
+result = session.run(
+    None,
+    {
+        "in0": np.array([[-1.4260126, -5.7392497], [-6.266577, 3.073331]], "float32"),
+        "in1": np.array([[2.0, 2.0], [2.0, 2.0]], "float32"),
+    },
+)
+check(
+    result[0],
+    np.array([[0.7856245, 0.109877706], [-4.344496, -3.3608468]], "float32"),
+    [[1.1e-05, 6.78e-06], [1.44e-05, 6.98e-06]],
+)

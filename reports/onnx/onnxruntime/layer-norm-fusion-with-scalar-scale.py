@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -47,7 +46,7 @@ main (float[1] in0) => (float[1] v12)
    [Constant_11] v11 = Constant <value: tensor = float[1] {0}> ()
    [Add_12] v12 = Add (v11, v10)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_BASIC")
 result = session.run(None, {"in0": np.array([0.0], "float32")})

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 27]
@@ -35,7 +34,7 @@ main (float[1,1] in0) => (float[1,1] v2)
 {
    v2 = LayerNormalization <epsilon: float = 0.5> (in0, c2, "")
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

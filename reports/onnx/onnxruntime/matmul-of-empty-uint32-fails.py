@@ -23,8 +23,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -34,7 +33,7 @@ main () => (uint32[1,1] v1)
 {
    v1 = MatMul (c1, c2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_DISABLE_ALL")
 result = session.run(None, {})

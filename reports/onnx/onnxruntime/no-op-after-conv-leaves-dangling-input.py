@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -45,7 +44,7 @@ main () => (float[1,1,1,1] v9, float[1] v10, float[1] v11)
    v10 = Identity (c9)
    v11 = Identity (c10)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_BASIC")
 result = session.run(None, {})

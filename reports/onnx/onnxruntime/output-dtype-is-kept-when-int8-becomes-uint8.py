@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 26]
@@ -39,7 +38,7 @@ main (int8[1,1] in0) => (float[?,?] v7) {
    v6 = Constant <value: tensor = int64[2] {0,1}> ()
    v7 = Slice (v3, v4, v5, v6)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {"in0": np.array([[0]], "int8")})

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -36,7 +35,7 @@ main (float[?,1,?,1] in0) => (float[unk__0,1,unk__2,2] v2)
    [Pad_1] v1 = Pad <mode: string = "constant"> (in0, c1)
    [AveragePool_2] v2 = AveragePool <kernel_shape: ints = [2, 2], ceil_mode: int = 0, count_include_pad: int = 1, strides: ints = [1, 1]> (v1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -36,7 +35,7 @@ main () => (float[1,1,5,5] v2)
    [Pad_1] v1 = Pad (c1, c2)
    [Conv_2] v2 = Conv <strides: ints = [1, 1], pads: ints = [3, 3, 3, 3]> (c1, v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {})

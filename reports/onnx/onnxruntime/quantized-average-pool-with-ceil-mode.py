@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 15]
@@ -46,7 +46,7 @@ main (uint8[1,1,3,7] in0) => (uint8[1,1,1,1] v3)
    v2 = AveragePool <kernel_shape: ints = [3, 8], ceil_mode: int = 1, count_include_pad: int = 1, strides: ints = [1, 2]> (v1)
    v3 = QuantizeLinear (v2, c1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):
@@ -64,5 +64,8 @@ for graph in (model.graph, *model.functions):
     store_as_bytes(graph)
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
-result = session.run(None, {"in0": np.array([[[[0, 0, 0, 0, 0, 0, 0], [0, 0, 0, 4, 5, 6, 7], [8, 9, 2, 3, 4, 5, 0]]]], "uint8")})
+result = session.run(
+    None,
+    {"in0": np.array([[[[0, 0, 0, 0, 0, 0, 0], [0, 0, 0, 4, 5, 6, 7], [8, 9, 2, 3, 4, 5, 0]]]], "uint8")},
+)
 check(result[0], np.array([[[[3]]]], "uint8"))

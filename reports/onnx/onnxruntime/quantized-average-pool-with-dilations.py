@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 11,
    opset_import: ["" : 23]
@@ -38,7 +37,7 @@ main (uint8[2,1,2,2] in0) => (uint8[2,1,1,1] v4)
    v3 = AveragePool <kernel_shape: ints = [2, 2], strides: ints = [1, 1], dilations: ints = [1, 1], auto_pad: string = "VALID"> (v2)
    v4 = QuantizeLinear (v3, c3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -38,7 +37,7 @@ main (uint8[1,1,1,1] in0) => (uint8[1,1,1,1] v6) {
    v5 = Constant <value: tensor = uint8 {0}> ()
    v6 = QuantizeLinear (v3, v4, v5)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {"in0": np.array([[[[0]]]], "uint8")})

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 13]
@@ -37,7 +36,7 @@ main () => (float[0,0] v3)
    v2 = DequantizeLinear (c1, v1)
    v3 = MatMul (c3, v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 19]
@@ -53,7 +53,7 @@ main () => (float[1,1] v12)
    [DequantizeLinear_9] v11 = DequantizeLinear (v9, v10, c9)
    [Gemm_10] v12 = Gemm <transB: int = 1> (v3, v6, v11)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {})

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -38,7 +37,7 @@ main () => (float[1,1] v4)
    v3 = MatMul (v1, v2)
    v4 = Identity (v3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

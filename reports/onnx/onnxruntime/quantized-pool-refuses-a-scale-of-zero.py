@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -37,7 +36,10 @@ main (uint8[s2,2,2,2] in0) => (uint8[s2,?,?,?] v3)
    [AveragePool_2] v2 = AveragePool <kernel_shape: ints = [2, 2], ceil_mode: int = 0, count_include_pad: int = 0, strides: ints = [1, 1]> (v1)
    [QuantizeLinear_3] v3 = QuantizeLinear (v2, c2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
-result = session.run(None, {"in0": np.array([[[[0, 0], [0, 0]], [[0, 0], [0, 0]]], [[[0, 0], [0, 0]], [[0, 0], [0, 0]]]], "uint8")})
+result = session.run(
+    None,
+    {"in0": np.array([[[[0, 0], [0, 0]], [[0, 0], [0, 0]]], [[[0, 0], [0, 0]], [[0, 0], [0, 0]]]], "uint8")},
+)

@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 20]
@@ -49,7 +49,7 @@ main (uint8[1] in0) => (uint8[1] v6)
    [Constant_5] v5 = Constant <value: tensor = uint8 {0}> ()
    [QuantizeLinear_6] v6 = QuantizeLinear (v3, v4, v5)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

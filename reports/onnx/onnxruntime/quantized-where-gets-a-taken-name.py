@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -37,7 +36,7 @@ main () => (uint8 v3)
    [Where_2] v2 = Where (c4, v1, c5)
    [QuantizeLinear_3] v3 = QuantizeLinear (c6, v2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_EXTENDED")
 result = session.run(None, {})

@@ -23,8 +23,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -36,7 +35,7 @@ main () => (uint8[2] v3)
    v2 = Where (c4, c5, v1)
    v3 = QuantizeLinear <axis: int = -1> (v2, c6, c7)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {})

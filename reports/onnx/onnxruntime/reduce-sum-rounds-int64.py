@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -45,7 +45,7 @@ main () => (int64 v2)
    v1 = ReduceSum <keepdims: int = 0> (c1, "")
    v2 = Div (v1, c2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

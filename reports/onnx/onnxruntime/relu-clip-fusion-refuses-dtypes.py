@@ -23,8 +23,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 15]
@@ -35,7 +34,7 @@ main () => (int32 v2)
    [Relu_1] v1 = Relu (c1)
    [Clip_2] v2 = Clip (v1, c2, c3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

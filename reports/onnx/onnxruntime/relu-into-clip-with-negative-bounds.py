@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -37,7 +36,7 @@ main () => (float v2)
    [Relu_1] v1 = Relu (c1)
    [Clip_2] v2 = Clip <min: float = -4, max: float = -1> (v1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 25]
@@ -43,7 +42,7 @@ main (float[1] in0) => (float[2] v10) {
    v9 = Constant <value: tensor = float[2] {0,0}> ()
    v10 = Mul (v8, v9)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

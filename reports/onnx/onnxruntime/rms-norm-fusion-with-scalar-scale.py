@@ -25,8 +25,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 25]
@@ -45,7 +44,7 @@ main (float[1] in0) => (float[1] v10)
    [Constant_9] v9 = Constant <value: tensor = float {0}> ()
    [Mul_10] v10 = Mul (v8, v9)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_ALL")
 result = session.run(None, {"in0": np.array([0.0], "float32")})

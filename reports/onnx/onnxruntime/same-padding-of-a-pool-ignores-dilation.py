@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -33,8 +34,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -42,7 +42,7 @@ model = onnx.parser.parse_model('''
 main (float[1,1,2,2] in0) => (float[1,1,2,2] v1) {
    v1 = MaxPool <kernel_shape: ints = [2, 2], strides: ints = [1, 1], dilations: ints = [2, 2], auto_pad: string = "SAME_UPPER"> (in0)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_DISABLE_ALL")
 result = session.run(None, {"in0": np.array([[[[0.0, 0.0], [0.0, 0.0]]]], "float32")})

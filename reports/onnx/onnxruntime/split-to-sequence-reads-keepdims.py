@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 14]
@@ -40,7 +39,7 @@ main (float[1,4] in0) => (float[1,2] v4, float[1,2] v6)
    [Constant_5] v5 = Constant <value: tensor = int64 {-1}> ()
    [SequenceAt_6] v6 = SequenceAt (v2, v5)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_DISABLE_ALL")
 result = session.run(None, {"in0": np.array([[0.0, 0.0, 0.0, 0.0]], "float32")})

@@ -23,8 +23,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 13]
@@ -34,7 +33,7 @@ main () => (int32[2,2,2] v1)
 {
    v1 = Squeeze (c1, "")
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -24,8 +24,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 20]
@@ -37,7 +36,7 @@ main (float[2,2,2,2] in0) => (float[2,2,2,3] v3)
    [Pad_2] v2 = Pad <mode: string = "constant"> (v1, c1, "", c2)
    [Transpose_3] v3 = Transpose <perm: ints = [3, 2, 1, 0]> (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):
@@ -55,4 +54,15 @@ for graph in (model.graph, *model.functions):
     store_as_bytes(graph)
 onnx.checker.check_model(model, full_check=True)
 session = load(model, "ORT_ENABLE_EXTENDED")
-result = session.run(None, {"in0": np.array([[[[0.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [0.0, 0.0]]], [[[0.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [0.0, 0.0]]]], "float32")})
+result = session.run(
+    None,
+    {
+        "in0": np.array(
+            [
+                [[[0.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [0.0, 0.0]]],
+                [[[0.0, 0.0], [0.0, 0.0]], [[0.0, 0.0], [0.0, 0.0]]],
+            ],
+            "float32",
+        )
+    },
+)

@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -34,8 +35,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 13]
@@ -46,7 +46,7 @@ main () => (float[v2_0,v2_1,v2_2,v2_3] v2)
    [Constant_1] v1 = Constant <value: tensor = float[1,1,1,1] {1}> ()
    [AveragePool_2] v2 = AveragePool <kernel_shape: ints = [2, 3], ceil_mode: int = 1, count_include_pad: int = 1, strides: ints = [2, 3]> (v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

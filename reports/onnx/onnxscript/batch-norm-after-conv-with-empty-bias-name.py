@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 14]
@@ -27,7 +27,7 @@ main (float[1,1,1,1] in0) => (float[1,1,1,1] v2, float[1] v3, float[1] v4)
    [Identity_3] v3 = Identity (c2)
    [Identity_4] v4 = Identity (c2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 14]
@@ -25,7 +25,7 @@ main () => (uint32 v2)
    [ConstantOfShape_1] v1 = ConstantOfShape <value: tensor = int32[1] {-1}> (c1)
    [Cast_2] v2 = Cast <to: int = 12> (v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 22, "local" : 1]
@@ -43,7 +43,7 @@ f0 (v1) => (v15)
    v14 = Constant <value: tensor = int32 {6}> ()
    v15 = Clip (v12, v13, v14)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -36,7 +37,7 @@ main (float in0) => (float v2)
    v1 = Clip (in0, c1, c2)
    v2 = Clip (v1, c3, c4)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -15,7 +15,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -26,7 +26,7 @@ main () => (bfloat16 v1, bfloat16 v3)
    v1, v2 = Dropout (c1, c2, c3)
    v3 = Cast <to: int = 16> (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

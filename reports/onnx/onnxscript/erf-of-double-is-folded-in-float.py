@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -34,8 +35,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 15]
@@ -46,7 +46,7 @@ main () => (double v2)
    v1 = Erf (c1)
    v2 = Identity (v1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -24,7 +24,7 @@ main (float[1,1] in0) => (float[1,1] v2)
 {
    v2 = Gemm (in0, c1, c2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

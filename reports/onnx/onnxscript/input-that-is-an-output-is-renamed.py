@@ -14,14 +14,14 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 14,
    opset_import: ["" : 28]
 >
 main (bool in0) => (bool in0) {
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 22]
@@ -25,7 +25,7 @@ main () => (float[1,1,3,1] v2)
    v1 = MaxPool <kernel_shape: ints = [4, 3], pads: ints = [0, 2, 0, 2]> (c1)
    v2 = Transpose <perm: ints = [0, 2, 3, 1]> (v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

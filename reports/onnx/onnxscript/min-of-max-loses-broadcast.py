@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 15]
@@ -27,7 +27,7 @@ main (int32 in0) => (int32[1] v4)
    [Constant_3] v3 = Constant <value: tensor = int32[1] {0}> ()
    [Min_4] v4 = Min (v2, v3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

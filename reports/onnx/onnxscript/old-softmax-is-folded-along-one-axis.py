@@ -11,6 +11,7 @@ import os
 import numpy as np
 import onnx
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -34,8 +35,7 @@ def load(model, level, save_to=""):
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 
-
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -45,7 +45,7 @@ main () => (float[2,2,2] v3)
 {
    [Softmax_1] v3 = Softmax (c1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):
@@ -73,4 +73,8 @@ def run(feeds):
 
 
 result = run({})
-check(result[0], np.array([[[0.25, 0.25], [0.25, 0.25]], [[0.25, 0.25], [0.25, 0.25]]], "float32"), [[[7.83e-07, 7.83e-07], [7.83e-07, 7.83e-07]], [[7.83e-07, 7.83e-07], [7.83e-07, 7.83e-07]]])
+check(
+    result[0],
+    np.array([[[0.25, 0.25], [0.25, 0.25]], [[0.25, 0.25], [0.25, 0.25]]], "float32"),
+    [[[7.83e-07, 7.83e-07], [7.83e-07, 7.83e-07]], [[7.83e-07, 7.83e-07], [7.83e-07, 7.83e-07]]],
+)

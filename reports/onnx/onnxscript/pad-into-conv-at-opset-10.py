@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -27,7 +27,7 @@ main (float[1,3,1] in0) => (float[1,1,0] v4)
    v3 = Conv <pads: ints = [0, 0], kernel_shape: ints = [5]> (v2, c1, "")
    v4 = Transpose <perm: ints = [0, 2, 1]> (v3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 19]
@@ -41,7 +42,7 @@ main (uint8[1,1,1,1] in0) => (float[1,1,2,3] v12)
    [ConvInteger_6] v11 = ConvInteger <strides: ints = [1, 1], pads: ints = [0, 0, 0, 0], group: int = 1> (v2, v6, v9, v10)
    [Cast_7] v12 = Cast <to: int = 1> (v11)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

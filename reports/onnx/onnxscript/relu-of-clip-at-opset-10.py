@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -25,7 +25,7 @@ main (float in0) => (float v2)
    v1 = Clip <min: float = -128, max: float = -2.5> (in0)
    v2 = Relu (v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

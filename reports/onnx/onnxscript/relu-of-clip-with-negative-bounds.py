@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -37,7 +38,7 @@ main (bfloat16 in0) => (bfloat16 v3)
    v2 = Clip (in0, c1, v1)
    v3 = Relu (v2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -27,7 +27,7 @@ main () => (bool[2] v4)
    [ConstantOfShape_3] v3 = ConstantOfShape <value: tensor = int64[1] {2}> (c4)
    [Reshape_4] v4 = Reshape (v2, v3)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 11,
    opset_import: ["" : 23]
@@ -26,7 +26,7 @@ main (int32 in0) => (int32[1] v3)
    v2 = MatMul (v1, c2)
    v3 = Reshape (v2, c3)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

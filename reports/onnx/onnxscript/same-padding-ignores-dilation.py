@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 27]
@@ -22,7 +22,7 @@ model = onnx.parser.parse_model('''
 main (float[1,2,1,1] in0, float[1,2,2,2] in1) => (float[1,1,1,1] v1) {
    [Conv_1] v1 = Conv <strides: ints = [1, 1], dilations: ints = [2, 2], auto_pad: string = "SAME_UPPER", group: int = 1, kernel_shape: ints = [2, 2]> (in0, in1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

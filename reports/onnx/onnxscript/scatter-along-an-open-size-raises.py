@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 14,
    opset_import: ["" : 28]
@@ -25,7 +25,7 @@ main (int32[s1] in0) => (int32[v2_0] v2)
    v1 = Unsqueeze (c1, c2)
    v2 = ScatterND <reduction: string = "min"> (in0, v1, in0)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

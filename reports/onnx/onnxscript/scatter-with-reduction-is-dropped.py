@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 20]
@@ -36,7 +37,7 @@ main (int32[1] in0) => (int32[1] v2)
    [Unsqueeze_1] v1 = Unsqueeze (c1, c2)
    [ScatterND_2] v2 = ScatterND <reduction: string = "add"> (in0, v1, c3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

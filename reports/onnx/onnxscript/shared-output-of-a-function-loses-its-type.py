@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 11, "local" : 1]
@@ -41,7 +41,7 @@ f0 (v1) => (v11, v12)
    [Cast_7] v11 = Cast <to: int = 1> (v10)
    [Greater_8] v12 = Greater (v9, v9)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -24,7 +24,7 @@ main () => (int64 v1)
 {
    v1 = Size (c1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -13,6 +13,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -26,7 +27,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 5,
    opset_import: ["" : 10]
@@ -36,7 +37,7 @@ main (float[1,d0] in0) => (float[1,?] v1)
 {
    v1 = Slice (in0, c1, c2, c3, c4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxscript.optimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -26,7 +26,7 @@ main () => (float[1,1] v2, float[1,1] v3)
    v2 = SequenceAt (v1, c3)
    v3 = SequenceAt (v1, c4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 14,
    opset_import: ["" : 28]
@@ -34,7 +34,7 @@ main (float[20] in0) => (float[5] v5, float[5] v7, float[5] v9, float[5] v11)
    v10 = Constant <value: tensor = int64 {-1}> ()
    v11 = SequenceAt (v3, v10)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

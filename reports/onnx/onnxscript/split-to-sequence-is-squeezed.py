@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -39,7 +40,7 @@ main (float[?,?,?] in0) => (float[?,?,?] v5)
    [SequenceAt_4] v4 = SequenceAt (v1, c4)
    [Min_5] v5 = Min (c5, v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 19]
@@ -27,7 +27,7 @@ main (float[21] in0) => (float[7] v2, float[7] v3, float[7] v4)
    v3 = SequenceAt (v1, c3)
    v4 = SequenceAt (v1, c4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -15,7 +15,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -26,7 +26,7 @@ main (float in0, float in1) => (float[2] v2)
    v1 = SequenceConstruct (in0, in1)
    v2 = ConcatFromSequence <axis: int = 0, new_axis: int = 1> (v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

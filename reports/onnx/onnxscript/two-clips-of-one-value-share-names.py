@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -29,7 +29,7 @@ main (float in0) => (int8 v3, int8 v6)
    [Min_5] v5 = Min (v4, c5)
    [CastLike_6] v6 = CastLike (v5, c6)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 25]
@@ -23,7 +23,7 @@ main (int32 in0) => (int32[1,1] v1, int32[1,1] v2) {
    v1 = Flatten <axis: int = 0> (in0)
    v2 = Flatten <axis: int = 0> (in0)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

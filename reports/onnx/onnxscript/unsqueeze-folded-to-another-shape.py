@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxscript
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -25,7 +25,7 @@ main () => (int32[2,1,1] v2)
    v1 = Constant <value: tensor = int32[2] {0,0}> ()
    v2 = Unsqueeze <axes: ints = [-2, -1]> (v1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

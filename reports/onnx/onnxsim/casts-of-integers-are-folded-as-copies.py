@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -37,7 +38,7 @@ main () => (int64 v3)
    v2 = Cast <to: int = 12> (v1)
    v3 = Cast <to: int = 7> (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

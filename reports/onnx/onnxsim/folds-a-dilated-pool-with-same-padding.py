@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -24,7 +24,7 @@ main () => (float[1,1,1,1] v1)
 {
    [MaxPool_1] v1 = MaxPool <kernel_shape: ints = [2, 2], dilations: ints = [2, 2], auto_pad: string = "SAME_LOWER"> (c1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 25]
@@ -34,7 +34,7 @@ main (bool in0) => (int32[1,1,1] v5, int32[1,1,1] v7)
    [ArgMax_6] v6 = ArgMax <axis: int = 2, keepdims: int = 0, select_last_index: int = 1> (c3)
    [Cast_7] v7 = Cast <to: int = 6> (v6)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

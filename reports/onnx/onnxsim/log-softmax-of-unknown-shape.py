@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -31,7 +31,7 @@ main (float[1] in0) => (float[1] v10)
    v9 = Neg (v8)
    v10 = Identity (v9)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

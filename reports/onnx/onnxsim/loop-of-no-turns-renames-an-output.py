@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 20]
@@ -30,7 +30,7 @@ main () => (int32 v7, int32 v6)
    }>
    [Identity_4] v7 = Identity (c5)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

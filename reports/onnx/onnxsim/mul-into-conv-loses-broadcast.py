@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -26,7 +26,7 @@ main () => (float[1,1,1,1,1] v5) {
    v4 = Constant <value: tensor = float[1,1,1,1,1] {0}> ()
    v5 = Mul (v3, v4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 12]
@@ -36,7 +37,7 @@ main (float[1,1,1,1] in0) => (float[1,1,1,1] v2)
    v1 = Mul (in0, c1)
    v2 = Conv <dilations: ints = [1, 1], auto_pad: string = "VALID", group: int = 1, kernel_shape: ints = [1, 1]> (v1, c2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -36,7 +37,7 @@ main (float[1,1,1,1] in0) => (float[1,1,2,2] v2)
    v1 = Pad <mode: string = "constant"> (in0, c1, c2)
    v2 = AveragePool <kernel_shape: ints = [2, 2], ceil_mode: int = 1, count_include_pad: int = 0, strides: ints = [2, 2], pads: ints = [0, 0, 0, 0]> (v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)
@@ -49,4 +50,8 @@ def run(feeds):
 
 
 result = run({"in0": np.array([[[[0.0]]]], "float32")})
-check(result[0], np.array([[[[0.0, 0.0], [0.0, 0.0]]]], "float32"), [[[[2.83e-45, 5.66e-45], [5.66e-45, 9.91e-45]]]])
+check(
+    result[0],
+    np.array([[[[0.0, 0.0], [0.0, 0.0]]]], "float32"),
+    [[[[2.83e-45, 5.66e-45], [5.66e-45, 9.91e-45]]]],
+)

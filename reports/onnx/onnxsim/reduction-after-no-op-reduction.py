@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -41,7 +42,7 @@ main () => (int32[2] v7)
    [BitShift_6] v6 = BitShift <direction: string = "LEFT"> (v5, v4)
    [Cast_7] v7 = Cast <to: int = 6> (v6)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

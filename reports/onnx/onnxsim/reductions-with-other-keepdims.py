@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 14]
@@ -25,7 +25,7 @@ main (float[2,1,2] in0) => (float[1,1] v2)
    [ReduceSum_1] v1 = ReduceSum (in0, c1)
    [ReduceSum_2] v2 = ReduceSum <keepdims: int = 0> (v1, c2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 26]
@@ -30,7 +30,7 @@ main (double[2,2] in0) => (double[1,2,2] v7)
    v6 = Mul (v5, c4)
    v7 = Identity (v6)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

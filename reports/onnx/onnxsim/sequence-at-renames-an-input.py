@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -25,7 +25,7 @@ main (float in0) => (float v2)
    [SequenceConstruct_1] v1 = SequenceConstruct (in0)
    [SequenceAt_2] v2 = SequenceAt (v1, c1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

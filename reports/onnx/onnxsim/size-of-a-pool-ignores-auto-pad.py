@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -39,7 +40,7 @@ main (float[?,1,?,3] in0) => (int32 v5)
    [Constant_4] v4 = Constant <value: tensor = int64 {3}> ()
    [Gather_5] v5 = Gather (v3, v4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 14]
@@ -30,7 +30,7 @@ main () => (float[0,0,0] v9) {
    v8 = Constant <value: tensor = int64[2] {0,1}> ()
    v9 = Slice (v5, v6, v7, v8, "")
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

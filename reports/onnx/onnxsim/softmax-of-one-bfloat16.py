@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -24,7 +24,7 @@ main () => (bfloat16[1] v1)
 {
    [LogSoftmax_1] v1 = LogSoftmax (c1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

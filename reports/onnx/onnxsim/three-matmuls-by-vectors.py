@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 20]
@@ -43,7 +44,7 @@ main (float[?,?] in0) => (float[unk__0] v3, float[unk__2] v6, float[unk__4] v9)
    [Constant_8] v8 = Constant <value: tensor = float[1] {0}> ()
    [MatMul_9] v9 = MatMul (v7, v8)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

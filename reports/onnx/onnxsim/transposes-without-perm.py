@@ -16,7 +16,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 13,
    opset_import: ["" : 27]
@@ -29,7 +29,7 @@ main () => (float v3, int32 v4)
    v3 = Identity (c2)
    v4 = Identity (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

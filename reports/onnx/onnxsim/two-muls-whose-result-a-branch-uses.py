@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxsim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -32,7 +32,7 @@ main (bool in0, float in1) => (float v4)
       v3 = Identity (v2)
    }>
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxsim.simplify(model, certify=False)[0]
 onnx.checker.check_model(model, full_check=True)

@@ -15,7 +15,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -35,7 +35,7 @@ main (bool in0, int32 in1) => (float v4)
       [Identity_5] v2 = Identity (c2)
    }>
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -24,7 +24,7 @@ main () => (int32[2,0] v1)
 {
    v1 = Concat <axis: int = -2> (c1, c2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

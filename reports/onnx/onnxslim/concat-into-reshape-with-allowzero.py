@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -28,7 +28,7 @@ main (float[?,0] in0) => (float[unk__0,0,1] v5)
    v4 = Concat <axis: int = 0> (v1, v2, v3)
    v5 = Reshape <allowzero: int = 1> (in0, v4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -38,7 +39,7 @@ main (float[s4] in0) => (float[?] v4)
    v3 = Equal (c1, v2)
    v4 = Where (v3, c2, c3)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

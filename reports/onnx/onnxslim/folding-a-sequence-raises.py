@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -25,7 +25,7 @@ main () => (float[2] v2)
    [SequenceConstruct_1] v1 = SequenceConstruct (c1, c2)
    [ConcatFromSequence_2] v2 = ConcatFromSequence <axis: int = -1, new_axis: int = 0> (v1)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -25,7 +25,7 @@ main () => (float[?] v1, int32[?] v3)
    v1, v2 = TopK (c1, c2)
    v3 = Cast <to: int = 6> (v2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17, "local" : 1]
@@ -36,7 +36,7 @@ f0 (v1, v2) => (v5)
    v4 = Constant <value: tensor = bool {0}> ()
    v5 = Pad <mode: string = "constant"> (v2, v3, v4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

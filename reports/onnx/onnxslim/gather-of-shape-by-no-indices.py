@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -27,7 +27,7 @@ main (int32[s1] in0) => (int64[v3_0,v3_1] v3, int64[v4_0,v4_1] v4)
    v3 = Gather (v1, v2)
    v4 = Identity (v3)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

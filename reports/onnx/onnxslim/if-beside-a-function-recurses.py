@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21, "local" : 1]
@@ -37,7 +37,7 @@ f0 () => (v1)
 {
    v1 = Constant <value: tensor = int32 {0}> ()
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

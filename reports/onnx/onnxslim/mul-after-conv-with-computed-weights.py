@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -26,7 +26,7 @@ main (float[2,1,1,1] in0) => (float[1,2,1,2] v3)
    [ConstantOfShape_2] v2 = ConstantOfShape <value: tensor = float[1] {0}> (c3)
    [Mul_3] v3 = Mul (v1, v2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

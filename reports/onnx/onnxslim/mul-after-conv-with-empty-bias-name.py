@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 21]
@@ -25,7 +25,7 @@ main (float[1,1,1] in0) => (float[1,2,1] v2)
    [Conv_1] v1 = Conv <strides: ints = [1], kernel_shape: ints = [1]> (in0, c1, "")
    [Mul_2] v2 = Mul (v1, c2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

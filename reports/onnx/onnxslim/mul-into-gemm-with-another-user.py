@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 12,
    opset_import: ["" : 24]
@@ -38,7 +39,7 @@ main (float[4,4] in0) => (float[2,2,4] v3, float[4,4] v4)
    [Mul_3] v3 = Mul (v2, c3)
    [Neg_4] v4 = Neg (v1)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):
@@ -65,6 +66,30 @@ def run(feeds):
     return session.run(None, {name: value for name, value in feeds.items() if name in taken})
 
 
-result = run({"in0": np.array([[0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 1.0, 1.0]], "float32")})
-check(result[0], np.array([[[0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0]]], "float32"))
-check(result[1], np.array([[-0.0, -0.0, -0.0, -0.0], [-0.0, -0.0, -0.0, -0.0], [-0.0, -0.0, -0.0, -0.0], [-0.0, -0.0, -0.0, -2.0]], "float32"))
+result = run(
+    {
+        "in0": np.array(
+            [[0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 1.0, 1.0]],
+            "float32",
+        )
+    }
+)
+check(
+    result[0],
+    np.array(
+        [[[0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0]], [[0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 0.0]]],
+        "float32",
+    ),
+)
+check(
+    result[1],
+    np.array(
+        [
+            [-0.0, -0.0, -0.0, -0.0],
+            [-0.0, -0.0, -0.0, -0.0],
+            [-0.0, -0.0, -0.0, -0.0],
+            [-0.0, -0.0, -0.0, -2.0],
+        ],
+        "float32",
+    ),
+)

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 6,
    opset_import: ["" : 11]
@@ -27,7 +27,7 @@ main (float[1,1] in0) => (float[2,2] v4)
    [Reshape_3] v3 = Reshape (v2, c3)
    [Mul_4] v4 = Mul (v3, c4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 16]
@@ -31,7 +31,7 @@ main (bool in0) => (bfloat16[1,1] v6)
       v5 = Transpose <perm: ints = [0, 1]> (v3)
    }>
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 14]
@@ -24,7 +24,7 @@ main () => (float[0,0] v1)
 {
    v1 = Reshape <allowzero: int = 1> (c1, c2)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 9,
    opset_import: ["" : 19]
@@ -28,7 +28,7 @@ main () => (int32[2] v5)
    v4 = Cast <to: int = 6> (v3)
    v5 = Identity (v4)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 18]
@@ -39,7 +40,7 @@ main (float[s1,1,1,1] in0) => (int32[?] v5)
    [Slice_4] v4 = Slice (v3, c2, c3, c4, c5)
    [Neg_5] v5 = Neg (v4)
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 7,
    opset_import: ["" : 13]
@@ -35,7 +35,7 @@ main (bool in0, int32 in1, int32 in2) => (int32 v8, int32 v9)
       v7 = Identity (v2)
    }>
 }
-''')
+""")
 
 
 def store_as_bytes(graph):

@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
 
+
 def check(actual, expected, slack=0):
     """`slack` is how far rounding may move each element."""
     actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
@@ -25,7 +26,7 @@ def check(actual, expected, slack=0):
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 8,
    opset_import: ["" : 17]
@@ -37,7 +38,7 @@ main (float[u1] in0) => (float[2] v1, int32 v3)
    v2 = Size (in0)
    v3 = Cast <to: int = 6> (v2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

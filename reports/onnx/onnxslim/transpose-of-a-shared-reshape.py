@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 10,
    opset_import: ["" : 22]
@@ -28,7 +28,7 @@ main (float in0) => (float v4, float v5)
    [Identity_4] v4 = Identity (v2)
    [Identity_5] v5 = Identity (v3)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 
 

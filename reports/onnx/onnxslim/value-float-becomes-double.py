@@ -14,7 +14,7 @@ import onnx
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxslim
 
-model = onnx.parser.parse_model('''
+model = onnx.parser.parse_model("""
 <
    ir_version: 14,
    opset_import: ["" : 28]
@@ -26,7 +26,7 @@ main () => (float v3)
    v2 = Constant <value_float: float = 1> ()
    v3 = Add (v1, v2)
 }
-''')
+""")
 onnx.checker.check_model(model, full_check=True)
 model = onnxslim.slim(model)
 onnx.checker.check_model(model, full_check=True)

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from ircheck.campaign.programs import is_idiom, program_of
@@ -24,7 +26,12 @@ def test_a_stock_optimizer_gets_idioms_and_rewrites_many_of_them():
     settings = Settings(seed=1, passes=("onnx.onnxoptimizer",), profile=PROFILES["onnx"])
     models = [onnx.export(program_of(settings, at, ()).module) for at in range(100) if is_idiom(settings, at)]
     assert len(models) > 60
-    assert sum(onnx.rewrote(each, onnx.passes["onnx.onnxoptimizer"].rewrite(each)) for each in models) > 20
+    rewritten = 0
+    for each in models:
+        # Some meet the tool's own bugs.
+        with suppress(RuntimeError):
+            rewritten += onnx.rewrote(each, onnx.passes["onnx.onnxoptimizer"].rewrite(each))
+    assert rewritten > 20
 
 
 def test_a_users_pass_is_aimed_at_instead():

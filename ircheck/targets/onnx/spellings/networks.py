@@ -101,14 +101,9 @@ def _layer_norm(W: Writer, call: OpCall, x: Tensor, gamma: Tensor, beta: Tensor)
     """`LayerNormalization` works in float32, on all the axes from `axis` on."""
     axis, epsilon = call.attrs["axis"], W.constant(call.attrs["epsilon"], x.dtype).number
     whole = W.has("LayerNormalization") and x.dtype != "float64" and axis % x.rank == x.rank - 1
-    if (
-        x.rank == 3
-        and axis % 3 == 2
-        and fits_attribute(epsilon or 0)
-        and (made := _by_instance(W, x, epsilon))
-    ):
-        scale, bias = _affine(W, call, gamma, beta)
-        return W("Add", W("Mul", made, scale), bias)
+    if x.rank == 3 and axis % 3 == 2 and (normal := _by_instance(W, x, epsilon)):
+        gamma, beta = _affine(W, call, gamma, beta)
+        return W("Add", W("Mul", normal, gamma), beta)
     if whole and not W.chance("spelled out", 0.4):
         scale, bias = _affine(W, call, gamma, beta)[0], beta if call.attrs["center"] else None
         return W("LayerNormalization", x, scale, bias, axis=W.axis(axis, x.rank), epsilon=epsilon)
