@@ -164,9 +164,9 @@ def _can_pool(call: OpCall) -> bool:
             inside = [at if at >= 0 else at % slide.dilation for at in firsts]
             if count < 1 or max(inside) >= size:
                 return False
-        elif slide.dilation > 1 and slide.before and (slide.after or attrs["ceil_mode"]):
-            return False
-        elif attrs["ceil_mode"] and slide.after + slide.stride > (taps - 1) * slide.dilation + 1:
+        elif (slide.dilation > 1 and slide.before and (slide.after or attrs["ceil_mode"])) or (
+            attrs["ceil_mode"] and slide.after + slide.stride > (taps - 1) * slide.dilation + 1
+        ):
             return False
     return True
 
