@@ -241,7 +241,7 @@ def test_a_failure_that_comes_and_goes_is_blamed_on_no_rule(later, blamed):
     lab = SimpleNamespace(
         chosen=(("onnx.onnxsim",), None),
         format_of=lambda route: "onnx",
-        load=lambda *_: ((), ("rule",)),
+        load=lambda *_: ((), ("rule",), ()),
         examine=lambda *_: SimpleNamespace(failure=failure if next(fails) else None),
     )
     minimizer = Minimizer(lab, failure, None)

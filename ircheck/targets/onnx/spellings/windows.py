@@ -164,11 +164,15 @@ def _can_pool(call: OpCall) -> bool:
             inside = [at if at >= 0 else at % slide.dilation for at in firsts]
             if count < 1 or max(inside) >= size:
                 return False
-        elif (slide.dilation > 1 and slide.before and (slide.after or attrs["ceil_mode"])) or (
-            attrs["ceil_mode"] and slide.after + slide.stride > (taps - 1) * slide.dilation + 1
-        ):
+        elif _may_hold_nothing(slide, taps, attrs["ceil_mode"]):
             return False
     return True
+
+
+def _may_hold_nothing(slide: Slide, taps: int, ceil_mode: bool) -> bool:
+    """Whether some size would give a window of padding alone."""
+    steps_over = slide.dilation > 1 and slide.before > 0 and (slide.after > 0 or ceil_mode)
+    return steps_over or (ceil_mode and slide.after + slide.stride > (taps - 1) * slide.dilation + 1)
 
 
 WINDOWS: dict[str, Spelling] = {
