@@ -41,7 +41,7 @@ def buffers_at(seed: int, index: int, profile: Profile) -> Program | None:
     """None if the profile leaves too little for such a program."""
     choose, vocabulary = SeededChoices(f"{seed} buffers {index}"), vocabulary_of(profile)
     dtypes = [each for each in _DTYPES if each in vocabulary.dtypes]
-    if not (dtypes and _COUNTER.dtype in vocabulary.dtypes and _NEEDED <= vocabulary.features):
+    if not (dtypes and _COUNTER.dtype in vocabulary.dtypes and vocabulary.features >= _NEEDED):
         return None
     shape, dtype = choose.one_of(_SHAPES), choose.one_of(dtypes)
     main = _Updates(choose, vocabulary, shape, dtype).main(profile.size)

@@ -93,10 +93,13 @@ class Script:
         reach = np.asarray(self.case.reach(expected) if self.case.reach and known else 0.0)
         # Rounded up, for the sake of short numbers.
         slack = np.array([float(f"{each * 1.01:.3g}") for each in reach.flat]).reshape(reach.shape)
-        check = f"check({path}, {array_code(expected)}"
+        check = f"check({path}, {self.expected_code(expected)}"
         self.require(f"{check}, {elements_code(slack)})" if slack.any() else f"{check})")
         if np.isinf(slack).any():
             self.require(f"{check}, {elements_code(np.where(np.isinf(slack), 0.0, slack))})", doubtful=True)
+
+    def expected_code(self, expected: Array) -> str:
+        return array_code(expected)
 
     def require(self, check: str, doubtful: bool = False) -> None:
         # A crash may come before anyone has asked whether the compiler defines this result.

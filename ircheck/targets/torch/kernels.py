@@ -1,4 +1,4 @@
-"""Builds many of Inductor's kernels with one run of the C++ compiler, whose start costs more than a kernel."""
+"""Builds many of Inductor's kernels in one run of the C++ compiler, whose start costs more than a kernel."""
 
 import contextlib
 import re

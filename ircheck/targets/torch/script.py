@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ircheck.ir.dtypes import dtype_of
+from ircheck.ir.dtypes import Array, dtype_of
 from ircheck.ir.values import Data, Value
 from ircheck.targets.kit.interfaces import Reproducer
 from ircheck.targets.kit.scripts import Script, tuple_code
@@ -46,8 +46,17 @@ class _TorchScript(Script):
         ):
             self.require(f"assert type({path}) is {type(expected.item()).__name__}, {path}")
             super().expect(f'np.array({path}, "{dtype_of(expected)}")', expected)
+        elif isinstance(expected, np.ndarray) and dtype_of(expected) == "bfloat16":
+            self.require(f"assert {path}.dtype == torch.bfloat16, {path}")
+            super().expect(f"{path}.float()", expected)
         else:
             super().expect(path, expected)
+
+    def expected_code(self, expected: Array) -> str:
+        """NumPy alone has no bfloat16."""
+        return super().expected_code(
+            expected.astype("float32") if dtype_of(expected) == "bfloat16" else expected
+        )
 
 
 def write_script(case: Reproducer, stage: str, levels: list[str]) -> str:

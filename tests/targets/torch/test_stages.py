@@ -179,3 +179,14 @@ def test_a_failure_that_needs_a_spelling_is_named_after_it(monkeypatch):
     spelling = spelling_with(module, "r = [x]", "r.append(", "@compiled\ndef main")
     failure, _ = reduced(module, [(X,)], Route(targets=("torch-dynamo",), spelling=spelling))
     assert failure.symptom == "torch-dynamo: wrong-result by ref-as-list-end"
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_a_script_passes_once_its_bug_is_gone(dtype, monkeypatch, tmp_path):
+    module = parse(f"def @main(%x: Tensor[(2), {dtype}]) {{ abs(%x) }}")
+    with monkeypatch.context() as patch:
+        patch.setattr(torch, "abs", torch.neg)
+        _, script = reduced(module, [(np.array([0.1, 0.7], dtype),)], Route(targets=("torch-plain",)))
+        with pytest.raises(AssertionError, match="expected"):
+            run_script(script, tmp_path)
+    run_script(script, tmp_path)

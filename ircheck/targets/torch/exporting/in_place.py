@@ -88,9 +88,10 @@ class InPlace:
             (parts.fields[1], parts.fields[0], cut, size, f":{cut}"),
         ):
             same = {"begin": (begin,), "end": (end,), "strides": (1,), "axes": (axis,), "slice_mode": "end"}
-            if isinstance(old, n.OpCall) and old.op == "strided_slice" and _is_read_of(old.args[0], ref):
-                if all(old.attrs[key] == value for key, value in same.items()):
-                    return f"{tensor}{at_axis(axis, rest)} = {self._expression(new)}"
+            if not (isinstance(old, n.OpCall) and old.op == "strided_slice"):
+                continue
+            if _is_read_of(old.args[0], ref) and all(old.attrs[key] == x for key, x in same.items()):
+                return f"{tensor}{at_axis(axis, rest)} = {self._expression(new)}"
         return None
 
 

@@ -27,7 +27,7 @@ _CALLS = (
 
 @dataclass(frozen=True, slots=True)
 class Ways:
-    """A choice that a failure can be laid on. The first name is the plain way, and is drawn `weight` times."""
+    """A choice that a failure can be laid on. The first name is the plain way, and has the `weight`."""
 
     key: str
     names: Collection[str]

@@ -56,7 +56,7 @@ _PREFIX = {"negative": "-", "bitwise_not": "~", "logical_not": "~"}
 _UNARY = "abs cos erf exp log log2 rsqrt sigmoid sin sqrt tan tanh nn.relu"
 _LIBRARY = "expm1 log1p sinh cosh asin acos atan asinh acosh atanh"
 _TESTS = ("isfinite", "isinf", "isnan")
-_FOREACH = "abs neg cos erf exp log rsqrt sigmoid sin sqrt tanh add sub mul maximum minimum".split()
+_FOREACH = "abs neg cos erf exp log rsqrt sigmoid sin sqrt tanh add sub mul maximum minimum"
 # Further ways, for operands that are tensors of the result's type, which is not bool.
 _SYNONYMS = {
     "subtract": ("torch.rsub({1}, {0})",),
@@ -85,7 +85,7 @@ def _function(name: str, operands: int, in_place: bool = True) -> Spelling:
         alike = keeps_type and all(tensor_of(each) == tensor_of(call) for each in call.args)
         if alike and rank_of(call) and tensor_of(call).dtype != "bool":
             ways += [each.format(x, *rest) for each in _SYNONYMS.get(name, ())]
-            if theirs in _FOREACH:
+            if theirs in _FOREACH.split():
                 ways.append(f"torch._foreach_{theirs}({', '.join(f'[{each}]' for each in (x, *rest))})[0]")
                 ways.append(f"torch.{theirs}({', '.join((x, *rest))}, out={x}.new_empty({x}.shape))")
         return picker.pick(name, *ways)
