@@ -37,6 +37,10 @@ class AnyDim(_Symbolic):
     def __str__(self) -> str:
         return "?"
 
+    def __reduce__(self) -> str:
+        """`is ANY` also holds for one that comes from another process."""
+        return "ANY"
+
 
 ANY = AnyDim()
 _serials = itertools.count()

@@ -67,3 +67,7 @@ def test_a_block_in_result_position_is_part_of_the_block_around_it():
     first, second = (ir.Binding(ir.Var("a", ir.UNIT), ir.Tuple(())) for _ in range(2))
     nested = ir.Block((first,), ir.Block((second,), ir.Block((), first.var)))
     assert structurally_equal(nested, ir.Block((first, second), first.var))
+
+
+def test_an_unknown_size_is_the_same_object_after_pickling():
+    assert pickle.loads(pickle.dumps(ir.ANY)) is ir.ANY
