@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ircheck.ir.dims import AnyDim, DimVar
+from ircheck.ir.dtypes import FLOATS
 from ircheck.ir.nodes import Module
 from ircheck.ir.types import DataType, TensorType, TupleType, Type
 from ircheck.oracles.symbolic.guards import Guards
@@ -27,6 +28,7 @@ class Inputs:
         # That no dynamic size is 0, and that some tensor with one has several elements.
         self._filled, self._several = guards.true, guards.false
         self._known: dict[str, dict[tuple[Type, int], tuple[Term, Any]]] = {}
+        self._floats: list[Term] = []
         main = module.main
         self._named: dict[DimVar, Cases] = {
             name: self._any_size(f"size{at}") for at, name in enumerate(main.dim_params)
@@ -36,6 +38,15 @@ class Inputs:
     def substantial(self) -> Term:
         """Leaves out the inputs whose dynamic sizes are too small to show anything."""
         return self._guards.both(self._filled, self._several) if "size" in self.cut else self._guards.true
+
+    def non_finite(self) -> Term:
+        """That some element is a NaN or an infinity."""
+        terms = self._guards.terms
+        finite = [
+            terms.compare("lt", terms.unary("abs", x), terms.constant(math.inf, x.dtype))
+            for x in self._floats
+        ]
+        return terms.any_of([terms.unary("not", each) for each in finite])
 
     def _one_of(self, place: str, options: Sequence[Any]) -> Cases:
         tests = [self._guards.terms.variable(f"{place}?{at}", "bool") for at in range(len(options) - 1)]
@@ -90,6 +101,7 @@ class Inputs:
         for guard, shape in combinations(axes, guards.true, guards):
             guards.terms.work.spend(math.prod(shape))
             elements = [guards.terms.variable(f"{place}[{at}]", dtype) for at in range(math.prod(shape))]
+            self._floats += elements if dtype in FLOATS else ()
             cases.append((guard, Dense(shape, dtype, tuple(elements))))
             if shape != type_.shape and max(shape) > 1:
                 self._several = guards.either(self._several, guard)

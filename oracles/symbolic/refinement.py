@@ -48,9 +48,16 @@ Rearrange: TypeAlias = Callable[[Sequence[Symbolic]], Sequence[Symbolic]]
 
 
 def decide(
-    before: Module, after: Module, rearrange: Rearrange, bounds: Bounds, operators: Operators, search: Search
+    before: Module,
+    after: Module,
+    rearrange: Rearrange,
+    bounds: Bounds,
+    operators: Operators,
+    search: Search,
+    *,
+    finite: bool = False,
 ) -> Refines | Suspicious | Vacuous:
-    """Raises Undecided."""
+    """With `finite`, only a difference on finite inputs counts. Raises Undecided."""
     guards, terms = operators.guards, operators.terms
     inputs = Inputs(before, bounds, guards)
     if inputs.valid is guards.false:
@@ -73,7 +80,10 @@ def decide(
     unfinished = guards.any_of(result.cut.values())
     traps = guards.without(guards.without(source.returns, result.returns), unfinished)
     differences = Differences(guards, result.returns)
-    if model := search.find(terms.any_of([traps, differences.of_runs(source, result)])):
+    differ = terms.any_of([traps, differences.of_runs(source, result)])
+    if model := search.find(
+        terms.both(differ, terms.unary("not", inputs.non_finite())) if finite else differ
+    ):
         return suspicious(model, unfinished=False)
     if model := search.find(unfinished):
         return suspicious(model, unfinished=True)

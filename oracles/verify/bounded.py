@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from ircheck.ir.runs import Budget
+from ircheck.ops.hazards import NON_FINITE
 from ircheck.oracles.probes import Probes
 from ircheck.oracles.symbolic.limits import DEFAULT_BOUNDS, Bounds, Steps, Undecided
 from ircheck.oracles.symbolic.refinement import Refines, Suspicious, decide
@@ -72,6 +73,13 @@ def _widen(pair: Pair, ladder: Sequence[Bounds], steps: Steps) -> tuple[Verifica
                 if isinstance(outcome, Suspicious):
                     if found := pair.refuted([outcome.args], Budget(steps.symbolic)):
                         return found, False
+                    if NON_FINITE in pair.excused:
+                        tame = decide(
+                            pair.before, pair.after, rearrange, bounds, operators, search, finite=True
+                        )
+                        tried = [tame.args] if isinstance(tame, Suspicious) else []
+                        if found := pair.refuted(tried, Budget(steps.symbolic)):
+                            return found, False
                     if not outcome.unfinished:
                         return Verification("unknown", _ROUNDING if pair.may_round else _NO_REPLAY), False
                     if bounds == ladder[-1]:

@@ -72,7 +72,7 @@ def verify(
     pair = Pair(source, result, map_args, reorders_floats, reals, samples, hazard_set(assumes))
     found = _Inquiry(pair, bounds, Steps(solver_steps, symbolic_steps)).verdict()
     if pair.excused and found.verdict not in ("counterexample", "proved-over-reals"):
-        why = f"the results differ on an input with {min(pair.excused)}, which the pass may leave open"
+        why = f"the results differ on an input that meets the hazard {min(pair.excused)}, which is left open"
         return Verification("unknown", why)
     return found
 

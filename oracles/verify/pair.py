@@ -1,5 +1,6 @@
 """A source and its result, and what the interpreter says of them on one input."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -16,7 +17,9 @@ from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Exhausted, Returned, Trapped
 from ircheck.ir.values import Value
 from ircheck.llvm import compile_module
 from ircheck.ops.declaration import Result
+from ircheck.ops.hazards import ZERO_SIGN
 from ircheck.oracles.agreement import Reference, check_refinement
+from ircheck.oracles.compare import difference
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.invariants import redefined_type
 from ircheck.oracles.probes import Args
@@ -90,7 +93,18 @@ class Pair:
         return None
 
     def _assumed_in(self, args: Args, budget: Budget) -> frozenset[str]:
-        return self.assumes and self.assumes & hazards_met(self.before, args, budget)
+        met = self.assumes and self.assumes & hazards_met(self.before, args, budget)
+        if ZERO_SIGN in self.assumes and self._equal_as_numbers(args, budget):
+            return met | {ZERO_SIGN}
+        return met
+
+    def _equal_as_numbers(self, args: Args, budget: Budget) -> bool:
+        runs = interpret(self.before, args, budget), interpret(self.after, self._mapped(args), budget)
+        if not all(isinstance(run.outcome, Returned) for run in runs):
+            return False
+        source, result = [(run.result(), *run.debug) for run in runs]
+        # Any tolerance lets the two zeros be equal, and this one nothing else.
+        return not difference(source, result, rtol=sys.float_info.min)
 
     def _mapped(self, args: Sequence[Value]) -> Args:
         return tuple(map(as_value, self.map_args(self.before, args) if self.map_args else args))

@@ -44,11 +44,9 @@ def _search(top: Path) -> Iterator[Path]:
 
 
 def format_of_file(path: Path) -> str | None:
-    if path.suffix.lower() == ".rly":
+    if (suffix := path.suffix.lower()) == ".rly":
         return None
-    return next(
-        (name for name, each in registry.registrations().items() if path.suffix in each.suffixes), None
-    )
+    return next((name for name, each in registry.registrations().items() if suffix in each.suffixes), None)
 
 
 def cutting_format(path: Path) -> Format[Any] | None:

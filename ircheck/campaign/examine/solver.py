@@ -40,10 +40,11 @@ def prove(
     applied: Sequence[tuple[Pass, Module]],
     route: Route,
     limits: Mapping[str, Any] | None = None,
+    unsaid: frozenset[str] = frozenset(),
 ) -> "Verification":
     """Whether `result` refines the source. `applied` pairs each pass between them with what it was given.
 
-    With no `limits` of the user's, it is brief.
+    With no `limits` of the user's, it is brief. The two may differ on the hazards that are `unsaid`.
     """
     from ircheck.oracles.verify import verify
 
@@ -59,7 +60,7 @@ def prove(
             result,
             map_args=map_args if any(pass_.map_args for pass_, _ in applied) else None,
             reorders_floats=any(pass_.reorders_floats for pass_, _ in applied),
-            assumes=frozenset().union(*[assumed(pass_) for pass_, _ in applied]),
+            assumes=unsaid.union(*[assumed(pass_) for pass_, _ in applied]),
             **(_BRIEF if limits is None else limits),
         )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ircheck.campaign.examine.files import read_source, takes_as_written
+from ircheck.campaign.examine.files import format_of_file, read_source, takes_as_written
 from ircheck.campaign.examine.lab import LOADING_SECONDS, Examination, Lab
 from ircheck.campaign.examine.replay import file_limits
 from ircheck.campaign.examine.routes import Route
@@ -19,6 +19,7 @@ from ircheck.ir.nodes import Module
 from ircheck.oracles.invariants import ill_formed, incomparable, unreached_changes
 from ircheck.passes import Rule
 from ircheck.passes.rules import algebraic_rules
+from ircheck.targets.kit import load_format
 
 if TYPE_CHECKING:
     from ircheck.oracles.verify import Verification
@@ -47,9 +48,9 @@ def verify_files(
     for path, module in ((before, source), (after, result)):
         if module and (message := ill_formed(module) or incomparable(source, module)):
             raise InputError(f"{path}: {message}")
-    return lab.walk(
-        file_limits(source, None, timeout), _verified, source, result, _route_for(lab, before), limits
-    )
+    owner = format_of_file(before) if after and format_of_file(after) == format_of_file(before) else None
+    route = _route_for(lab, before)
+    return lab.walk(file_limits(source, None, timeout), _verified, source, result, route, limits, owner)
 
 
 def _route_for(lab: Lab, path: Path) -> Route:
@@ -63,8 +64,14 @@ def _transformed(walk: Walk, module: Module, route: Route) -> Module:
 
 
 def _verified(
-    walk: Walk, before: Module, after: Module | None, route: Route, limits: Mapping[str, Any]
+    walk: Walk,
+    before: Module,
+    after: Module | None,
+    route: Route,
+    limits: Mapping[str, Any],
+    owner: str | None,
 ) -> Verified:
+    """`owner` is the format of both modules' files, if they have one."""
     from ircheck.oracles.verify import Verification
 
     for pass_ in map(walk.catalog.find_pass, route.passes):
@@ -79,7 +86,8 @@ def _verified(
             return Verified(before, after, Verification("unknown", why), False)
         before = abroad.meant()
         source = Stage(before, ())
-    found = prove(walk, source, after, trail.applied, route, limits)
+    unsaid = load_format(owner).unsaid if owner else frozenset()
+    found = prove(walk, source, after, trail.applied, route, limits, unsaid)
     if found.args is None and (
         unreached := walk.unreached if route.passes else unreached_changes(before, after)
     ):

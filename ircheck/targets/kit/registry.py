@@ -124,7 +124,7 @@ def find_backend(name: str) -> Target | None:
 
 def format_for_path(path: Path) -> Format[Any] | None:
     for name, each in registrations().items():
-        if path.suffix in each.suffixes:
+        if path.suffix.lower() in each.suffixes:
             try:
                 return load_format(name)
             except InputError as error:

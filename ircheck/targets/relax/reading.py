@@ -51,7 +51,7 @@ def load_file(path: Path) -> Any:
 
 
 def _as_written(path: Path) -> Any:
-    mod = _from_json(path) if path.suffix == ".json" else _only_module(path)
+    mod = _from_json(path) if path.suffix.lower() == ".json" else _only_module(path)
     if not functions_of(mod):
         raise _at_text("the module has no Relax function", path, "ir_module")
     return with_an_entry(mod)
@@ -115,7 +115,7 @@ def _if_any(mod: Any, name: str) -> list[Entry]:
 def _placed(message: str, error: Exception, path: Path, entry: str) -> InputError:
     trail = getattr(error, "trail", ())
     bindings = [each for each in trail if not isinstance(each, relax.Function)]
-    if path.suffix == ".json":
+    if path.suffix.lower() == ".json":
         return _at_function(f"{message}, at {bindings[0].var.name}" if bindings else message, path, entry)
     # A binding has no span, but its value has, unless the file made it with a builder.
     for span in [each.value.span for each in bindings]:
