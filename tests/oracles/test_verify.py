@@ -247,7 +247,9 @@ def test_a_difference_only_on_what_is_assumed_away_is_unknown():
 
 
 def test_the_solver_is_asked_again_for_finite_inputs():
-    before = ircheck.parse("def @main(%x: float32) { -%x }")
-    after = ircheck.parse("def @main(%x: float32) { where(%x == 12345.5f, 0f, where(isnan(%x), 1f, -%x)) }")
+    before = ircheck.parse("def @main(%x: float32) { abs(%x) }")
+    after = ircheck.parse(
+        "def @main(%x: float32) { where(%x == 12345.5f, 0f, where(isnan(%x), 1f, abs(%x))) }"
+    )
     found = verify(before, after, assumes=["non-finite"])
     assert (found.verdict, found.args[0]) == ("counterexample", 12345.5)
