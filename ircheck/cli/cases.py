@@ -39,6 +39,7 @@ def check(
     from ircheck.campaign.examine.checking import check_file
     from ircheck.campaign.examine.files import case_files
     from ircheck.campaign.examine.replay import Replayer
+    from ircheck.campaign.findings.blame_file import blamed
     from ircheck.campaign.verdict import exit_status, shortfall
     from ircheck.ir.errors import InputError
 
@@ -55,7 +56,7 @@ def check(
         _ = replayer.lab.chosen
         for path in files:
             try:
-                outcome = check_file(replayer, path, entry)
+                outcome = blamed(replayer, path, check_file(replayer, path, entry))
             except InputError as error:
                 listed["refused"].append({"path": str(path), "reason": str(error)})
                 print(error, file=sys.stderr)

@@ -56,16 +56,21 @@ def cutting_format(path: Path) -> Format[Any] | None:
     return format_ if format_ and format_.cuts else None
 
 
-def read_source(lab: Lab, path: Path) -> CaseFile:
-    """Another format's file may be run as Python, so `path` must never be one that a search has found."""
+def read_source(lab: Lab, path: Path, beside: Path | None = None) -> CaseFile:
+    """Another format's file may be run as Python, so `path` must never be one that a search has found.
+
+    It is to be compared with the file `beside`.
+    """
     if not (owner := format_of_file(path)) or not path.exists():
         return read_case_file(path)
     lab.catalog.formats.add(owner)
-    return CaseFile(lab.load(path, _read, path))
+    return CaseFile(lab.load(path, _read, path, beside))
 
 
-def _read(inside: Inside, path: Path) -> object:
+def _read(inside: Inside, path: Path, beside: Path | None) -> object:
     inside.allow(LOADING_SECONDS)
+    if beside and (owner := format_of_file(beside)) and owner == format_of_file(path):
+        return registry.load_format(owner).read_counterpart(path, beside)
     return registry.read_module(path)
 
 

@@ -43,8 +43,8 @@ def verify_files(
     lab: Lab, before: Path, after: Path | None, timeout: float | None, limits: Mapping[str, Any]
 ) -> Examination:
     """Its answer is a `Verified`. With no `after`, that is what the chosen passes make."""
-    source, result = (path and read_source(lab, path).module for path in (before, after))
-    assert source
+    source = read_source(lab, before).module
+    result = read_source(lab, after, before).module if after else None
     for path, module in ((before, source), (after, result)):
         if module and (message := ill_formed(module) or incomparable(source, module)):
             raise InputError(f"{path}: {message}")

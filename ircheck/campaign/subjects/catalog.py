@@ -144,6 +144,9 @@ class Catalog:
             if found := theirs.get(name) or next((x for x in format_.controls if x.name == name), None):
                 return found
         if name not in (sources := installed("passes")):
+            # As `onnxsim` is for `onnx.onnxsim`.
+            for meant in filter(name.startswith, registry.format_names()):
+                theirs = registry.load_format(meant).passes
             raise unknown_name("pass", name, [*PASSES, *theirs, *self._passes, *_registered_passes, *sources])
         return register(_as_pass(load_object(sources[name]), name), name)
 

@@ -176,11 +176,17 @@ class Format(ABC, Generic[IR]):
 
     def read_module(self, path: Path) -> Module:
         """Raises InputError. A format that knows the line of what it cannot import overrides this."""
-        ir = self.read(path)
+        return self._imported(self.read(path), path)
+
+    def _imported(self, ir: IR, path: Path) -> Module:
         try:
             return self.import_(ir)
         except (Unsupported, Fault) as error:
             raise InputError(f"{path}: {self.refusal(error)}") from None
+
+    def read_counterpart(self, path: Path, source: Path) -> Module:
+        """As `read_module`, with its inputs and outputs lined up with those of the file `source`."""
+        return self.read_module(path)
 
     def entries(self, path: Path, only: str | None = None) -> Sequence[Entry]:
         """What `check` runs: all the ways into the file, or `only` those of one name. Raises InputError."""

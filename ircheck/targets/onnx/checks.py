@@ -82,14 +82,40 @@ def _hold_ends(before: onnx.GraphProto, after: onnx.GraphProto) -> None:
                 raise Fault(
                     "ill-formed", f"an {kind} of another type", f"{source.name} was {was_}, and is now {now_}"
                 )
-    defined = {each.name for each in after.initializer} | {
-        name for node in after.node for name in node.output
-    }
+    defined = _defined_in(after)
     for at, name in enumerate(old):
         if name not in new:
             if name in defined:
                 raise Fault("ill-formed", "other inputs", f"{name} is no longer an input")
             after.input.insert(at, old[name])
+
+
+def line_up(before: onnx.GraphProto, after: onnx.GraphProto) -> str:
+    """Puts the inputs and outputs of `after` in the order of `before`'s. It says which cannot be, if any.
+
+    Callers give them by name. Only one that was renamed goes by its place.
+    """
+    stored = [each for each in after.input if each not in fed_inputs(after)]
+    for kind, old, new, whole in (
+        ("inputs", fed_inputs(before), fed_inputs(after), after.input),
+        ("outputs", list(before.output), list(after.output), after.output),
+    ):
+        was, now = [each.name for each in old], {each.name: each for each in new}
+        if now.keys() == set(was) or (
+            kind == "inputs" and now.keys() < set(was) and _defined_in(after).isdisjoint(was)
+        ):
+            ordered = copy.deepcopy([now.get(each.name, each) for each in old] + stored * (kind == "inputs"))
+            del whole[:]
+            whole.extend(ordered)
+        elif len(old) != len(new) or any(
+            was.index(x.name) != at for at, x in enumerate(new) if x.name in was
+        ):
+            return f"{kind}, {', '.join(now) or 'none'},"
+    return ""
+
+
+def _defined_in(graph: onnx.GraphProto) -> set[str]:
+    return {each.name for each in graph.initializer} | {name for node in graph.node for name in node.output}
 
 
 def _fits(old: onnx.TypeProto.Tensor, new: onnx.TypeProto.Tensor) -> bool:

@@ -12,6 +12,7 @@ _TOOLS = [
     for package in ("onnxscript", "onnxsim", "onnxslim", "onnxoptimizer", "onnx_ir", "onnx")
 ]
 _NO_KERNEL = re.compile(r"Could not find an implementation for (\w+)|Failed to find kernel for ([\w.]+)")
+_NEWEST_OPSET = re.compile(r"official support for domain \S* is till opset (\d+)")
 _REFUSAL = re.compile(
     r"NOT_IMPLEMENTED|not supported|[Uu]nsupported|only supports?\b"
     # Its pools and convolutions take nothing empty.
@@ -55,6 +56,8 @@ def refusal_of(error: Exception) -> Unsupported | None:
     """What ONNX Runtime says that it lacks."""
     if missing := _NO_KERNEL.search(str(error)):
         return Unsupported(f"ONNX Runtime lacks a kernel for {missing[1] or missing[2]}")
+    if newest := _NEWEST_OPSET.search(str(error)):
+        return Unsupported(f"ONNX Runtime lacks the model's opset: its newest is {newest[1]}")
     return (
         Unsupported(f"ONNX Runtime declines {fault_of(error).cause}") if _REFUSAL.search(str(error)) else None
     )

@@ -10,6 +10,7 @@ from typing import Any
 import onnx
 
 from ircheck.choices import Choices
+from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.ir.values import Value
 from ircheck.ops import hazards
@@ -103,6 +104,12 @@ class Onnx(Format[onnx.ModelProto]):
 
     def read(self, path: Path) -> onnx.ModelProto:
         return importing.read_onnx(path)
+
+    def read_counterpart(self, path: Path, source: Path) -> Module:
+        model = self.read(path)
+        if clash := checks.line_up(self.read(source).graph, model.graph):
+            raise InputError(f"{path}: its {clash} cannot be matched with those of {source}")
+        return self._imported(model, path)
 
     def write(self, ir: onnx.ModelProto, path: Path) -> None:
         if path.suffix.lower() == ".onnxtxt":

@@ -1,11 +1,14 @@
 """Reads `.onnx` and `.onnxtxt` files."""
 
+import re
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
 
 from ircheck.ir.errors import InputError
+
+_POSITION = re.compile(r"\[ParseError at position \(line: (\d+) column: (\d+)\)\]\nError context: .*\n(.+)")
 
 
 def read_onnx(path: Path | str) -> onnx.ModelProto:
@@ -24,7 +27,7 @@ def read_onnx(path: Path | str) -> onnx.ModelProto:
         raise InputError(f"{path}: this is no ONNX model, or it is corrupt or cut short") from None
     except (onnx.parser.ParseError, ValueError, IndexError) as error:
         cause = error.args[0].decode() if isinstance(error.args[0], bytes) else str(error)
-        raise InputError(f"{path}: {' '.join(cause.split())}") from None
+        raise InputError(_placed(path, cause)) from None
     if not model.graph.output or not model.opset_import:
         raise InputError(f"{path}: this is no whole ONNX model: it names no output, or no opset")
     try:
@@ -32,3 +35,9 @@ def read_onnx(path: Path | str) -> onnx.ModelProto:
     except (onnx.checker.ValidationError, OSError, ValueError) as error:
         raise InputError(f"{path}: its external data cannot be read: {error}") from None
     return model
+
+
+def _placed(path: Path, cause: str) -> str:
+    if found := _POSITION.match(cause):
+        return f"{path}:{found[1]}:{found[2]}: this is not ONNX's text form: {found[3]}"
+    return f"{path}: {' '.join(cause.split())}"

@@ -73,6 +73,32 @@ def test_a_model_that_the_checker_refuses_is_bad_input(tmp_path):
     assert "own checker refuses it" in done.stdout + done.stderr
 
 
+def test_an_opset_that_the_runtime_lacks_is_no_crash(tmp_path):
+    text = '<ir_version: 10, opset_import: ["": 99]> g (float[3] x) => (float[3] y) { y = Neg(x) }'
+    (tmp_path / "new.onnxtxt").write_text(text)
+    done = ircheck("check", "new.onnxtxt", "--target", "onnxruntime", cwd=tmp_path, status=3)
+    assert "lacks the model's opset" in done.stdout
+
+
+def test_an_optimizers_own_name_leads_to_ours(folder):
+    done = ircheck("check", "model.onnx", "--passes", "onnxsim", cwd=folder, status=2)
+    assert "did you mean onnx.onnxsim?" in done.stderr
+
+
+def test_check_names_the_guilty_rule(folder, monkeypatch):
+    tool = pytest.importorskip("onnxoptimizer")
+
+    def optimize(model, passes):
+        for node in model.graph.node if "fuse_qkv" in passes else ():
+            node.op_type = node.op_type.replace("Softsign", "Tanh")
+        return model
+
+    monkeypatch.setattr(tool, "optimize", optimize)
+    printed = ircheck("check", "model.onnx", "--passes", "onnx.onnxoptimizer", cwd=folder, status=1).stdout
+    assert "wrong-result by fuse_qkv" in printed
+    assert "to switch fuse_qkv off: onnxoptimizer.optimize(" in printed
+
+
 def test_the_printed_model_is_small_and_fails_again(folder):
     text = ircheck("reduce", "model.onnx", "--passes", "mine:wrong", cwd=folder).stdout
     assert operators(onnx.parser.parse_model(text)) == ["Reshape", "Softsign"]

@@ -140,7 +140,7 @@ def text_with(nodes, inputs="float[2, 2] x"):
         ("m.onnx", b"version https://git-lfs", "no ONNX model, or it is corrupt"),
         ("m.onnx", parsed(HEADS).SerializeToString()[:90], "corrupt or cut short"),
         ("m.onnxtxt", b"\xff\xfe", "not UTF-8"),
-        ("m.onnxtxt", text_with("y = Neg(x"), "line: 2"),
+        ("m.onnxtxt", text_with("y = Neg(x"), r"Expected character \)"),
         (
             "m.onnxtxt",
             text_with("[size] y = Det(x)"),
@@ -158,7 +158,7 @@ def text_with(nodes, inputs="float[2, 2] x"):
 )
 def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, name, contents, message):
     (tmp_path / name).write_bytes(contents)
-    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+    with pytest.raises(InputError, match=f"{name}(:2:\\d+)?: .*{message}"):
         ircheck.load(tmp_path / name)
 
 

@@ -25,3 +25,27 @@ def test_a_counterexample_rests_on_nothing_that_onnx_leaves_open(tmp_path, after
     inputs = "".join(line for line in printed.splitlines() if line.startswith("  %"))
     assert "nan" not in inputs
     assert "inf" not in inputs
+
+
+def write(path, inputs, outputs, nodes):
+    ends = [", ".join(f"float[2] {name}" for name in each) for each in (inputs, outputs)]
+    path.write_text(f'<ir_version: 10, opset_import: ["": 18]> g ({ends[0]}) => ({ends[1]}) {{ {nodes} }}')
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "nodes", "status"),
+    [
+        ("bac", "zy", "y = Sub(a, b)  z = Abs(a)", 0),
+        ("bac", "yz", "y = Sub(b, a)  z = Abs(b)", 1),
+        ("abc", "zy", "z = Sub(a, b)  y = Abs(a)", 1),
+        ("ba", "yz", "y = Sub(a, b)  z = Abs(a)", 0),
+        ("pbr", "st", "s = Sub(p, b)  t = Abs(p)", 0),
+        ("bpr", "yz", "y = Sub(b, p)  z = Abs(b)", 2),
+        ("abc", "y", "y = Sub(a, b)", 2),
+    ],
+)
+def test_inputs_and_outputs_are_matched_by_name(tmp_path, inputs, outputs, nodes, status):
+    write(tmp_path / "before.onnxtxt", "abc", "yz", "y = Sub(a, b)  z = Abs(a)")
+    write(tmp_path / "after.onnxtxt", inputs, outputs, nodes)
+    done = ircheck("verify", "before.onnxtxt", "after.onnxtxt", cwd=tmp_path, status=status)
+    assert ("cannot be matched" in done.stderr) == (status == 2)
