@@ -147,7 +147,12 @@ class Catalog:
             # As `onnxsim` is for `onnx.onnxsim`.
             for meant in filter(name.startswith, registry.format_names()):
                 theirs = registry.load_format(meant).passes
-            raise unknown_name("pass", name, [*PASSES, *theirs, *self._passes, *_registered_passes, *sources])
+            error = unknown_name(
+                "pass", name, [*PASSES, *theirs, *self._passes, *_registered_passes, *sources]
+            )
+            if name[:1].isupper():
+                raise InputError(f"{error}\nA compiler's own pass has its name in front, as in relax.{name}")
+            raise error
         return register(_as_pass(load_object(sources[name]), name), name)
 
     def find_target(self, name: str) -> Target:

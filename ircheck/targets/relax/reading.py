@@ -40,6 +40,9 @@ Problem = Callable[[Any], Fault | None]
 # TVM prints a module with its imports commented out.
 _PREDEFINED = {"I": ir, "R": relax_script, "T": tirx, "tvm": tvm, "TypeVar": TypeVar}
 _LONGEST_LINE = 400
+_TVMSCRIPT = r"ir_module|@(R|relax)\.function"
+# TVM's errors spell out an operator's whole registration.
+_OPERATOR = re.compile(r'ir\.Op\(.*?name="([\w.]+)".*?support_level=\d+\)')
 _DIAGNOSTIC = re.compile(
     r"(?:error: )?(?P<message>.*?)\n --> (?P<file>.*?):(?P<line>\d+):(?P<column>\d+)", re.S
 )
@@ -53,7 +56,7 @@ def load_file(path: Path) -> Any:
 def _as_written(path: Path) -> Any:
     mod = _from_json(path) if path.suffix.lower() == ".json" else _only_module(path)
     if not functions_of(mod):
-        raise _at_text("the module has no Relax function", path, "ir_module")
+        raise _at_text("the module has no Relax function", path, _TVMSCRIPT)
     return with_an_entry(mod)
 
 
@@ -89,7 +92,7 @@ def _entries(mod: Any, path: Path, only: str | None, refusal: Refusal, problem: 
     if fault := problem(mod):
         # `Normalize` and its like are there to repair a module, so it may yet have a meaning.
         entries = [each for name in names if only in (None, name) for each in _if_any(mod, name)]
-        flaw = str(_at_text(f"TVM's own checker refuses it: {fault}", path, "ir_module"))
+        flaw = str(_at_text(f"TVM's own checker refuses it: {fault}", path, _TVMSCRIPT))
         if not entries:
             raise InputError(flaw)
         return [replace(each, flaw=flaw) for each in entries]
@@ -152,14 +155,16 @@ def _from_json(path: Path) -> Any:
     except Exception as error:
         why = str(error).partition("\n")[0]
         raise _located(f"this is not what this TVM's save_json writes: {why}", path, 1, 1) from None
-    if not isinstance(mod, tvm.IRModule):
+    if not isinstance(mod, tvm.IRModule | relax.Function):
         raise _located(f"it holds a {type(mod).__name__}, not an IRModule", path, 1, 1)
-    return mod
+    return tvm.IRModule.from_expr(mod) if isinstance(mod, relax.Function) else mod
 
 
 def _run(path: Path) -> dict[str, Any]:
-    if "ir_module" not in _text(path):
-        raise InputError(f"{path}:1: a .py file must hold an @I.ir_module, so this one is not run")
+    if not re.search(_TVMSCRIPT, _text(path)):
+        raise InputError(
+            f"{path}:1: a .py file must hold an @I.ir_module or an @R.function, so this one is not run"
+        )
     try:
         with redirect_stdout(sys.stderr):
             return runpy.run_path(str(path), _PREDEFINED)
@@ -169,17 +174,31 @@ def _run(path: Path) -> dict[str, Any]:
         raise _located(error.msg, path, error.lineno or 1, error.offset or 1) from None
     except (Exception, SystemExit) as error:
         if (found := _DIAGNOSTIC.match(str(error))) and Path(found["file"]).name == path.name:
-            raise _located(found["message"], path, int(found["line"]), int(found["column"])) from None
+            raise _located(
+                _plainly(found["message"]), path, int(found["line"]), int(found["column"])
+            ) from None
         own = [each for each in traceback.extract_tb(error.__traceback__) if each.filename == str(path)]
         line, column = (own[-1].lineno or 1, (own[-1].colno or 0) + 1) if own else (1, 1)
         raise _located(f"{type(error).__name__}: {error}", path, line, column) from None
 
 
+def _plainly(message: str) -> str:
+    if message == "Undefined variable: metadata":
+        return "its constants are missing: print the module with mod.script(show_meta=True)"
+    return _OPERATOR.sub(r"\1", message)
+
+
 def _only_module(path: Path) -> Any:
-    modules = {id(each): each for each in _run(path).values() if isinstance(each, tvm.IRModule)}
+    """With no module, the file's functions make one."""
+    defined = _run(path)
+    modules = {id(each): name for name, each in defined.items() if isinstance(each, tvm.IRModule)}
+    functions = {name: each for name, each in defined.items() if isinstance(each, relax.Function)}
+    if functions and not modules:
+        return tvm.IRModule(functions)
     if len(modules) != 1:
-        raise _at_text(f"it must define one @I.ir_module, and defines {len(modules)}", path, "ir_module")
-    return next(iter(modules.values()))
+        names = " and ".join(modules.values()) or "none"
+        raise _at_text(f"it must define one @I.ir_module, and defines {names}", path, _TVMSCRIPT)
+    return defined[next(iter(modules.values()))]
 
 
 def _located(message: str, path: Path, line: int, column: int) -> SourceError:

@@ -226,3 +226,12 @@ def test_a_size_of_one_that_the_export_rules_out_is_not_blamed_on_a_pass(check, 
     assert "commuted" not in done.stdout
     verified = ircheck_json("verify", "w.rly", "--passes", "mine.py:commuted", cwd=tmp_path, status=3)
     assert verified["verdict"] == "unknown"
+
+
+def test_an_embedding_beside_a_parameter_of_any_type_is_checked(check):
+    embedding = """
+    @R.function
+    def main(ids: R.Tensor(["n"], "int32"), effect: R.Any, table: R.Tensor((50, 16), "float32")):
+        return R.take(table, ids, axis=0, mode="clip"), effect
+    """
+    assert "1 passed" in check(embedding, "--passes", "relax.Normalize")

@@ -1,11 +1,12 @@
 import sys
+import textwrap
 
 import pytest
 from support.in_process import ircheck, ircheck_json
 
 from ircheck import parse
 
-pytest.importorskip("tvm")
+tvm = pytest.importorskip("tvm")
 
 MODEL = """\
 @I.ir_module
@@ -58,6 +59,9 @@ def test_a_module_is_reduced_to_a_case_file(folder):
     [
         ("R.negative(x)", "R.negative(z)", "model.py:7:13: Undefined variable: z"),
         ("R.negative(x)", "R.cumprod(x)", "model.py:7:22: ircheck cannot import the operator cumprod"),
+        ("R.negative(x)", 'metadata["ir.GenericConst"][0]', "model.py:7:13: its constants are missing"),
+        ("R.negative(x)", 'R.add(x, R.const([1, 2, 3], "int32"))', "model.py:7:13: In relax.add, the first"),
+        ("        return y\n", "        return y\nOther = Model.clone()\n", "defines Model and Other"),
         ("R.negative(x)", "R.negative(x", "model.py:7:"),
         ("@I.ir_module", "import nowhere\n@I.ir_module", "model.py:1:1: ModuleNotFoundError"),
         ('["n", 2], "int32"', 'dtype="int32"', "leaves a rank or a dtype open"),
@@ -66,6 +70,17 @@ def test_a_module_is_reduced_to_a_case_file(folder):
 def test_bad_input_is_located(folder, old, new, message):
     (folder / "model.py").write_text(MODEL.replace(old, new))
     assert message in ircheck("run", "model.py", cwd=folder, status=2).stderr
+
+
+def test_a_function_needs_no_module_around_it(folder):
+    function = textwrap.dedent(MODEL.partition("Model:\n")[2])
+    (folder / "model.py").write_text(function)
+    (folder / "model.json").write_text(tvm.ir.save_json(tvm.script.from_source(function)))
+    assert "2 passed" in ircheck("check", "model.py", "model.json", "--target", "relax", cwd=folder).stdout
+
+
+def test_a_pass_without_its_prefix_is_explained(folder):
+    assert "relax.FuseOps" in ircheck("check", "model.py", "--passes", "FuseOps", cwd=folder, status=2).stderr
 
 
 def test_python_is_run_only_when_it_is_named_and_holds_a_module(folder):
