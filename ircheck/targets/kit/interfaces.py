@@ -339,7 +339,15 @@ class FormatPass(Pass):
 
 def in_turn(purposes: Sequence[Purpose], before: Any, after: Any) -> tuple[Any, Any]:
     for purpose in purposes:
-        before, after = purpose(before, after)
+        try:
+            before, after = purpose(before, after)
+        except Exception as error:
+            # Each sees the signature that the first pass got, which need not be the one that its own did.
+            if len(purposes) == 1 or isinstance(error, Unsupported):
+                raise
+            raise Unsupported(
+                "ircheck cannot judge these passes together: check them one at a time"
+            ) from None
     return before, after
 
 

@@ -169,7 +169,8 @@ def _ours(value: Any, declared: Any = None) -> Value:
         return tuple([_ours(*pair) for pair in zip_longest(value, _fields(declared, len(value)))])
     if isinstance(value, int | float):
         return np.array(value, str(declared) if isinstance(declared, tvm.ir.PrimType) else None)
-    if isinstance(value, str):
+    # `R.null_value()` is imported as an empty tuple.
+    if isinstance(value, str) or (value is None and isinstance(declared, relax.AnyType)):
         return ()
     if value is None:
         raise Fault("wrong-result", "a null in place of a value", "the run gave a null in place of a value")

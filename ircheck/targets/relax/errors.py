@@ -8,6 +8,7 @@ ERRORS = ErrorTable(
         r"(?i)only supports?\b|not (yet |currently )?(supported|implemented)|unsupported|not support\b": None,
         r"(?i)Cannot find (ffi::|Packed)?Func": "the module calls a function that TVM does not have",
         r"do not work for local functions": "VMShapeLower needs LambdaLift first",
+        r"differentiation target must be": "Gradient needs a function whose result is a float scalar",
         # Such a shift is undefined, so TVM may refuse a constant one.
         r"(?i)Shift amount must be": None,
     },

@@ -18,6 +18,7 @@ from ircheck.targets.relax.importer.types import written_sizes
 
 # Given a builder and a wrapper's parameters, it gives the arguments for the wrapped function.
 Arguments = Callable[[Any, list[Any]], Sequence[Any]]
+_WRAPPER = "ircheck.wrapper"
 
 
 def in_mode(training: bool) -> Purpose:
@@ -60,15 +61,22 @@ def _in_other_mode(expr: Any, training: bool) -> bool:
 
 def _wrapped(mod: Any, name: str, like: Any, arguments: Arguments) -> Any:
     """The function `name` now takes the parameters of `like`, and calls what it was."""
+    _require_unwrapped(mod[name])
     builder, params = relax.BlockBuilder(mod), relax.utils.copy_with_new_vars(like).params[:]
     old = relax.utils.copy_with_new_vars(mod[name]).without_attr("global_symbol")
     inner = builder.add_func(old, f"{name}_inner")
     with builder.function(f"{name}_outer", params, pure=old.is_pure, private=True):
         builder.emit_func_output(builder.emit(relax.Call(inner, list(arguments(builder, params)))))
     made = builder.get()
-    made[name] = made[f"{name}_outer"].with_attr("global_symbol", name)
+    made[name] = made[f"{name}_outer"].with_attr("global_symbol", name).with_attr(_WRAPPER, True)
     del made[f"{name}_outer"]
     return made
+
+
+def _require_unwrapped(function: Any) -> None:
+    """A wrapper has the signature that the first pass got, so it is wrong if two have changed that."""
+    if _WRAPPER in function.attrs:
+        raise Unsupported("two of the passes change the parameters: check them one at a time")
 
 
 def _entries(before: Any, after: Any) -> dict[str, Any]:
@@ -77,9 +85,16 @@ def _entries(before: Any, after: Any) -> dict[str, Any]:
 
 def bundled(before: Any, after: Any) -> tuple[Any, Any]:
     """The parameters after the first `num_input` come as one tuple."""
-    for name, old in _entries(before, after).items():
-        if "num_input" in old.attrs:
-            after = _wrapped(after, name, old, _bundling(int(old.attrs["num_input"])))
+    # An earlier pass may have changed the weights, or added a function, so `before` cannot tell.
+    for name in public_names(after):
+        _require_unwrapped(new := after[name])
+        if "num_input" in new.attrs:
+            count = int(new.attrs["num_input"])
+            weights = [relax.Var("weight", each) for param in new.params[count:] for each in param.ty.fields]
+            like = relax.Function.create_empty([*new.params[:count], *weights], new.ret_ty)
+            after = _wrapped(after, name, like, _bundling(count))
+            # It has the signature that this pass got.
+            after[name] = after[name].without_attr(_WRAPPER)
     return before, after
 
 
@@ -90,6 +105,7 @@ def _bundling(count: int) -> Arguments:
 def lifted(before: Any, after: Any) -> tuple[Any, Any]:
     """The parameters after the first `num_input` go through a new function, once for many runs."""
     for name, old in _entries(before, after).items():
+        _require_unwrapped(after[name])
         made = [x for x in (f"{name}_transform_params", "transform_params") if x in after and x not in before]
         if made and "num_input" in old.attrs:
             after = _wrapped(after, name, old, _prepared(after, made[0], int(old.attrs["num_input"])))

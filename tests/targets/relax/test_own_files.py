@@ -169,6 +169,47 @@ def test_a_step_of_the_build_gets_what_it_needs(check, name):
     assert "relax ran the result" in check(WEIGHTED, "--passes", f"relax.{name}")
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "status"),
+    [
+        ("LiftTransformParams", "BundleModelParams", 0),
+        ("BindParams", "BundleModelParams", 0),
+        ("BundleModelParams", "LiftTransformParams", 3),
+        ("LiftTransformParams", "BindParams", 3),
+        ("BindSymbolicVars", "LiftTransformParams", 3),
+    ],
+)
+def test_two_passes_that_change_the_parameters_raise_no_false_alarm(check, first, second, status):
+    layer = """
+    @R.function
+    def main(x: R.Tensor(["n", 2], "float32"), w: R.Tensor([2, 2], "float32")):
+        R.func_attr({"num_input": 1})
+        with R.dataflow():
+            y = R.matmul(x, R.permute_dims(w))
+            R.output(y)
+        return y
+    """
+    shown = check(layer, "--passes", f"relax.{first},relax.{second}", status=status)
+    assert ("one at a time" in shown) == bool(status)
+
+
+def test_a_null_that_the_module_asks_for_is_no_finding(check):
+    check("@R.function\ndef main():\n    effect = R.null_value()\n    return (effect,)", "--target", "relax")
+
+
+def test_gradient_is_not_blamed_for_a_result_that_is_no_scalar(check, tmp_path):
+    (tmp_path / "slope.py").write_text("from tvm import relax\ngrad = relax.transform.Gradient('main')")
+    vector = f"""
+    @R.function
+    def main(v: {VECTOR}):
+        with R.dataflow():
+            y = R.exp(v)
+            R.output(y)
+        return y
+    """
+    assert "float scalar" in check(vector, "--passes", "slope.py:grad", status=3)
+
+
 def test_a_pass_that_cannot_be_judged_does_not_pass(check):
     assert "--passes FILE.py:NAME" in check(WEIGHTED, "--passes", "relax.Gradient", status=3)
     assert "callbacks" in check(WEIGHTED, "--passes", "relax.LazyGetInput", status=3)
