@@ -30,7 +30,7 @@ from ircheck.oracles.verify.pair import PROBE_BUDGET, SAMPLE_BUDGET, MapArgs, Pa
 from ircheck.oracles.verify.unbounded import OVER_REALS, PROVED, REALS_WOULD_DO, blamed, places, prove
 from ircheck.oracles.verify.verification import Verification
 from ircheck.passes.interface import hazard_set
-from ircheck.targets.kit.registry import adopt_module
+from ircheck.targets.kit.registry import adopt_module, format_for_object
 
 _SAMPLES = 6
 # A program with a tensor of more elements is slow to run, so it is run less, and not before a proof is tried.
@@ -62,7 +62,10 @@ def verify(
 
     Raises InputError for modules that do not compare.
     """
-    source, result = _checked(before, "source"), _checked(after, "result")
+    source = _checked(before, "source")
+    if type(before) is type(after) and (format_ := format_for_object(before)):
+        after, assumes = format_.lined_up(after, before), format_.unsaid.union(assumes)
+    result = _checked(after, "result")
     if not map_args and (message := incomparable(source, result)):
         raise InputError(message)
     samples: Sequence[Args] = ()

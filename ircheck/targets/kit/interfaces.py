@@ -184,8 +184,12 @@ class Format(ABC, Generic[IR]):
         except (Unsupported, Fault) as error:
             raise InputError(f"{path}: {self.refusal(error)}") from None
 
+    def lined_up(self, ir: IR, source: IR) -> IR:
+        """With its inputs and outputs in the order of the source's. Raises InputError."""
+        return ir
+
     def read_counterpart(self, path: Path, source: Path) -> Module:
-        """As `read_module`, with its inputs and outputs lined up with those of the file `source`."""
+        """As `read_module`, but `lined_up` with the program in the file `source`."""
         return self.read_module(path)
 
     def entries(self, path: Path, only: str | None = None) -> Sequence[Entry]:

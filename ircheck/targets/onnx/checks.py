@@ -9,6 +9,7 @@ import onnx
 import onnx.inliner
 from onnx import helper
 
+from ircheck.ir.errors import InputError
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.onnx.errors import fault_of
 from ircheck.targets.onnx.importing import fed_inputs
@@ -90,11 +91,10 @@ def _hold_ends(before: onnx.GraphProto, after: onnx.GraphProto) -> None:
             after.input.insert(at, old[name])
 
 
-def line_up(before: onnx.GraphProto, after: onnx.GraphProto) -> str:
-    """Puts the inputs and outputs of `after` in the order of `before`'s. It says which cannot be, if any.
-
-    Callers give them by name. Only one that was renamed goes by its place.
-    """
+def lined_up(model: onnx.ModelProto, source: onnx.ModelProto) -> onnx.ModelProto:
+    """Callers give inputs and take outputs by name. Only one that was renamed goes by its place."""
+    model = copy.deepcopy(model)
+    before, after = source.graph, model.graph
     stored = [each for each in after.input if each not in fed_inputs(after)]
     for kind, old, new, whole in (
         ("inputs", fed_inputs(before), fed_inputs(after), after.input),
@@ -110,8 +110,8 @@ def line_up(before: onnx.GraphProto, after: onnx.GraphProto) -> str:
         elif len(old) != len(new) or any(
             was.index(x.name) != at for at, x in enumerate(new) if x.name in was
         ):
-            return f"{kind}, {', '.join(now) or 'none'},"
-    return ""
+            raise InputError(f"the {kind} {list(now)} cannot be matched with the source's, {was}")
+    return model
 
 
 def _defined_in(graph: onnx.GraphProto) -> set[str]:

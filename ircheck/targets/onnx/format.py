@@ -106,10 +106,15 @@ class Onnx(Format[onnx.ModelProto]):
         return importing.read_onnx(path)
 
     def read_counterpart(self, path: Path, source: Path) -> Module:
-        model = self.read(path)
-        if clash := checks.line_up(self.read(source).graph, model.graph):
-            raise InputError(f"{path}: its {clash} cannot be matched with those of {source}")
+        model, original = self.read(path), self.read(source)
+        try:
+            model = self.lined_up(model, original)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         return self._imported(model, path)
+
+    def lined_up(self, ir: onnx.ModelProto, source: onnx.ModelProto) -> onnx.ModelProto:
+        return checks.lined_up(ir, source)
 
     def write(self, ir: onnx.ModelProto, path: Path) -> None:
         if path.suffix.lower() == ".onnxtxt":

@@ -1,7 +1,10 @@
 """`verify` on two ONNX files."""
 
+import onnx
 import pytest
 from support.in_process import ircheck
+
+from ircheck import verify
 
 MODEL = '<ir_version: 10, opset_import: ["": 18]> g (float[2] x, float[2] y) => (float[2] z) {{ {} }}'
 CAPPED = "most = Constant<value_float = 1000000.0>()  larger = Max(x, y)  z = Min(larger, most)"
@@ -49,3 +52,9 @@ def test_inputs_and_outputs_are_matched_by_name(tmp_path, inputs, outputs, nodes
     write(tmp_path / "after.onnxtxt", inputs, outputs, nodes)
     done = ircheck("verify", "before.onnxtxt", "after.onnxtxt", cwd=tmp_path, status=status)
     assert ("cannot be matched" in done.stderr) == (status == 2)
+
+
+def test_models_in_memory_are_matched_by_name_too():
+    before, after = (onnx.parser.parse_model(MODEL.format(f"z = Sub({x})")) for x in ("x, y", "y, x"))
+    after.graph.input.reverse()
+    assert verify(before, after).verdict == "counterexample"
