@@ -3,6 +3,7 @@
 TVM 0.27.0.post1. Pass: FuseOps, in the fusing build.
 Expected: the argument.
 Actual: InternalError: Variable t3 could not be found in any group.
+Likely cause: GraphCreator does not visit the bindings of a branch or a local function, only their operands.
 """
 
 from typing import TypeVar

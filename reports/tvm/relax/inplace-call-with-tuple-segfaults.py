@@ -3,6 +3,7 @@
 TVM 0.27.0.post1. Pass: DataflowUseInplaceCalls.
 Expected: the module, unchanged.
 Actual: SIGSEGV.
+Likely cause: HandleMysteryCall makes the tuple an alias of its own fields, so AddCapturedIndices never ends.
 """
 
 from tvm import relax
