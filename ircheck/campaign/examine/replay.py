@@ -22,6 +22,7 @@ from ircheck.ir.errors import InputError
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import DEFAULT_BUDGET, Budget, Trapped
 from ircheck.ir.traverse import count_nodes
+from ircheck.ops.hazards import UNCHECKED_READ
 from ircheck.oracles.invariants import type_change
 from ircheck.passes import Pass
 from ircheck.targets.kit import Entry
@@ -207,13 +208,17 @@ def _examine_arguing(loaded: Loaded) -> Examination:
     if not any(lab.chosen) or loaded.file.replay:
         return lab.examine(module, loaded.cases, loaded.routes, limits)
     found = lab.examine(module, loaded.cases, [replace(x, argues=True) for x in loaded.routes], limits)
-    died = [found.failure] if found.failure and found.failure.suspect.hazard else []
-    if not (arguable := [*found.arguable, *died]):
+    failure, arguable = found.failure, found.arguable
+    if not arguable and not (failure and (failure.suspect.hazard or failure.kind == "abort")):
         return found
     # Such a run may have written anywhere, so nothing that this worker says later is trusted.
     lab.sandbox.close()
-    found = lab.examine(module, loaded.cases, loaded.routes, limits) if found.failure else found
-    return replace(found, arguable=arguable)
+    if not failure:
+        return found
+    found = lab.examine(module, loaded.cases, loaded.routes, limits)
+    if failure.kind == "abort" and not (failure.suspect.hazard or found.failure):
+        failure = replace(failure, suspect=replace(failure.suspect, hazard=UNCHECKED_READ))
+    return replace(found, arguable=[*arguable, failure] if failure.suspect.hazard else arguable)
 
 
 def _examine_opaque(loaded: Loaded) -> Examination:

@@ -1,5 +1,6 @@
 """What `check` does with a user's own Relax module."""
 
+import os
 import sys
 import textwrap
 
@@ -225,6 +226,18 @@ def test_open_meanings_are_shown_on_both_builds(check):
     assert "relax-fused: arguable non-finite" in shown
     shown = check(main('R.gather_nd(v, R.const([-1], "int64"))'), "--target", "relax", status=3)
     assert "arguable unchecked-read" in shown
+
+
+def test_a_death_long_after_a_wild_index_is_only_arguable(check, monkeypatch):
+    from ircheck.targets.relax.builds import Machine
+
+    damaged, load, run = [], Machine.__init__, Machine.__call__
+    monkeypatch.setattr(Machine, "__call__", lambda *args: damaged.append(True) or run(*args))
+    monkeypatch.setattr(Machine, "__init__", lambda *args: os.abort() if damaged else load(*args))
+    wild = f'@R.function\ndef main(v: {VECTOR}):\n    return R.gather_nd(v, R.const([-1], "int64"))'
+    assert "arguable unchecked-read: the process died" in check(wild, "--target", "relax", status=3)
+    damaged.append(True)
+    assert "abort SIGABRT" in check(wild, "--target", "relax", status=1)
 
 
 def test_a_hazard_on_every_input_only_excuses_a_mismatch(check):
