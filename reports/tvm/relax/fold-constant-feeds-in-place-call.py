@@ -1,4 +1,4 @@
-"""FoldConstant makes a constant of a tensor that a later call updates in place, so each run gives another result.
+"""FoldConstant folds a tensor that a later call updates in place, so each run gives another result.
 
 TVM 0.27.0.post1. Pass: FoldConstant, in the fusing build, after DataflowUseInplaceCalls.
 Expected: [2] on each run.
