@@ -178,6 +178,10 @@ def test_a_call_may_become_an_operator_that_we_lack(body, operator):
 LESS_ZERO = 'cast(cast(abs(%x), dtype="uint8"), dtype="float32") - 3f'
 MATRICES = "reshape(%x, newshape=[4, 3, 3])"
 NORMALIZED = f"let %g = max(%x, axis=[0, 1, 2]); nn.layer_norm({MATRICES}, %g, %g)"
+WINDOW = "pool_size=[2, 2], padding=[1, 0]"
+WEIGHTS = "nn.softmax(nn.batch_matmul(%m, sin(%m), transpose_b=True) * 0.25f + max(%m, axis=[0]))"
+BYTES = 'cast(abs(reshape(%x, newshape=[6, 6])), dtype="uint8")'
+STEPS = f'qnn.dequantize({BYTES}, 0.5f, 1, out_dtype="float32")'
 
 
 @pytest.mark.parametrize(
@@ -203,6 +207,19 @@ NORMALIZED = f"let %g = max(%x, axis=[0, 1, 2]); nn.layer_norm({MATRICES}, %g, %
         (NORMALIZED, "InstanceNormalization", 3, "epsilon"),
         (NORMALIZED, "GroupNormalization", 3, "num_groups"),
         (f"nn.conv2d({LESS_ZERO}, {LESS_ZERO})", "ConvInteger", 4, "kernel_shape"),
+        ("cumsum(%x, axis=2, exclusive=True)", "Scan", 2, "scan_input_axes"),
+        ("reverse(cumsum(reverse(%x, axis=3), axis=3), axis=3)", "Scan", 2, "scan_output_directions"),
+        ("argmax(sin(%x), axis=[2])", "Hardmax", 1, "axis"),
+        ("copy(%x)", "Optional", 1, None),
+        ("stack((%x, abs(%x), sin(%x)), axis=1)", "SequenceInsert", 3, None),
+        ("concatenate((%x, abs(%x), sin(%x)), axis=1)", "SequenceErase", 2, None),
+        ("strided_slice(%x, begin=[1], end=[2], axes=[2])", "CenterCropPad", 2, "axes"),
+        ("strided_slice(%x, begin=[0], end=[2], strides=[2], axes=[1])", "Resize", 3, "nearest_mode"),
+        ("nn.max_pool2d(sin(%x), pool_size=[2, 2], padding=[1, 0])", "Gather", 2, None),
+        (f"sqrt(nn.avg_pool2d(%x * %x, {WINDOW}, count_include_pad=True) * 4f)", "LpPool", 1, "pads"),
+        ("where(%x > 0f, %x, (exp(%x) - 1f) * 0.5f) * 1.5f", "Selu", 1, "gamma"),
+        (f"let %m = {MATRICES}; nn.batch_matmul({WEIGHTS}, abs(%m))", "Attention", 4, "scale"),
+        (f'qnn.quantize(nn.matmul({STEPS}, {STEPS}), 0.7f, 2, out_dtype="uint8")', "QLinearMatMul", 8, None),
     ],
 )
 def test_rarer_spellings_keep_the_meaning(body, operator, inputs, attribute):
@@ -213,7 +230,7 @@ def test_rarer_spellings_keep_the_meaning(body, operator, inputs, attribute):
         for model in models
         for node in model.graph.node
         if (node.op_type, len(node.input)) == (operator, inputs)
-        and attribute in [each.name for each in node.attribute]
+        and attribute in [None, *[each.name for each in node.attribute]]
     )
     assert isinstance(verdict(ONNX.checked(model), module, (CUBES,)), Agree)
 

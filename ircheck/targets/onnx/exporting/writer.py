@@ -1,7 +1,7 @@
 """Writes ONNX nodes at one opset, and makes the choices of one spelling."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from onnx import AttributeProto
 from ircheck.ir.dims import DimVar
 from ircheck.ir.dtypes import NUMPY_DTYPE, Array, dtype_of
 from ircheck.ops.families.datatype import convert
-from ircheck.targets.onnx.exporting.graph import ELEMENT_TYPE, Graph, Node
+from ircheck.targets.onnx.exporting.graph import ELEMENT_TYPE, Graph, Node, declared
 from ircheck.targets.onnx.exporting.schemas import Schema, schema_of
 from ircheck.targets.onnx.spellings.tensor import NeedsNewerOpset, Tensor
 
@@ -176,6 +176,26 @@ class Writer(Draws):
         outer, self.graph = self.graph, graph
         yield graph
         self.graph = outer
+
+    def scan(
+        self, start: Tensor, x: Tensor, step: Callable[[Tensor, Tensor], Sequence[Tensor]], **lists: list[int]
+    ) -> Tensor:
+        """`step` takes the state and a slice of x, and gives the next state and a slice of the result.
+
+        All of these have the type of `start`, whose sizes are fixed.
+        """
+        sizes: Any = start.shape
+        with self.inside(Graph(self.graph)) as body:
+            state, piece = (Tensor(self.new_name(), start.dtype) for _ in range(2))
+            body.inputs = [declared(each.name, start.dtype, sizes) for each in (state, piece)]
+            body.outputs = [declared(each.name, start.dtype, sizes) for each in step(state, piece)]
+        attributes: dict[str, tuple[int, Any]] = {
+            "body": (AttributeProto.GRAPH, body),
+            "num_scan_inputs": (AttributeProto.INT, 1),
+            **{name: (AttributeProto.INTS, each) for name, each in lists.items()},
+        }
+        inputs = [self.name_of(each, "Scan") for each in (start, x)]
+        return Tensor(self.add("Scan", inputs, 2, attributes)[1], start.dtype)
 
     def name_of(self, x: Tensor, use: str) -> str:
         self._need(x.dtype)

@@ -18,7 +18,7 @@ from ircheck.targets.onnx.spellings.reductions import axes_of, reduced_like
 from ircheck.targets.onnx.spellings.shaping import flatten_axis
 from ircheck.targets.onnx.spellings.sizes import along, fits_attribute, is_static
 from ircheck.targets.onnx.spellings.tensor import Tensor
-from ircheck.targets.onnx.spellings.windows import convolved
+from ircheck.targets.onnx.spellings.windows import convolved, pooled_norm
 
 if TYPE_CHECKING:
     from ircheck.targets.onnx.exporting.writer import Writer
@@ -29,8 +29,9 @@ Found: TypeAlias = dict[str, Tensor]
 Write: TypeAlias = Callable[["Writer", Found], Tensor | None]
 
 _COMMUTING = ("add", "multiply", "maximum", "minimum")
-# Runtimes have few kernels for the newest operators. The last three stand for rare programs.
-_SHARES = {"Swish": 0.15, "LpNormalization": 0.25, "Cast": 0.85, "MatMul": 0.85, "Softmax": 0.85}
+# Runtimes have few kernels for the newest operators. The others stand for rare programs.
+_RARE = ("Attention", "Cast", "LpPool", "MatMul", "Softmax")
+_SHARES = {"Swish": 0.15, "LpNormalization": 0.25} | dict.fromkeys(_RARE, 0.85)
 _IDIOMS: dict[str, list[tuple[str, Pattern, Write]]] = {}
 
 
@@ -231,10 +232,43 @@ def _lp_pool(W: Writer, found: Found) -> Tensor | None:
     return W("GlobalLpPool", x, p=2) if spatial and call.attrs["keepdims"] and 0 not in x.shape else None
 
 
+def _window_norm(W: Writer, found: Found) -> Tensor | None:
+    x, call = found["x"], found["nn.avg_pool2d"].call
+    assert call
+    sums = call.attrs["count_include_pad"] and found["count"].number == math.prod(call.attrs["pool_size"])
+    plain = call.attrs["layout"] == "NCHW" and not call.attrs["ceil_mode"] and x.dtype == "float32"
+    return pooled_norm(W, call, x) if sums and plain else None
+
+
+def _selu(W: Writer, found: Found) -> Tensor | None:
+    alpha, gamma = _attribute(found, "alpha", 1), _attribute(found, "gamma", 1)
+    return None if alpha is None or gamma is None else W("Selu", found["x"], alpha=alpha, gamma=gamma)
+
+
+def _attention(W: Writer, found: Found) -> Tensor | None:
+    """With one head. ONNX scales the queries and the keys, each by the root of `scale`."""
+    weights, values = found["nn.batch_matmul"].operands
+    scores, (queries, keys), mask = found["multiply"], (found["q"], found["k"]), found.get("mask")
+    product = next(each for each in scores.operands if each.operands == (queries, keys))
+    calls, scale = [found["nn.batch_matmul"].call, product.call], _attribute(found, "scale", 1)
+    if [each and transpositions(each) for each in calls] != [(False, False), (False, True)]:
+        return None
+    fixed = all(is_static(x.shape) and all(x.shape) and x.dtype == "float32" for x in (queries, keys, values))
+    if not fixed or len({x.shape[0] for x in (queries, keys, values)}) > 1 or not scale or scale < 0:
+        return None
+    if not weights.call or weights.call.attrs["axis"] not in (2, -1) or weights.shape != product.shape:
+        return None
+    if mask and (mask.shape != product.shape[1:] or weights.dtype != "float32"):
+        return None
+    return W("Attention", queries, keys, values, mask, q_num_heads=1, kv_num_heads=1, scale=scale)
+
+
 _SQUARES = (_mul("x", "x"), ("power", "x", 2.0))
 _CUBES = (("power", "x", 3.0), _mul(_mul("x", "x"), "x"))
 _TANH_SCALE, _CUBE_SCALE = math.sqrt(2 / math.pi), 0.044715
 _SOFTPLUS = ("log", _add(1.0, ("exp", "x")))
+_ELU = ("where", ("greater", "x", 0.0), "x", _mul(("subtract", ("exp", "x"), 1.0), "alpha"))
+_SCORES = _mul(("nn.batch_matmul", "q", "k"), "scale")
 _MEAN_SQUARES = [_add(("mean", each), "epsilon") for each in _SQUARES]
 
 for _product in (("nn.matmul", "x", "y"), ("nn.dense", "x", "y")):
@@ -282,7 +316,11 @@ _reduction("ReduceLogSumExp", ("log", ("sum", ("exp", "x"))))
 _reduction("ReduceLogSum", ("log", ("sum", "x")))
 _unit_vectors(1, ("divide", "x", ("sum", ("abs", "x"))))
 _unit_vectors(2, *[("divide", "x", ("sqrt", ("sum", each))) for each in _SQUARES])
-_with_alpha("Elu", ("where", ("greater", "x", 0.0), "x", _mul(("subtract", ("exp", "x"), 1.0), "alpha")))
+_with_alpha("Elu", _ELU)
+_idiom("Selu", _mul(_ELU, "gamma"), write=_selu)
+_idiom("LpPool", *[("sqrt", _mul(("nn.avg_pool2d", each), "count")) for each in _SQUARES], write=_window_norm)
+for _scores in (_SCORES, _add(_SCORES, "mask")):
+    _idiom("Attention", ("nn.batch_matmul", ("nn.softmax", _scores), "v"), write=_attention)
 _with_alpha("ThresholdedRelu", ("where", ("greater", "x", "alpha"), "x", 0.0))
 for _softmax in ("nn.softmax", "nn.log_softmax"):
     _idiom("Softmax", ("reshape", (_softmax, ("reshape", "x"))), write=_flat_softmax)

@@ -12,6 +12,7 @@ from ircheck.ops.families.index import slices_of
 from ircheck.ops.layout import BEYOND_ANY_SIZE
 from ircheck.targets.kit.spelling import Spelling, tensor_of
 from ircheck.targets.onnx.spellings.elementwise import copied
+from ircheck.targets.onnx.spellings.reductions import scanned_sum
 from ircheck.targets.onnx.spellings.sizes import (
     FAR,
     fits_attribute,
@@ -97,10 +98,21 @@ def _picked(W: Writer, x: Tensor, cut: _Cut) -> Tensor | None:
     if cut.step > 0 and W.may("Compress", x.dtype, 0.03):
         last = length if W.chance("whole mask") else kept[-1] + 1
         return W("Compress", x, W.constant([at in kept for at in range(last)], "bool"), axis=axis)
+    centred = cut.step == 1 and kept.start == (length - len(kept)) // 2
+    if centred and W.may("CenterCropPad", x.dtype, 0.15):
+        return W("CenterCropPad", x, [len(kept)], axes=[axis])
+    if (kept.start, len(kept) * cut.step) == (0, length) and cut.step in (1, 2, 4) and _may_resize(W, x):
+        scales = [1 / cut.step if at == cut.axis % x.rank else 1 for at in range(x.rank)]
+        named = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+        return W("Resize", x, scales=W.constant(scales, "float32"), **named)
     if cut.step == 1 and W.may("Pad", x.dtype, 0.04):
         crop = (-kept.start, kept.stop - length)
         return padded(W, x, [crop if at == cut.axis else (0, 0) for at in range(x.rank)])
     return None
+
+
+def _may_resize(W: Writer, x: Tensor) -> bool:
+    return W.opset >= 13 and is_static(x.shape) and all(x.shape) and W.may("Resize", x.dtype, 0.15)
 
 
 def _can_slice(call: OpCall) -> bool:
@@ -127,6 +139,8 @@ def _summed_backwards(W: Writer, sums: Tensor, axis: int) -> Tensor | None:
         return None
     if any(each.attrs["axis"] not in (axis, axis - sums.rank) for each in (call, terms.call)):
         return None
+    if scanned := scanned_sum(W, terms.operands[0], axis, call.attrs["exclusive"], backwards=True):
+        return scanned
     along = W.constant(W.axis(axis, sums.rank), "int64")
     return W("CumSum", terms.operands[0], along, exclusive=call.attrs["exclusive"], reverse=1)
 

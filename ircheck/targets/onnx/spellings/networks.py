@@ -154,9 +154,26 @@ def _is_zero(zero: Tensor | None) -> bool:
     return zero is not None and zero.constant is not None and not zero.constant.any()
 
 
+def _quantized_product(W: Writer, x: Tensor, dtype: str, *parameters: Tensor | None) -> Tensor | None:
+    """At times, a product of dequantized bytes and its quantization are one operator."""
+    if not (x.call and x.call.op in ("nn.matmul", "nn.batch_matmul")) or any(transpositions(x.call)):
+        return None
+    operands: list[Tensor | None] = []
+    for each in x.operands:
+        if not (each.call and each.call.op == "qnn.dequantize" and each.dtype == x.dtype == "float32"):
+            return None
+        steps, scale, zero = each.operands
+        if steps.dtype != dtype or scale.rank or not (own := _parameters(W, dtype, scale, zero)):
+            return None
+        operands += [steps, *own]
+    return W("QLinearMatMul", *operands, *parameters) if W.chance("QLinearMatMul", 0.4) else None
+
+
 def _quantize(W: Writer, call: OpCall, x: Tensor, scale: Tensor, zero: Tensor) -> Tensor:
     dtype, axis = call.attrs["out_dtype"], call.attrs["axis"]
     if dtype != "int32" and (own := _parameters(W, dtype, scale, zero)):
+        if dtype in BYTES and not scale.rank and (product := _quantized_product(W, x, dtype, *own)):
+            return product
         absent = (
             _is_zero(own[1]) and (dtype == "uint8" or W.opset >= _SHORTS) and W.chance("absent zero point")
         )

@@ -5,7 +5,9 @@ from __future__ import annotations
 import string
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from ircheck.ir.dims import Dim, dim_product
 from ircheck.ir.dtypes import FLOATS, ITEM_BYTES
@@ -115,6 +117,10 @@ def _position(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     op, axes, keepdims = "ArgMax" if call.op == "argmax" else "ArgMin", axes_of(call), call.attrs["keepdims"]
     last = call.attrs["select_last_index"] or None
     if len(axes) == 1:
+        # An old `Hardmax` works on all the axes from `axis` on.
+        alone = W.opset >= 13 or axes[0] % x.rank == x.rank - 1
+        if op == "ArgMax" and alone and not last and x.dtype == "float32" and W.chance("Hardmax", 0.15):
+            x = replace(W("Hardmax", x, axis=W.axis(axes[0], x.rank)), shape=x.shape)
         return W.cast(
             W(op, x, axis=W.axis(axes[0], x.rank), keepdims=keepdims, select_last_index=last), "int32"
         )
@@ -125,9 +131,26 @@ def _position(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     return W("Unsqueeze", found, axes=axes) if keepdims and axes else found
 
 
+def scanned_sum(W: Writer, x: Tensor, axis: int, exclusive: bool, backwards: bool = False) -> Tensor | None:
+    """At times, a running sum is a `Scan`."""
+    if not (is_static(x.shape) and all(x.shape) and W.opset > 10 and W.chance("Scan", 0.3)):
+        return None
+
+    def step(total: Tensor, term: Tensor) -> list[Tensor]:
+        more = W("Add", total, term)
+        return [more, W("Identity", total if exclusive else more)]
+
+    rest: Any = [each for at, each in enumerate(x.shape) if at != axis % x.rank]
+    lists = {f"scan_{end}_axes": [W.axis(axis, x.rank)] for end in ("input", "output")}
+    lists |= {f"scan_{end}_directions": [1] for end in ("input", "output") if backwards}
+    return W.scan(W.constant(np.zeros(rest), x.dtype), x, step, **lists)
+
+
 def _cumsum(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     axis = call.attrs["axis"]
     terms = W.cast(flattened(W, x) if axis is None else x, tensor_of(call).dtype)
+    if axis is not None and terms is x and (sums := scanned_sum(W, x, axis, call.attrs["exclusive"])):
+        return sums
     along = W.constant(0 if axis is None else W.axis(axis, x.rank), W.one_of("axis", ("int64", "int32")))
     return W("CumSum", terms, along, exclusive=call.attrs["exclusive"])
 

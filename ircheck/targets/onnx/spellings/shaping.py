@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ircheck.ir.dims import Dim, dim_call
@@ -170,13 +171,24 @@ def _repeat(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     return reshaped(W, stretched, result_sizes(W, call, x))
 
 
+def _sequence(W: Writer, parts: Sequence[Tensor]) -> Tensor:
+    """At times, one part comes later, or one too many is erased."""
+    count, way = len(parts), W.one_of("sequence", ("whole", "SequenceInsert", "SequenceErase"))
+    at = W.one_of("place", range(count))
+    if way == "SequenceErase":
+        return W(way, W("SequenceConstruct", *parts[:at], parts[-1], *parts[at:]), W.axis(at, count + 1))
+    if way == "whole" or count == 1:
+        return W("SequenceConstruct", *parts)
+    last = None if W.chance("absent position") else at
+    others = W("SequenceConstruct", *parts[:at], *parts[at + 1 :])
+    return W(way, others, parts[at], last if at == count - 1 else W.axis(at, count - 1))
+
+
 def _join(W: Writer, call: OpCall, *parts: Tensor) -> Tensor:
     stacks, dtype = call.op == "stack", parts[0].dtype
     axis = W.axis(call.attrs["axis"], parts[0].rank + stacks)
     if W.may("SequenceConstruct", dtype, 0.25 if stacks else 0.08):
-        return W.typed(
-            dtype, "ConcatFromSequence", W("SequenceConstruct", *parts), axis=axis, new_axis=stacks
-        )
+        return W.typed(dtype, "ConcatFromSequence", _sequence(W, parts), axis=axis, new_axis=stacks)
     return W("Concat", *[W("Unsqueeze", each, axes=[axis]) if stacks else each for each in parts], axis=axis)
 
 

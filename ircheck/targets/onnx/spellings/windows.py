@@ -141,10 +141,24 @@ def _pool(W: Writer, call: OpCall, x: Tensor) -> Tensor:
     named = _placement(W, moves, sizes, taps, not (pads_first or ceil_mode))
     if all(each.dilation == 1 for each in moves) and not W.has(op, name="dilations"):
         named.pop("dilations", None)
-    made = W(op, x, kernel_shape=list(taps), ceil_mode=ceil_mode, count_include_pad=counts_padding, **named)
+    named |= {"kernel_shape": list(taps), "ceil_mode": ceil_mode, "count_include_pad": counts_padding}
+    if op == "MaxPool" and W.chance("indices", 0.2):
+        made, places = W.several(2, op, x, **named)
+        made = W("Gather", W("Reshape", x, [-1]), places) if W.chance("by indices", 0.7) else made
+    else:
+        made = W(op, x, **named)
     if flat or deep:
         made = W("Unsqueeze" if flat else "Squeeze", made, axes=[2])
     return _relaid(W, W.cast(made, dtype), "NCHW", attrs["layout"])
+
+
+def pooled_norm(W: Writer, call: OpCall, x: Tensor) -> Tensor:
+    """The root of the sum of squares in each of this pool's windows."""
+    taps, moves = call.attrs["pool_size"], slides(call.attrs)
+    named = _placement(W, moves, x.shape[2:], taps, True)
+    if all(each.dilation == 1 for each in moves):
+        named.pop("dilations", None)
+    return W("LpPool", x, kernel_shape=list(taps), p=2, **named)
 
 
 def _can_pool(call: OpCall) -> bool:
