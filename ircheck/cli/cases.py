@@ -20,7 +20,7 @@ _MOST_SKIPPED = 100
 
 def check(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Case files, folders of them, or models.")
+        list[Path], typer.Argument(metavar="PATH", help="Case files, folders of them, or models.")
     ],
     passes: options.Passes = None,
     pass_command: options.PassCommand = None,
@@ -35,7 +35,11 @@ def check(
     timeout: options.Timeout = None,
     json: options.Json = False,
 ) -> None:
-    """Replays case files on every engine, and through any --passes or --target."""
+    """Checks that models or saved programs give the right results.
+
+    Each runs on the reference interpreter, and is compared after your --passes or on your --target.
+    With neither, it is compared on ircheck's own passes and LLVM back end.
+    """
     from ircheck.campaign.examine.checking import check_file
     from ircheck.campaign.examine.files import case_files
     from ircheck.campaign.examine.replay import Replayer
@@ -111,7 +115,7 @@ def run(
     steps: options.Steps = None,
     json: options.Json = False,
 ) -> None:
-    """Prints the result of each of a file's cases."""
+    """Runs a program on its saved inputs, and prints the results."""
     from ircheck.campaign.examine.failure import answer_of
     from ircheck.campaign.examine.files import cases_of, read_source
     from ircheck.campaign.examine.lab import Lab, run_on
@@ -153,7 +157,7 @@ def generate(
     dtypes: options.Dtypes = None,
     json: options.Json = False,
 ) -> None:
-    """Writes generated programs as case files, with the interpreter's results."""
+    """Writes random programs to files, with inputs and right results."""
     from ircheck.campaign.examine.limits import CAMPAIGN_BUDGET
     from ircheck.campaign.examine.recorded import cases_with_results
     from ircheck.campaign.options import profile_for
@@ -192,7 +196,10 @@ def promote(
     name: Annotated[str | None, option("A new name for the file, without .rly.", "NAME")] = None,
     json: options.Json = False,
 ) -> None:
-    """Moves a finding into the regression corpus, without any mutant that it names."""
+    """Moves a finding into your folder of regression tests.
+
+    A planted bug that the file names is taken out of it.
+    """
     from ircheck.campaign.saving import write_whole
     from ircheck.ir.errors import InputError
     from ircheck.text import format_case_file, read_case_file

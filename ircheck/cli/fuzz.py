@@ -65,7 +65,7 @@ def fuzz(
     details: Details = False,
     json: options.Json = False,
 ) -> None:
-    """Runs a campaign on generated programs.
+    """Looks for bugs with random programs: a campaign.
 
     By default it tests our own engines and passes. With --passes or --target it tests those alone.
     """
@@ -82,13 +82,13 @@ def fuzz(
 
 
 def report(
-    places: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Folders that campaigns wrote.")],
+    places: Annotated[list[Path], typer.Argument(metavar="DIR", help="Folders that campaigns wrote.")],
     known: Known = None,
     out: Out = None,
     details: Details = False,
     json: options.Json = False,
 ) -> None:
-    """Merges campaigns into one page."""
+    """Merges several campaigns into one report."""
     from ircheck.campaign.findings.known import mark_known, read_known
     from ircheck.campaign.store import campaign_files, new_name, read_summary, save_all
     from ircheck.campaign.summary import merge

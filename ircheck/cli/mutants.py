@@ -13,7 +13,7 @@ from ircheck.cli.options import option
 
 
 def mutants(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all.")] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="NAME", help="Default: all.")] = None,
     time: Annotated[float, option("CPU-seconds for each mutant. Default: 60.", "S", 0.01)] = 60,
     seed: Annotated[int, option("Decides every program. Default: 0.", "N")] = 0,
     jobs: options.Jobs = None,
@@ -21,7 +21,7 @@ def mutants(
     list_: Annotated[bool, typer.Option("--list", help="Describe the mutants.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Hunts each planted bug with generated programs."""
+    """Tests ircheck itself: plants known bugs, and looks for each."""
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 

@@ -20,7 +20,7 @@ _PROVED = ("proved", "proved-over-reals")
 
 
 def prove(json: options.Json = False) -> None:
-    """Proves the laws of fuel that make the partial evaluator end."""
+    """Proves with z3 that ircheck's partial evaluator always ends."""
     from ircheck.oracles.fuel_proofs import prove as prove_all
 
     obligations = prove_all()
@@ -37,7 +37,7 @@ def prove(json: options.Json = False) -> None:
 
 def verify(
     before: Annotated[Path, typer.Argument(metavar="BEFORE", help="The source: a .rly file, or a model.")],
-    after: Annotated[Path | None, typer.Argument(metavar="[AFTER]", help="What it became.")] = None,
+    after: Annotated[Path | None, typer.Argument(metavar="AFTER", help="What it became.")] = None,
     passes: options.Passes = None,
     pass_command: options.PassCommand = None,
     relay_python: options.RelayPython = None,
@@ -57,7 +57,10 @@ def verify(
     ),
     json: options.Json = False,
 ) -> None:
-    """Checks with z3 that AFTER, or what some passes make of BEFORE, is right for all inputs."""
+    """Proves that two programs agree on all inputs, or refutes it.
+
+    It compares BEFORE with AFTER, or with what your --passes make of BEFORE.
+    """
     from ircheck.campaign.examine.replay import Replayer
     from ircheck.campaign.examine.transformation import verify_files
     from ircheck.campaign.findings.counterexample import save_counterexample
@@ -104,15 +107,13 @@ def verify(
 def rules(
     source: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[FILE.py:NAME]", help="A Rule, or a list of them. Default: the simplifier's."
-        ),
+        typer.Argument(metavar="FILE.py:NAME", help="A Rule, or a list of them. Default: the simplifier's."),
     ] = None,
     reals: Reals = False,
     solver_steps: SolverSteps = None,
     json: options.Json = False,
 ) -> None:
-    """Verifies rewrite rules with z3, for each of their dtypes and ranks."""
+    """Proves or refutes rewrite rules, for each dtype and rank."""
     from ircheck.campaign.examine.lab import Lab
     from ircheck.campaign.examine.transformation import verify_rules
     from ircheck.text import format_value, value_to_json

@@ -20,7 +20,7 @@ def opt(
     list_: Annotated[bool, typer.Option("--list", help="Describe the passes.")] = False,
     json: options.Json = False,
 ) -> None:
-    """Prints a module after some passes."""
+    """Applies passes to a program, and prints the result."""
     from ircheck.campaign.examine.lab import Lab
     from ircheck.campaign.examine.transformation import transform_file
     from ircheck.passes import PASSES
