@@ -99,7 +99,8 @@ def _error(failure: Failure, lab: Lab, limits: Limits) -> AssertionError:
     exported = lab.examine(suspect.module, cases, [replace(route, written=None)], limits).failure
     if exported and failure.is_like(exported):
         return Unsound(exported, lab, limits)
-    after = route.passes and lab.walk(limits, their_source, suspect.module, route, True).answer
+    shown = route.passes and lab.walk(limits, their_source, suspect.module, route, True).answer
+    after = shown and shown[1]
     return AssertionError(_described(failure) + (f"\n\nafter {suspect.name}:\n{after}" if after else ""))
 
 

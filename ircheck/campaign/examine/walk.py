@@ -53,7 +53,7 @@ class Trail:
     def last_change(self) -> tuple[str, str]:
         """The program before and after the last pass that changed it, in that pass's syntax."""
         if (abroad := self.excursion) and abroad.applied:
-            return abroad.format.source(abroad.previous), abroad.format.source(abroad.ir)
+            return abroad.format.change(abroad.previous, abroad.ir)
         before, after = (to_text(each.module, inline_constants=True) for each in self.stages[-2:])
         return before, after
 

@@ -83,13 +83,14 @@ def _complete(example: Example, lab: Lab, failure: Failure, limits: Limits) -> N
                 example.answers[engine] = lab.answer(engine, suspect.module, suspect.inputs[-1], limits)
     if lab.format_of(route):
         example.script, example.advice = lab.walk(limits, _script, failure).answer or (None, "")
-        example.their_program = lab.walk(limits, their_source, suspect.module, route, False).answer
-        if route.passes and (route.targets or failure.kind == "ill-formed"):
-            example.their_after = lab.walk(limits, their_source, suspect.module, route, True).answer
+        has_result = route.passes and (route.targets or failure.kind == "ill-formed")
+        shown = has_result and lab.walk(limits, their_source, suspect.module, route, True).answer
+        shown = shown or lab.walk(limits, their_source, suspect.module, route, False).answer
+        example.their_program, example.their_after = shown or (None, None)
 
 
-def their_source(walk: Walk, module: Module, route: Route, after: bool) -> str:
-    """The program before or after the route's last pass, in the syntax of the format that it ends in."""
+def their_source(walk: Walk, module: Module, route: Route, after: bool) -> tuple[str, str | None]:
+    """The program before the route's last pass, and maybe after, in the syntax of its last format."""
     format_ = split_route(route, walk.catalog)[2]
     assert format_
     earlier = replace(route, passes=route.passes[:-1], targets=route.targets or (format_.default_target,))
@@ -98,7 +99,9 @@ def their_source(walk: Walk, module: Module, route: Route, after: bool) -> str:
     with walk.step("print", Suspect(format_.name, route, module, ())), muted():
         # Not through the walk, which would refuse a result that is ill-formed.
         last = walk.catalog.find_pass(route.passes[-1]) if after else None
-        return format_.source(last.rewrite(excursion.ir) if isinstance(last, FormatPass) else excursion.ir)
+        if isinstance(last, FormatPass):
+            return format_.change(excursion.ir, last.rewrite(excursion.ir))
+        return format_.source(excursion.ir), None
 
 
 def _script(walk: Walk, failure: Failure) -> tuple[str | None, str]:

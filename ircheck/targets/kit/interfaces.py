@@ -143,6 +143,10 @@ class Format(ABC, Generic[IR]):
     def source(self, ir: IR) -> str:
         """The program as a user of this compiler reads it."""
 
+    def change(self, before: IR, after: IR) -> tuple[str, str]:
+        """What a pass was given and what it made, as its author reads them."""
+        return self.source(before), self.source(after)
+
     def import_(self, ir: IR, like: Module | None = None) -> Module:
         """A checked module with the same meaning, and with the type of `like`'s `@main`."""
         raise Unsupported(f"programs in {self.name}")

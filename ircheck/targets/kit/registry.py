@@ -170,7 +170,8 @@ def adopt_module(obj: object) -> Module | None:
 def misuse_hint(error: BaseException) -> str | None:
     """What to say after the name of a pass on our modules, if it raised this because it wants another IR."""
     misuses = (pair for each in registrations().values() for pair in each.misuses.items())
-    return next((advice for words, advice in misuses if words in str(error)), None)
+    # ONNX's models and FX's modules both have a `graph`.
+    return ". Or it ".join([advice for words, advice in misuses if words in str(error)]) or None
 
 
 @functools.cache

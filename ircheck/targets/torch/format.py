@@ -99,9 +99,10 @@ class Torch(Format[Program]):
         return Program(module, Style(spelling), to_python(module, Style(spelling)))
 
     def source(self, ir: Program) -> str:
-        if ir.passes and is_rewritten(ir) and ir.change:
-            return "# One of the program's graphs:\n{}\n\n# What is made of it:\n{}\n".format(*ir.change)
         return _text(ir)
+
+    def change(self, before: Program, after: Program) -> tuple[str, str]:
+        return (is_rewritten(after) and after.change) or (_text(before), "")
 
     def same(self, before: Program, after: Program) -> bool:
         return (_text(before), before.passes) == (_text(after), after.passes)

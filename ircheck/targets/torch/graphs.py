@@ -53,10 +53,14 @@ class Counting:
 
     def _apply(self, pass_: GraphPass, graph: Any, inputs: list[Any]) -> Any:
         """The new graph; or, from a back end that gives no graph, the function that it made."""
-        before, code = _outline(graph), None if self.first_change else _code(graph)
+        before, earlier = _outline(graph), self.first_change
+        # This stands if the pass raises.
+        self.first_change = earlier or (_code(graph), "")
         self.unfinished += 1
         if pass_.level == "backend":
             made = pass_.function(graph, inputs)
+            if not callable(made):
+                raise TypeError(f"a back end must return something to call, and this one gave {made!r:.60}")
             owner = getattr(made, "__self__", None)
             # Dynamo's graphs generate their code lazily, so `forward` may go by another name.
             is_forward = isinstance(owner, torch.fx.GraphModule) and made.__name__.endswith("forward")
@@ -72,8 +76,10 @@ class Counting:
         is_graph = isinstance(made, torch.fx.GraphModule)
         changed = not is_graph or _outline(made) != before
         self.rewritten += changed
-        if changed and is_graph and code:
-            self.first_change = code, _code(made)
+        if not (earlier or changed):
+            self.first_change = None
+        elif is_graph and not earlier:
+            self.first_change = self.first_change[0], _code(made)
         return made
 
 

@@ -39,7 +39,7 @@ class Program:
     passes: tuple[GraphPass, ...] = ()
     # Whether the passes change its graphs, once somebody has asked.
     rewritten: bool | None = None
-    # Then, the code of the first graph that they change: before, and after.
+    # Then, the code of the first graph that they change: before, and after if they make a graph.
     change: tuple[str, str] | None = None
 
 

@@ -19,7 +19,7 @@ from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
 from ircheck.oracles.compare import run_difference
 from ircheck.targets.interface import Untested
 from ircheck.targets.kit import Fault, registry
-from ircheck.targets.torch import fx_pass
+from ircheck.targets.torch import dynamo_backend, fx_pass
 from ircheck.targets.torch.exporting import to_python
 from ircheck.targets.torch.exporting.style import Style
 from ircheck.text import Case
@@ -95,6 +95,21 @@ def test_a_pass_has_rewritten_only_if_a_graph_does_something_else(format_, plant
     assert rewrote(planted.cancel_transposes, TRANSPOSES)
     assert rewrote(planted.swap_operands, unused)
     assert not any(rewrote(each, unused) for each in (planted.cancel_transposes, planted.sink_reads, tidying))
+
+
+def test_a_change_is_shown_on_graphs_and_a_pass_that_makes_none_shows_what_it_was_given(format_, planted):
+    ir = format_.export(TRANSPOSES)
+    before, after = format_.change(ir, planted.cancel_transposes.rewrite(ir))
+    assert before.startswith("def forward(")
+    assert ("exp(permute_1)" in before, "exp(l_x_)" in after) == (True, True)
+    for pass_ in (fx_pass(lambda graph: 1 / 0), dynamo_backend(lambda graph, inputs: lambda *args: ())):
+        assert format_.change(ir, pass_.rewrite(ir)) == (before, "")
+
+
+def test_a_function_on_graphs_that_is_not_wrapped_is_told_of_fx_pass():
+    with pytest.raises(AttributeError) as caught:
+        TRANSPOSES.graph.lint()
+    assert "ircheck.targets.torch.fx_pass" in registry.misuse_hint(caught.value)
 
 
 def test_a_pass_on_aten_graphs_gets_them_without_writes(format_):
