@@ -219,6 +219,12 @@ def test_what_an_entry_covers(tmp_path, listed, body, covered):
     assert bool(covering(known, "p: crash", held_by(module), needed_by(module))) == covered
 
 
+def test_a_star_before_a_part_lists_every_kind_of_failure_that_needs_it(tmp_path):
+    (entry,) = read_known([known_file(tmp_path, "p: * by part")])
+    assert all(map(entry.lists, ["p: wrong-result by part", "p: crash in f, no good by part"]))
+    assert not any(map(entry.lists, ["p: wrong-result", "p: wrong-result by part-two", "q: hang by part"]))
+
+
 def test_each_shipped_relax_entry_is_narrow_and_has_its_script():
     folder = ROOT / "reports" / "tvm"
     entries = read_known(folder.glob("known-relax*.toml"))

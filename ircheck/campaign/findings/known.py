@@ -40,7 +40,10 @@ class _File(BaseModel, extra="forbid"):
 
 @dataclass(frozen=True, slots=True)
 class Known:
-    """With no ingredients it covers every failure with the symptom. A culprit may end in `*`."""
+    """With no ingredients it covers every failure with the symptom.
+
+    A culprit may end in `*`, and `* by PART` is any way to fail that needs this part.
+    """
 
     symptom: str
     ingredients: tuple[str, ...]
@@ -60,6 +63,8 @@ class Known:
     def lists(self, symptom: str) -> bool:
         (culprit, _, way), (listed, _, listed_way) = symptom.partition(": "), self.symptom.partition(": ")
         same_culprit = culprit.startswith(self.culprit) if listed.endswith("*") else culprit == listed
+        if listed_way.startswith("* by "):
+            return same_culprit and way.endswith(listed_way[1:])
         # An entry need not say by which signal.
         return same_culprit and (way == listed_way or listed_way == way.partition(" ")[0] == "abort")
 

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
@@ -65,6 +66,7 @@ class Torch(Format[Program]):
     name = "torch"
     dialect = DIALECT
     default_target = DYNAMO
+    known_findings = (Path(__file__).with_name("known-torch.toml"),)
     varies_spelling = True
     # Dynamo takes milliseconds for each operator.
     scout_halvings = 2

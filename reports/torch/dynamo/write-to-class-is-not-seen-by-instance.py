@@ -1,0 +1,46 @@
+"""An instance does not see a write to its class's attribute.
+
+PyTorch 2.13.0+cpu. First wrong stage: torch-dynamo.
+Expected: 1.0.
+Actual: 0.0.
+"""
+
+import numpy as np
+import torch
+
+
+def check(actual, expected, slack=0):
+    """`slack` is how far rounding may move each element."""
+    actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
+    near = abs(actual.astype("float64") - expected.astype("float64")) <= slack if np.any(slack) else False
+    same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
+    assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
+
+
+compiled = torch.compile(backend="eager")
+
+
+def with_instance(first):
+    class Holder:
+        values = (first,)
+
+    return Holder, Holder()
+
+
+@compiled
+def main():
+    r = with_instance(torch.tensor(0.0, dtype=torch.float32))
+    if True:
+        r[0].values = (torch.tensor(1.0, dtype=torch.float32),)
+    else:
+        pass
+    return r[1].values[0]
+
+
+def run():
+    return main()
+
+
+result = run()
+check(result, np.array(1.0, "float32"))
