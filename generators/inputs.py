@@ -15,11 +15,14 @@ from ircheck.ir.values import Data, Value
 # Each input takes its integers, sizes and depths from a different row, or stratum.
 _INTEGERS = ((0, 0, -1, -2, -7), (1, 2, 2, 3), (4, 5, 6, 7, 11))
 _SIZES = ((1, 1, 1, 1, 1, 0), (2, 2, 3), (3, 4, 4, 5))
+_LARGEST_USUAL = max(_SIZES[-1])
 _DEPTHS = (0, 2, 3)
 _STRATA = 3
 _MAX_HEIGHT = 16
 _MAX_RAISES = 10_000
 _MAX_BORROWED = 64
+# A size that would fill a tensor's open axes with more elements than this is not borrowed.
+_MAX_BORROWED_ELEMENTS = 1 << 16
 _MAX_ELEMENTS = 1 << 26
 
 
@@ -54,7 +57,15 @@ class _Maker:
         dims = [dim for tensor in tensors for dim in tensor.shape]
         self.names = list(dict.fromkeys(name for dim in dims for name in dim_vars(dim)))
         self.computed = [dim for dim in dims if not isinstance(dim, int | AnyDim | DimVar)]
-        self.known_sizes = [dim for dim in dims if isinstance(dim, int) and 0 < dim <= _MAX_BORROWED]
+        self.known_sizes = [
+            dim
+            for dim in dims
+            if isinstance(dim, int) and 0 < dim <= _MAX_BORROWED
+            if all(
+                _elements(each, dim) <= max(_elements(each, _LARGEST_USUAL), _MAX_BORROWED_ELEMENTS)
+                for each in tensors
+            )
+        ]
         self.choose = choose
         self.module = module
         self.known: dict[tuple[Type, int], bool] = {}
@@ -137,6 +148,11 @@ class _Maker:
         if math.prod([max(size, 1) for size in shape]) > _MAX_ELEMENTS:
             raise InputError(f"an input of type {type_} is too large to make up: write a case for it")
         return draw_tensor(self.choose, tuple(shape), dtype)
+
+
+def _elements(type_: TensorType, open_size: int) -> int:
+    sizes = [substitute_dim(dim, dict.fromkeys(dim_vars(dim), open_size)) for dim in type_.shape]
+    return math.prod([max(size, 1) if isinstance(size, int) else open_size for size in sizes])
 
 
 def _size(dim: Dim, sizes: dict[DimVar, Dim]) -> int:

@@ -81,3 +81,11 @@ def test_an_input_that_cannot_be_made_is_a_clear_error(source, message):
     module = module_of(source)
     with pytest.raises(InputError, match=message):
         generate_inputs(SeededChoices(0), module, 1)
+
+
+@pytest.mark.parametrize("shape", ["?, ?, ?, ?, ?", "n, n * n, n * n", "2000, ?, ?, ?"])
+def test_a_size_is_not_borrowed_if_that_makes_a_tensor_huge(shape):
+    module = module_of(
+        f"def @main(%a: Tensor[(64), int8], %n: Tensor[(n), int8], %b: Tensor[({shape}), int8]) {{ 1 }}"
+    )
+    assert max(args[2].size for args in inputs_of(module)) <= 2000 * 5**3

@@ -8,6 +8,7 @@ import tvm
 from tvm import relax
 
 from ircheck.ir import nodes as n
+from ircheck.ir.attrs import Attrs
 from ircheck.ir.dims import ANY, Dim, DimVar, terms_of
 from ircheck.ir.dtypes import dtype_of
 from ircheck.ir.stack import deep_stack
@@ -15,8 +16,10 @@ from ircheck.ir.traverse import walk
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import FuncType, TensorType, TupleType, Type, free_names, substitute
 from ircheck.ops import OPERATORS
+from ircheck.ops.shapes import OperatorError, ShapeChecks
 from ircheck.targets.activations import read_activation
 from ircheck.targets.interface import Unsupported
+from ircheck.targets.kit.spelling import constant_in
 from ircheck.targets.matmul import read_matmul
 from ircheck.targets.relax.spellings import SPELLINGS
 from ircheck.targets.relax.spellings.detours import DETOURS
@@ -258,7 +261,30 @@ class _Exporter:
             x, y = self._write.agreed((x, inner[0]), (y, inner[1]))
             return self._write("matmul", x, y, product[2])
         operands = [operand for arg in call.args for operand in self._operands(arg)]
-        return spelling.write(self._write, call, *operands)
+        try:
+            return spelling.write(self._write, call, *operands)
+        except Exception:
+            if _cannot_fit(call, [(self._write.dims(x), self._write.dtype(x)) for x in operands]):
+                raise Unsupported(
+                    "Relax refuses a call whose sizes cannot fit, even if it is never run"
+                ) from None
+            raise
+
+
+def _cannot_fit(call: n.OpCall, operands: Sequence[tuple[list[Size], str]]) -> bool:
+    """Whether it traps on operands of these sizes and dtypes, of which Relax knows more than our types do."""
+    operator = OPERATORS[call.op]
+    shapes = [tuple([size if isinstance(size, int) else ANY for size in sizes]) for sizes, _ in operands]
+    types = [TensorType(shape, dtype) for shape, (_, dtype) in zip(shapes, operands, strict=True)]
+    try:
+        operator.rule(ShapeChecks(), types, call.attrs)
+        if call.op == "dyn.reshape" and (codes := constant_in(call.args[1])) is not None:
+            OPERATORS["reshape"].rule(
+                ShapeChecks(), types[:1], Attrs({**call.attrs, "newshape": tuple(codes)})
+            )
+    except OperatorError:
+        return True
+    return False
 
 
 def _is_vague(type_: Any) -> bool:

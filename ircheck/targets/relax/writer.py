@@ -111,6 +111,16 @@ class Writer:
     def astype(self, tensor: Expr, dtype: str) -> Expr:
         return tensor if self.dtype(tensor) == dtype else self("astype", tensor, dtype)
 
+    def reshaped(self, tensor: Expr, sizes: Sequence[Size]) -> Expr:
+        """Whoever makes a `reshape` in Relax, a pass included, has a size of 0 read as "copy"."""
+        if any(isinstance(size, int | tvm.tirx.IntImm) and int(size) == 0 for size in sizes):
+            return self("zeros", self.shape(sizes), self.dtype(tensor))
+        return self("reshape", tensor, self.shape(sizes))
+
+    def dims(self, tensor: Expr) -> list[Size]:
+        """Its sizes, with each constant as a Python integer."""
+        return [int(size) if isinstance(size, tvm.tirx.IntImm) else size for size in self.sizes(tensor)]
+
     def is_one(self, size: Size) -> bool:
         return isinstance(size, tvm.tirx.IntImm) and size.value == 1
 

@@ -1,6 +1,7 @@
 """Our programs in Relax: what TVM makes of them, against the interpreter."""
 
 import importlib.util
+import itertools
 import subprocess
 import sys
 
@@ -11,9 +12,10 @@ from ircheck import parse
 from ircheck.generators import PROFILES, program_at
 from ircheck.interpreter import interpret
 from ircheck.ir import OpCall, walk
-from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS
+from ircheck.ir.runs import DEFAULT_BUDGET, NO_HOOKS, Returned
 from ircheck.ops import OPERATORS
 from ircheck.oracles.compare import run_difference
+from ircheck.targets.interface import Unsupported
 from ircheck.targets.kit.registry import load_format
 from ircheck.targets.relax.spellings import SPELLINGS, can_say
 
@@ -77,6 +79,42 @@ def test_tvm_gives_what_the_interpreter_gives(text):
     for x in ([2, 3, 2], [1, 5]):
         args = [np.int32(x)]
         assert run_difference(interpret(module, args), built(args, DEFAULT_BUDGET, NO_HOOKS)) is None
+
+
+@needs_tvm
+@pytest.mark.parametrize("declared", ["?, ?", "{}, {}", "?, {1}", "{0}, ?"])
+@pytest.mark.parametrize("shape", [(0, 4), (4, 0), (2, 4)])
+def test_reshapes_keep_their_meaning_when_a_pass_makes_them_anew(declared, shape):
+    from tvm.relax import dpl, op
+
+    relax, args = load_format("relax"), [np.arange(np.prod(shape), dtype="int32").reshape(shape)]
+    inner, outer = dpl.wildcard(), dpl.wildcard()
+    pattern = dpl.is_op("relax.reshape")(dpl.is_op("relax.reshape")(inner, dpl.wildcard()), outer)
+    compared = 0
+    for codes in itertools.product([[0, 1, -1], [-1, 0], [-1, 2], [1, -1], [0, 0, -1]], repeat=2):
+        body = "dyn.reshape(dyn.reshape(%x, tensor({0}, dtype='int64')), tensor({1}, dtype='int64'))"
+        text = f"def @main(%x: Tensor[({declared.format(*shape)}), int32]) {{ {body.format(*codes)} }}"
+        module = parse(text.replace("'", '"'))
+        calls = [each for each in walk(module.main) if isinstance(each, OpCall)]
+        if isinstance((expected := interpret(module, args)).outcome, Returned) and all(map(can_say, calls)):
+            ir = relax.export(module)
+            ir["main"] = dpl.rewrite_call(pattern, lambda _, m: op.reshape(m[inner], m[outer]), ir["main"])
+            assert run_difference(expected, interpret(relax.import_(ir, module), args)) is None, text
+            compared += 1
+    assert compared or str(0) in declared.format(*shape)
+
+
+@needs_tvm
+@pytest.mark.parametrize(
+    "call", ["dyn.reshape(%y, tensor([3], dtype='int64'))", "%y + zeros(shape=[3], dtype='int32')"]
+)
+def test_a_call_that_can_only_trap_is_declined_and_is_no_crash(call):
+    text = f"""def @main(%x: Tensor[(2), int32], %c: bool) {{
+      let %y = dyn.reshape(%x, tensor([-1], dtype='int64'));
+      if (%c) {{ sum({call}) }} else {{ 1 }}
+    }}"""
+    with pytest.raises(Unsupported, match="cannot fit"):
+        load_format("relax").export(parse(text.replace("'", '"')))
 
 
 @needs_tvm

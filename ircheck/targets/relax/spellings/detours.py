@@ -26,7 +26,9 @@ def _pads_with_a_constant(call: n.OpCall) -> bool:
 
 
 def _coded_reshape(R: Writer, call: n.OpCall, x: Expr) -> Expr:
-    """Only the codes that merge and split axes, with no plain size or inferred one among them."""
+    """A static shape, or only the codes that merge and split axes, with no plain size or inferred one."""
+    if _is_static(call):
+        return R.reshaped(x, tensor_of(call).shape)
     old, codes, new = R.sizes(x), list(call.attrs["newshape"]), list[Any]()
     while codes:
         code = codes.pop(0)
@@ -37,7 +39,11 @@ def _coded_reshape(R: Writer, call: n.OpCall, x: Expr) -> Expr:
             new += [size // second if first == INFER else first, size // first if second == INFER else second]
         else:
             new.append(old.pop(0) * old.pop(0) if code == MERGE else old.pop(0))
-    return R("reshape", x, R.shape(new))
+    return R.reshaped(x, new)
+
+
+def _is_static(call: n.OpCall) -> bool:
+    return all(isinstance(dim, int) for dim in tensor_of(call).shape)
 
 
 def _only_regroups(call: n.OpCall) -> bool:
@@ -69,7 +75,7 @@ DETOURS = Spellings({
         lambda R, c, x, sizes: R("reshape", x, R.shape_in(sizes)), lambda c: c.attrs["allowzero"]
     ),
     "nn.pad": Spelling(_cropping_pad, _pads_with_a_constant),
-    "reshape": Spelling(_coded_reshape, _only_regroups),
+    "reshape": Spelling(_coded_reshape, lambda c: _is_static(c) or _only_regroups(c)),
     "scatter_elements": Spelling(_scatter),
     "take": Spelling(_take, lambda c: c.attrs["mode"] == "fast" and c.attrs["axis"] == c.attrs["batch_dims"]),
 })  # fmt: skip

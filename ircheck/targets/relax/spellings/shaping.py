@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ircheck.ir import nodes as n
@@ -9,7 +11,7 @@ from ircheck.targets.kit.spelling import Spelling, constant_in, direct, tensor_o
 from ircheck.targets.relax.spellings.labels import all_but
 
 if TYPE_CHECKING:
-    from ircheck.targets.relax.writer import Expr, Writer
+    from ircheck.targets.relax.writer import Expr, Size, Writer
 
 
 def _slice(R: Writer, call: n.OpCall, x: Expr) -> Expr:
@@ -43,10 +45,30 @@ def _new_shape(call: n.OpCall) -> list[Any] | None:
 def _reshape(R: Writer, call: n.OpCall, x: Expr, *vector: Expr) -> Expr:
     codes = _new_shape(call)
     if codes is None:
-        return R("reshape", x, R.shape(tensor_of(call).shape))
+        return R.reshaped(x, tensor_of(call).shape)
     if codes == [-1] or (codes == [0, -1] and x.ty.ndim > 1):
         return R("flatten" if codes == [-1] else "nn.batch_flatten", x)
-    return R("reshape", x, codes)
+    old = R.dims(x)
+    # Relax infers a size by dividing the whole by the others, and a copied one may be 0.
+    if 0 in codes[len(old) :] or not (0 in codes or _static_product(old) == 0):
+        return R("reshape", x, codes)
+    return R.reshaped(x, _resolved(codes, old))
+
+
+def _static_product(sizes: Sequence[Size]) -> int:
+    return math.prod([size for size in sizes if isinstance(size, int)])
+
+
+def _resolved(codes: Sequence[int], old: Sequence[Size]) -> list[Size]:
+    """A -1 gets what the sizes that are not copied leave over."""
+    spare = [size for at, size in enumerate(old) if list(codes[at : at + 1]) != [0]]
+    written, factor = math.prod([code for code in codes if code > 0]), _static_product(spare)
+    symbols = [size for size in spare if factor and not isinstance(size, int)]
+    if factor % written:
+        inferred = math.prod(symbols, start=factor) // written
+    else:
+        inferred = math.prod(symbols, start=factor // written)
+    return [inferred if code == -1 else code or old[at] for at, code in enumerate(codes)]
 
 
 def _can_reshape(call: n.OpCall) -> bool:
