@@ -22,6 +22,8 @@ Inputs = Sequence[tuple[Value, ...]]
 _SMALL = 64
 # One with so many constants holds trained weights, and is too dear to run on inputs that show nothing.
 _TRAINED = 1 << 16
+# With so many floats in an input, a second one of the same shapes would only saturate again, at length.
+_HEAVY = 1 << 20
 # For each input: the size of a batch, that of the other open axes, and how much each of those differs.
 # Sizes that differ show a mixed-up axis, images need large ones, and equal ones suit any model.
 _SIZES = ((2, 7, 2), (1, 32, 0), (4, 4, 0))
@@ -42,7 +44,12 @@ def with_network_inputs(module: n.Module, inputs: Inputs) -> Inputs:
     usual = _usual_inputs(module.main, limits) if is_network or limits else []
     if usual and sum(weights) > _TRAINED:
         return usual
-    return [*inputs, *usual, *_scaled_as_weights(usual or inputs)]
+    return [*_fewer_if_heavy(inputs), *usual, *_scaled_as_weights(usual or inputs)]
+
+
+def _fewer_if_heavy(inputs: Inputs) -> Inputs:
+    sizes = [list(_float_sizes(args)) for args in inputs]
+    return [x for at, x in enumerate(inputs) if sum(sizes[at]) <= _HEAVY or sizes[at] not in sizes[:at]]
 
 
 def _usual_inputs(main: n.Function, limits: Mapping[n.Var, int]) -> Inputs:

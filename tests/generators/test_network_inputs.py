@@ -26,3 +26,11 @@ def test_tokens_are_known_and_masks_start_with_ones():
 def test_a_small_program_keeps_its_inputs():
     given = [(np.float32([1, 2]),)]
     assert with_network_inputs(parse("def @main(%x: Tensor[(2), float32]) { exp(%x) }"), given) == given
+
+
+def test_large_weights_are_generated_once_for_each_shape():
+    module = parse("def @main(%x: Tensor[(n), float32], %w: Tensor[(1100, 1000), float32]) { (%x, %w) }")
+    weights = np.ones((1100, 1000), "float32")
+    inputs = with_network_inputs(module, [(np.ones(size, "float32"), weights) for size in (2, 2, 3)])
+    assert [x.size for x, w in inputs if w is weights] == [2, 3]
+    assert len(inputs) == 4

@@ -167,17 +167,14 @@ class Lab:
         """Runs a function that notes each suspect. If the process dies, the last one is blamed."""
         outcome = self.call(function, *args)
         # Someone else may have sent the signal, so that death counts only if it comes again.
-        if isinstance(outcome, Death) and (outcome.from_outside or outcome.note is None):
+        if isinstance(outcome, Death) and (outcome.from_outside or not outcome.notes):
             outcome = self.call(function, *args)
         if not isinstance(outcome, Death):
             assert isinstance(outcome, Examination)
             return outcome
-        if outcome.note is None:
+        if not outcome.notes:
             raise InputError(f"a worker died with {outcome} before it began")
-        suspect, packed = outcome.note
-        with deep_stack():
-            suspect = replace(suspect, module=pickle.loads(packed))
-        return Examination(blame_death(suspect, outcome, limits))
+        return Examination(blame_death(_last_suspect(outcome.notes), outcome, limits))
 
     def call(self, function: Callable[..., object], *args: object) -> Any:
         """Its result, or a Death. Raises OutOfTime after the sandbox's deadline."""
@@ -202,20 +199,29 @@ def blame_death(suspect: Suspect, death: Death, limits: Limits) -> Failure:
 
 
 def new_walk(inside: Inside, limits: Limits, noting: bool = True) -> Walk:
-    # Many steps share a module, and only a death makes the parent read one.
-    packed: dict[int, tuple[Module, bytes]] = {}
+    # Many steps share a module and its inputs, which may be large, so each is sent once. Held here, each
+    # also keeps its id. Only a death makes the parent unpickle any.
+    sent: dict[int, object] = {}
     program = inside.program
 
     def watch(suspect: Suspect, calls: int) -> None:
         if noting:
-            module = suspect.module
-            if id(module) not in packed:
-                packed[id(module)] = module, pickle.dumps(module)
-            inside.note((replace(suspect, module=Module({})), packed[id(module)][1]))
+            parts = [suspect.module, *suspect.inputs]
+            packed = {id(each): pickle.dumps(each) for each in parts if id(each) not in sent}
+            sent.update({id(each): each for each in parts})
+            inside.note((replace(suspect, module=Module({}), inputs=()), list(map(id, parts)), packed))
         inside.program = program
         inside.allow(limits.seconds(calls), suspect.name)
 
     return Walk(inside.context, limits, watch)
+
+
+@deep_stack()
+def _last_suspect(notes: Sequence[tuple[Suspect, list[int], dict[int, bytes]]]) -> Suspect:
+    packed = {key: each for _, _, fresh in notes for key, each in fresh.items()}
+    suspect, keys, _ = notes[-1]
+    module, *inputs = [pickle.loads(packed[key]) for key in keys]
+    return replace(suspect, module=module, inputs=tuple(inputs))
 
 
 def run_on(walk: Walk, engine: str, module: Module, inputs: Sequence[Sequence[Value]]) -> list[Any]:

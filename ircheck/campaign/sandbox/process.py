@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, Pipe
@@ -49,10 +49,10 @@ class Portable(Context, Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Death:
-    """`status` is the exit status, or minus the signal. `note` is the last one that the process left."""
+    """`status` is the exit status, or minus the signal. `notes` are those of the last call."""
 
     status: int
-    note: Any
+    notes: Sequence[Any]
     doing: Doing
 
     @property
@@ -127,7 +127,7 @@ class Sandbox:
         It ignores the deadline if it is to wait `patiently`.
         """
         assert self._process
-        process, note = self._process, None
+        process, notes = self._process, list[object]()
         while True:
             if self.deadline and not patiently and not process.connection.poll(self.seconds_left):
                 self.close()
@@ -135,17 +135,17 @@ class Sandbox:
             try:
                 kind, content, self._spent_now, self._worn = process.connection.recv()
             except (EOFError, OSError):
-                return self._mourn(process, note, patiently)
+                return self._mourn(process, notes, patiently)
             if kind == "note":
-                note = content
+                notes.append(content)
             elif kind == "error":
                 raise content
             else:
                 return content
 
-    def _mourn(self, process: _Process, note: object, patiently: bool) -> Any:
+    def _mourn(self, process: _Process, notes: Sequence[object], patiently: bool) -> Any:
         status, doing = self._reap()
-        death = Death(status, note, doing)
+        death = Death(status, notes, doing)
         if not (death.hung and process.lost_threads and (pickled := self._context.pickled())):
             return death
         self._afresh = pickled

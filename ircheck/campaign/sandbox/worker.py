@@ -42,7 +42,7 @@ class Inside:
         self._board = board
 
     def note(self, note: object) -> None:
-        """If the worker dies, the parent gets the last of these."""
+        """If the worker dies, the parent gets those of the call that it was in."""
         self._connection.send(("note", note, _cpu_seconds(), False))
 
     def allow(self, seconds: float, culprit: str = "") -> None:

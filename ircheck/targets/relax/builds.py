@@ -116,10 +116,10 @@ class _Tracker:
 def _compiled(mod: Any, build: Build, tracker: Any) -> Any:
     target = tvm.target.Target(QUICK_TARGET if build.quick else "llvm")
     pipeline = relax.get_default_pipeline(target) if build.fused else relax.get_pipeline("default")
-    if not build.quick:
-        with tvm.transform.PassContext(instruments=[tracker]):
-            return relax.build(mod, target, relax_pipeline=pipeline, exec_mode=build.exec_mode)
     disabled = build.disabled_passes(mod)
+    if not build.quick:
+        with tvm.transform.PassContext(disabled_pass=disabled, instruments=[tracker]):
+            return relax.build(mod, target, relax_pipeline=pipeline, exec_mode=build.exec_mode)
     with tvm.transform.PassContext(config=QUICK_CONFIG, disabled_pass=disabled, instruments=[tracker]):
         with target, _KERNELS.serving_folds(target):
             lowered = pipeline(mod)

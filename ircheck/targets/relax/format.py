@@ -81,13 +81,14 @@ _FOLD, _SHARE_THAT_MAY_FOLD = "relax.FoldConstant", 0.15
 _UNAIMED = (_FOLD, "relax.AttachGlobalSymbol", "relax.NormalizeGlobalVar")
 _LONGEST_SHOWN_CONSTANT = 64
 _DATAFLOW = "relax.ConvertToDataflow"
-# Past so many elements in the arguments, unoptimized kernels cost more time than their build saves.
-_LARGE = 100_000
+# Past so many elements in arguments and constants, unoptimized kernels cost more than their build saves.
+_LARGE = 250_000
 _NO_KERNEL = re.compile(r"CodeGenVM cannot emit.*?call:\s*([\w.]+)", re.S)
 
 
 def _is_large(source: Module) -> bool:
     shapes = [x.shape for param in source.main.params for x in exposed_tensors(param.type)]
+    shapes += [x.value.shape for x in walk(source.main) if isinstance(x, n.Constant)]
     return sum(math.prod([x for x in shape if isinstance(x, int)]) for shape in shapes) > _LARGE
 
 
@@ -213,13 +214,14 @@ class Relax(Format[Any]):
     def _build(self, build: Build, ir: Any, source: Module) -> Executable:
         if entry_in(ir, source) not in ir:
             raise entry_gone(entry_in(ir, source))
+        build = replace(build, quick=False) if _is_large(source) else build
         if not is_users_own(source):
             return self._compile(build, ir, source)
         # A user may leave shapes open, but TVM builds no such module. An export spells them out.
         with suppress(Unsupported):
             ir = self.export(self.import_(ir, source)) if lacks_shapes(ir) else ir
         try:
-            return self._compile(replace(build, quick=False) if _is_large(source) else build, ir, source)
+            return self._compile(build, ir, source)
         except tvm.error.InternalError as error:
             if found := _NO_KERNEL.search(str(error)):
                 raise Unsupported(f"TVM has no kernel for this form of {found[1]}") from None

@@ -22,8 +22,7 @@ from ircheck.targets.relay.dialect import DIALECT, OPERATORS_SAID
 from ircheck.targets.relay.passes import LISTINGS, draw_plans
 from ircheck.targets.relay.reading import read_module, read_value
 from ircheck.targets.relay.script import RelayScript
-from ircheck.targets.relay.writing import write_module
-from ircheck.text import value_to_json
+from ircheck.targets.relay.writing import write_module, write_value
 
 _VARIABLE = "IRCHECK_RELAY_PYTHON"
 _HOW = f"""\
@@ -90,7 +89,7 @@ class Relay(Format[Recipe]):
 
     def _build(self, kind: str, ir: Recipe, source: Module) -> Executable:
         def run(args: Sequence[Value], budget: Budget, hooks: Hooks) -> Run:
-            given = self._ask("run", ir, kind=kind, args=[value_to_json(arg) for arg in args]).result
+            given = self._ask("run", ir, kind=kind, args=list(map(write_value, args))).result
             return Run(Returned(read_value(given, source.main.result_type, source)))
 
         self._ask("build", ir, kind=kind)

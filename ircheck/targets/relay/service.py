@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import functools
 import json
@@ -87,8 +88,8 @@ class Service:
 
     def _from_json(self, value: Any, constructors: dict[str, Any], kind: str) -> Any:
         if "dtype" in value:
-            data = [float(each) if isinstance(each, str) else each for each in value["data"]]
-            return self._tvm.nd.array(self._np.array(data, value["dtype"]).reshape(value["shape"]))
+            data = self._np.frombuffer(base64.b64decode(value["bytes"]), value["dtype"])
+            return self._tvm.nd.array(data.reshape(value["shape"]))
         fields = [
             self._from_json(each, constructors, kind) for each in value.get("tuple", value.get("fields"))
         ]

@@ -1,14 +1,19 @@
-"""Writes a module as text for TVM, or declines one that uses our extensions to Relay."""
+"""Writes modules and values for TVM. It declines a module that uses our extensions to Relay."""
 
+import base64
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from ircheck.ir import nodes as n
 from ircheck.ir.dims import AnyDim
 from ircheck.ir.traverse import rewrite, walk, written_types
 from ircheck.ir.typeof import type_of
 from ircheck.ir.types import RefType, TensorType, walk_type
+from ircheck.ir.values import Data, Value
 from ircheck.targets.interface import Unsupported
 from ircheck.text import to_text
 
@@ -23,6 +28,17 @@ def write_module(module: n.Module) -> str:
     if "/*: [" in text:
         text = to_text(rewrite(module, _name_subject))
     return _HINT.sub("", text)
+
+
+def write_value(value: Value) -> dict[str, Any]:
+    """A tensor goes as its bytes: a network's weights take a hundred times longer as numbers in JSON."""
+    if isinstance(value, tuple):
+        return {"tuple": list(map(write_value, value))}
+    if isinstance(value, Data):
+        return {"ctor": value.constructor, "fields": list(map(write_value, value.fields))}
+    tensor = np.asarray(value)
+    data = base64.b64encode(tensor.tobytes()).decode()
+    return {"dtype": tensor.dtype.name, "shape": list(tensor.shape), "bytes": data}
 
 
 def _name_subject(expr: n.Expr) -> n.Expr:
