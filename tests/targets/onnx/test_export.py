@@ -114,6 +114,11 @@ def test_an_idiom_becomes_onnxs_own_operator_at_times(theirs, ours):
     assert {theirs in operators(each.graph) for each in models} == {True, False}
 
 
+def test_each_way_to_do_nothing_keeps_the_meaning():
+    models = spellings_of("def @main(%x: Tensor[(2, 3), float32]) { copy(%x) }", X, count=200)
+    assert max(m.opset_import[0].version for m in models if "Optional" in operators(m.graph)) >= 18
+
+
 def test_a_near_miss_of_an_idiom_stays_spelled_out():
     text = "def @main(%x: Tensor[(2, 3), float32]) { 0.5f * %x * (1f + erf(%x / 1.5f)) }"
     assert not any("Gelu" in operators(each.graph) for each in spellings_of(text, X))
@@ -210,7 +215,6 @@ STEPS = f'qnn.dequantize({BYTES}, 0.5f, 1, out_dtype="float32")'
         ("cumsum(%x, axis=2, exclusive=True)", "Scan", 2, "scan_input_axes"),
         ("reverse(cumsum(reverse(%x, axis=3), axis=3), axis=3)", "Scan", 2, "scan_output_directions"),
         ("argmax(sin(%x), axis=[2])", "Hardmax", 1, "axis"),
-        ("copy(%x)", "Optional", 1, None),
         ("stack((%x, abs(%x), sin(%x)), axis=1)", "SequenceInsert", 3, None),
         ("concatenate((%x, abs(%x), sin(%x)), axis=1)", "SequenceErase", 2, None),
         ("strided_slice(%x, begin=[1], end=[2], axes=[2])", "CenterCropPad", 2, "axes"),

@@ -40,7 +40,7 @@ def copied(W: Writer, x: Tensor) -> Tensor:
         "Max": lambda: W("Max", x),
         "Clip": lambda: W("Clip", x),
         "SequenceConstruct": lambda: W.typed(x.dtype, "SequenceAt", W("SequenceConstruct", x), W.axis(0, 1)),
-        "Optional": lambda: W.typed(x.dtype, "OptionalGetElement", W.typed("", "Optional", x)),
+        "Optional": lambda: Tensor(W.add("OptionalGetElement", [W("Optional", x).name], 1, {})[0], x.dtype),
     }
     if rank:
         ways |= {
