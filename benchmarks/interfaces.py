@@ -164,7 +164,9 @@ def against_nnsmith(venv, seconds, seed):
         options = "model.type=torch backend.type=torchjit mgen.max_nodes=16"
         with tempfile.TemporaryDirectory() as root:
             options += f" fuzz.time={seconds}s fuzz.seed={seed} fuzz.root={root}/out"
-            used, done = timed([venv / "bin" / "nnsmith.fuzz", *options.split()])
+            # PyTorch's idle threads spin, which would be counted against NNSmith.
+            fuzzer = ["env", "OMP_NUM_THREADS=1", venv / "bin" / "nnsmith.fuzz"]
+            used, done = timed([*fuzzer, *options.split()])
         return used, int(re.search(r"Total (\d+) testcases", done.stdout + done.stderr)[1])
 
     nnsmith(1)  # Its first run lists the operators that the back end has.
