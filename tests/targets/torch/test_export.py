@@ -13,8 +13,10 @@ from ircheck.ir.runs import NO_HOOKS, Budget
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.compare import run_difference
 from ircheck.targets.kit import registry
-from ircheck.targets.torch.exporting import to_python
-from ircheck.targets.torch.exporting.style import Style
+from ircheck.targets.torch.exporting import SPELLING_SWITCHES, to_python
+from ircheck.targets.torch.exporting.functions import ENDING
+from ircheck.targets.torch.exporting.refs import HOLDER, STORAGE, STORE
+from ircheck.targets.torch.exporting.style import SCALARS, Style
 
 BUDGET = Budget(2_000, 1 << 24)
 X = np.float32([[1, 2, 3], [-4, 5, 0.5]])
@@ -63,8 +65,15 @@ def test_generated_programs_mean_what_they_do_here(plain):
 def test_every_spelling_of_a_ref_keeps_the_order_of_reads_and_writes(plain):
     module = parse(COUNTER)
     expected = interpret(module, [X])
-    for spelling in range(600):
-        assert run_difference(expected, run(plain, module, spelling, [X])) is None, spelling
+    untried = set(SPELLING_SWITCHES)
+    for spelling in range(3_000):
+        style = Style(spelling)
+        taken = {f"{x.key}-{style.way(x)}" for x in (HOLDER, STORAGE, STORE, ENDING)} & untried
+        if spelling < 300 or taken:
+            assert run_difference(expected, run(plain, module, spelling, [X])) is None, spelling
+            text = to_python(module, style).text
+            untried -= {x for x in taken if to_python(module, Style(spelling, frozenset([x]))).text != text}
+    assert untried == set(SCALARS.switches)
 
 
 def test_refs_are_spelled_in_all_the_promised_ways():

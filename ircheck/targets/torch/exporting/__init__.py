@@ -25,7 +25,7 @@ from ircheck.targets.torch.spellings.code import is_static
 # The last are tried first.
 SPELLING_SWITCHES = tuple([x for ways in (SCALARS, STORAGE, STORE, ENDING, HOLDER) for x in ways.switches])
 # What each run starts with, if the program calls these helpers.
-_RESETS = {"pooled(": "used[0] = 0", "allocated(": "heap.clear()"}
+_RESETS = {"pooled(": "used[0] = 0", "allocated(": "heap.clear()", "new_global(": "heap.clear()"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -35,8 +35,28 @@ _ENDINGS = {
     "getattr": (RETURN, "on_demand"),
     "map": (RETURN, "mapped"),
     "module": (RETURN, "as_module"),
+    "hook": (RETURN, "as_hook"),
+    "stop-iteration": (RETURN, "stopping"),
+    "finally": (RETURN, "on_close"),
+    "throw": (RETURN, "on_throw"),
+    "exit": ("raise Result({})", "suppressing"),
+    "cause": ("raise Result({})", "chaining"),
+    "reflected": (RETURN, "reflecting"),
+    "new": (RETURN, "constructing"),
+    "no-grad": (RETURN, "torch.no_grad()"),
+    # Each has two calls to make, and is asked only for the first.
+    "comprehension": (RETURN, "comprehended"),
+    "zip": (RETURN, "zipped"),
+    "enumerate": (RETURN, "enumerated"),
+    "chain": (RETURN, "chained"),
+    "islice": (RETURN, "sliced"),
+    "filter": (RETURN, "filtered"),
+    "any": (RETURN, "until_any"),
+    "in": (RETURN, "until_found"),
+    "sentinel": (RETURN, "polled"),
+    "sequence": (RETURN, "indexed"),
 }
-ENDING = Ways("result-from", _ENDINGS, 21)
+ENDING = Ways("result-from", _ENDINGS, 26)
 # What binds a function's first parameters to the values that it captures.
 _BINDERS = ("partial", "Closure", "bound_method")
 
