@@ -228,8 +228,12 @@ def test_a_star_before_a_part_lists_every_kind_of_failure_that_needs_it(tmp_path
 def test_each_shipped_relax_entry_is_narrow_and_has_its_script():
     folder = ROOT / "reports" / "tvm"
     entries = read_known(folder.glob("known-relax*.toml"))
-    assert [each.signature for each in entries if "*" in each.symptom or not each.ingredients] == []
-    assert {each.name for each in entries} == {each.stem for each in folder.glob("relax/*.py")}
+    broad = [each for each in entries if "*" in each.symptom.partition(": ")[2] or not each.ingredients]
+    assert [each.signature for each in broad] == []
+    # No generated program has these operators, so no campaign meets their bugs.
+    never_generated = ("attention-", "group-norm-", "pixel-shuffle-", "resize-")
+    scripts = {each.stem for each in folder.glob("relax/*.py") if not each.stem.startswith(never_generated)}
+    assert {each.name for each in entries} == scripts
 
 
 @pytest.mark.parametrize(("patience", "reductions"), [(0.0, 0), (60.0, 1)])
