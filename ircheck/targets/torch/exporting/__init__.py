@@ -17,13 +17,15 @@ from ircheck.targets.torch.dialect import TORCH_DTYPES
 from ircheck.targets.torch.exporting.functions import ENDING, Functions
 from ircheck.targets.torch.exporting.operators import is_number
 from ircheck.targets.torch.exporting.outlining import outlined
-from ircheck.targets.torch.exporting.refs import HOLDER, STORAGE, STORE
+from ircheck.targets.torch.exporting.refs import COPY, HOLDER, STORAGE, STORE
 from ircheck.targets.torch.exporting.style import SCALARS, Style
 from ircheck.targets.torch.exporting.writer import Writer
 from ircheck.targets.torch.spellings.code import is_static
 
 # The last are tried first.
-SPELLING_SWITCHES = tuple([x for ways in (SCALARS, STORAGE, STORE, ENDING, HOLDER) for x in ways.switches])
+SPELLING_SWITCHES = tuple(
+    [x for ways in (SCALARS, STORAGE, STORE, COPY, ENDING, HOLDER) for x in ways.switches]
+)
 # What each run starts with, if the program calls these helpers.
 _RESETS = {"pooled(": "used[0] = 0", "allocated(": "heap.clear()", "new_global(": "heap.clear()"}
 

@@ -168,7 +168,8 @@ class Functions:
             case n.RefRead() if expr in self._in_place.uncopied:
                 return self._refs.storage.read.format(ref=self.expression(expr.ref))
             case n.RefRead():
-                return self._refs.holder(expr.ref).read.format(ref=self.expression(expr.ref))
+                read = self._refs.holder(expr.ref).read
+                return writer.filled(lambda ref: read.format(ref=ref), [self.expression(expr.ref)])
             case n.RefWrite():
                 self._write(expr)
                 writer.graph_break("write")

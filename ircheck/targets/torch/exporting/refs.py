@@ -137,11 +137,21 @@ _STORES = {
     "set": "{ref}.set_({value}.clone(memory_format=torch.contiguous_format))",
     "new-data": "{ref}.data = {value}.clone(memory_format=torch.contiguous_format)",
 }
+# A read copies the tensor, since a later write must not change what was read.
+_COPIES = {
+    "clone": "{ref}.clone()",
+    "product": "({ref} * True)",
+    "conversion": "{ref}.to(copy=True)",
+    "stack": "torch.stack([{ref}])[0]",
+    "flip": "{ref}[None].flip(0)[0]",
+    "copy": "torch.empty_like({ref}).copy_({ref})",
+}
 # These give the tensor other memory, which its views would not see.
 _REPLACEMENTS = ("set", "new-data")
 HOLDER = Ways("ref-as", _HOLDERS, 3)
 STORAGE = Ways("ref-in", _STORAGES, 4)
-STORE = Ways("write-as", _STORES, 2)
+STORE = Ways("write-as", _STORES, 3)
+COPY = Ways("read-as", _COPIES, 7)
 
 
 class Refs:
@@ -154,7 +164,8 @@ class Refs:
         self.storage = storage = _STORAGES[style.way(STORAGE)]
         unfit = style.way(STORE) in _REPLACEMENTS and style.way(STORAGE) != _OWN
         store = _STORES["copy" if unfit else style.way(STORE)]
-        self._tensor = Holder(storage.new, f"{storage.read}.clone()", store.replace("{ref}", storage.write))
+        read = _COPIES[style.way(COPY)].replace("{ref}", storage.read)
+        self._tensor = Holder(storage.new, read, store.replace("{ref}", storage.write))
         # Tensors with fewer axes are not written in place.
         self._least_rank = style.pick("in place refs", math.inf, 0, 1, 1)
         self._in_place = _keep_their_types(module, nodes)

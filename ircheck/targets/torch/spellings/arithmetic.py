@@ -59,13 +59,25 @@ _TESTS = ("isfinite", "isinf", "isnan")
 _FOREACH = "abs neg cos erf exp log rsqrt sigmoid sin sqrt tanh add sub mul maximum minimum"
 # Further ways, for operands that are tensors of the result's type, which is not bool.
 _SYNONYMS = {
-    "subtract": ("torch.rsub({1}, {0})",),
-    "add": ("torch.addcmul({0}, {1}, torch.ones_like({1}))",),
-    "maximum": ("{0}.clamp(min={1})", "torch.max({0}, {1})"),
-    "minimum": ("{0}.clamp(max={1})", "torch.min({0}, {1})"),
-    "nn.relu": ("{0}.clamp_min(0)", "F.threshold({0}, 0, 0)"),
+    "subtract": ("torch.rsub({1}, {0})", "torch.add({0}, {1}, alpha=-1)"),
+    "add": ("torch.addcmul({0}, {1}, torch.ones_like({1}))", "torch.sub({0}, {1}, alpha=-1)"),
+    "multiply": (
+        "torch.stack([{0}, {1}]).prod(0, dtype={0}.dtype)",
+        "torch.einsum('...,...->...', {0}, {1})",
+    ),
+    "negative": ("({0} * -1)",),
+    "maximum": ("{0}.clamp(min={1})", "torch.max({0}, {1})", "torch.stack([{0}, {1}]).amax(0)"),
+    "minimum": ("{0}.clamp(max={1})", "torch.min({0}, {1})", "torch.stack([{0}, {1}], -1).amin(-1)"),
+    "nn.relu": ("{0}.clamp_min(0)", "F.threshold({0}, 0, 0)", "{0}.masked_fill({0} < 0, 0)"),
     "sqrt": ("({0} ** 0.5)",),
     "rsqrt": ("({0} ** -0.5)",),
+}
+# Further ways, for operands that are bool.
+_ON_MASKS = {
+    "logical_and": ("({0} * {1})", "torch.minimum({0}, {1})", "torch.where({0}, {1}, False)"),
+    "logical_or": ("({0} + {1})", "torch.maximum({0}, {1})", "torch.where({0}, True, {1})"),
+    "logical_xor": ("({0} != {1})",),
+    "logical_not": ("({0} == 0)", "({0} ^ True)"),
 }
 # What an operator that works in place is given.
 _COPIES = ("{}.clone()", "{}.clone()", "row_holding({})", "column_holding({})")
@@ -83,7 +95,9 @@ def _function(name: str, operands: int, in_place: bool = True) -> Spelling:
         if in_place and keeps_type and picker.pick("in place", False, False, False, True):
             return f"{picker.pick('copy', *_COPIES).format(x)}.{theirs}_({', '.join(rest)})"
         alike = keeps_type and all(tensor_of(each) == tensor_of(call) for each in call.args)
-        if alike and rank_of(call) and tensor_of(call).dtype != "bool":
+        if alike and rank_of(call) and tensor_of(call).dtype == "bool":
+            ways += [each.format(x, *rest) for each in _ON_MASKS.get(name, ())]
+        elif alike and rank_of(call):
             ways += [each.format(x, *rest) for each in _SYNONYMS.get(name, ())]
             if theirs in _FOREACH.split():
                 ways.append(f"torch._foreach_{theirs}({', '.join(f'[{each}]' for each in (x, *rest))})[0]")
@@ -129,6 +143,19 @@ def _where(picker: Picker, call: n.OpCall, condition: str, x: str, y: str) -> st
             ):
                 ways += [f"{kept}.masked_fill({where}, {filler})", f"assigned({kept}, {where}, {filler})"]
     return picker.pick("where", *ways)
+
+
+def _cast(picker: Picker, call: n.OpCall, x: str) -> str:
+    given, made, dtype = tensor_of(call.args[0]).dtype, tensor_of(call).dtype, dtype_code(call)
+    ways = [f"{x}.to({dtype})", f"{x}.type({dtype})", f"torch.empty_like({x}, dtype={dtype}).copy_({x})"]
+    ways.append(f"{x}[None].prod(0, dtype={dtype})")
+    if made == "bool":
+        ways.append(f"({x} != 0)")
+    elif given == "bool":
+        ways += [f"torch.where({x}, 1, 0).to({dtype})", f"{x}.view(torch.uint8).to({dtype})"]
+    elif {given, made} == {"int8", "uint8"}:
+        ways.append(f"{x}.view({dtype})")
+    return picker.pick("cast", *ways)
 
 
 def _leaky_relu(picker: Picker, call: n.OpCall, x: str) -> str:
@@ -180,12 +207,7 @@ ARITHMETIC: dict[str, Spelling] = {
         _clip, lambda c: not any(map(math.isnan, (c.attrs["a_min"], c.attrs["a_max"]))), "clamp"
     ),
     "where": Spelling(_where),
-    "cast": template(
-        "{0}.to({T})",
-        "{0}.type({T})",
-        "torch.empty_like({0}, dtype={T}).copy_({0})",
-        theirs="to type _to_copy convert_element_type",
-    ),
+    "cast": Spelling(_cast, theirs="to type _to_copy convert_element_type"),
     "cast_like": template("{0}.type_as({1})", "{0}.to({1}.dtype)", theirs="type_as"),
     "copy": template("{0}.clone()", "{0}.contiguous()", "{0}.detach()", theirs="clone contiguous detach"),
     "nn.leaky_relu": Spelling(_leaky_relu, theirs="leaky_relu"),

@@ -18,11 +18,12 @@ from ircheck.targets.torch.spellings.code import (
 def _matmul(picker: Picker, call: n.OpCall, *operands: str) -> str:
     x, y = [converted(code, arg, call) for code, arg in zip(operands, call.args, strict=True)]
     if call.op == "nn.dense":
-        return picker.pick("dense", f"F.linear({x}, {y})", f"({x} @ {y}.t())")
+        return picker.pick("dense", f"F.linear({x}, {y})", f"({x} @ {y}.t())", f"torch.inner({x}, {y})")
     x, y = x + ".mT" * call.attrs["transpose_a"], y + ".mT" * call.attrs["transpose_b"]
-    return picker.pick(
-        "matmul", f"({x} @ {y})", f"torch.matmul({x}, {y})", f"torch.einsum('...ij,...jk->...ik', {x}, {y})"
-    )
+    ways = [f"({x} @ {y})", f"torch.matmul({x}, {y})", f"torch.einsum('...ij,...jk->...ik', {x}, {y})"]
+    if all(rank_of(each) == 2 for each in call.args):
+        ways.append(f"torch.addmm({x}.new_ones(()), {x}, {y}, beta=0)")
+    return picker.pick("matmul", *ways)
 
 
 def _relaid(x: str, source: str, target: str) -> str:

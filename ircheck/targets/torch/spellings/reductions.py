@@ -55,10 +55,27 @@ def _mean(picker: Picker, call: n.OpCall, x: str) -> str:
 
 def _extreme(name: str) -> Spelling:
     def write(picker: Picker, call: n.OpCall, x: str) -> str:
-        way = picker.pick(name, "", "", f"{{}}.{name}({{}}).values", f"{{}}.aminmax(dim={{}}).{name}")
+        way = picker.pick(
+            name,
+            *[""] * 3,
+            f"{{}}.{name}({{}}).values",
+            f"{{}}.aminmax(dim={{}}).{name}",
+            f"{{0}}.cum{name}({{1}}).values.select({{1}}, -1)",
+        )
         return _over_one(call, x, way) if way else _over(call, x, f"a{name}")
 
     return Spelling(write, theirs=f"{name} a{name}")
+
+
+def _quantifier(picker: Picker, call: n.OpCall, x: str) -> str:
+    if call.op == "any":
+        counted = (_over(call, x, "sum", ", dtype=torch.bool"), f"({_over(call, x, 'sum')} > 0)")
+    else:
+        counted = (
+            _over_one(call, x, "{}.prod({}).bool()"),
+            _over_one(call, x, "((~{}).count_nonzero({}) == 0)"),
+        )
+    return picker.pick(call.op, *[_over(call, x, call.op)] * 2, *counted)
 
 
 def _position(name: str) -> Spelling:
@@ -108,7 +125,7 @@ def _topk(picker: Picker, call: n.OpCall, x: str) -> str:
 
 
 REDUCTIONS: dict[str, Spelling] = {
-    **{name: Spelling(lambda picker, c, x: _over(c, x, c.op)) for name in ("all", "any")},
+    **{name: Spelling(_quantifier) for name in ("all", "any")},
     **{name: _extreme(name) for name in ("max", "min")},
     **{name: _position(name) for name in ("argmax", "argmin")},
     "sum": Spelling(_sum),

@@ -89,6 +89,16 @@ def _slice(picker: Picker, call: n.OpCall, x: str) -> str:
         if places and picker.pick("slice", False, False, False, True):
             x += at_axis(axis % rank, f"torch.arange({places.start}, {places.stop}, {step})")
             continue
+        if places and step > 0 and picker.pick("window", False, False, True):
+            first, count = places.start, len(places)
+            spanned = f"{x}.narrow({axis}, {first}, {places[-1] + 1 - first})"
+            x = picker.pick(
+                "kind of window",
+                f"{spanned}.unfold({axis}, 1, {step}).squeeze(-1)",
+                f"torch.slice_copy({x}, {axis}, {first}, {places.stop}, {step})",
+                f"{x}.roll({-first}, {axis}){at_axis(axis % rank, f':{count * step}:{step}')}",
+            )
+            continue
         if step < 0:
             x, begin, end, step = f"{x}.flip({axis})", ~begin, ~end, -step
         x += at_axis(axis % rank, f"{begin or ''}:{end if end < _FAR else ''}:{step if step > 1 else ''}")
@@ -160,6 +170,8 @@ def _scatter(picker: Picker, call: n.OpCall, x: str, indices: str, updates: str)
     args = f"({axis}, {indices}.long() % {x}.shape[{axis}], {updates}{last})"
     if how == "sum" and picker.pick("scatter_add", False, True):
         method, args = "scatter_add", args.replace(f"{last})", ")")
+    if how in ("", "sum") and picker.pick("index_put", False, False, True):
+        return f"put_along({x}, {axis}, {indices}.long(), {updates}, {bool(how)})"
     return picker.pick("scatter", f"{x}.{method}{args}", f"{x}.clone().{method}_{args}")
 
 
@@ -179,6 +191,8 @@ def _pad(picker: Picker, call: n.OpCall, x: str, value: str) -> str:
         return f"pad_{mode}({x}, {widths})"
     if not widths:
         return x
+    if min(flat) >= 0 and picker.pick("pad by writes", False, False, False, True):
+        return f"pad_by_writes({x}, {widths}, {converted(value, call.args[1], call)})"
     if number := _filler(call, 1):
         return f"F.pad({x}, {flat}, value={number})"
     return f"torch.where(F.pad(torch.ones_like({x}, dtype=torch.bool), {flat}), F.pad({x}, {flat}), " + (
@@ -195,7 +209,9 @@ def _pads_natively(call: n.OpCall) -> bool:
 def _repeat(picker: Picker, call: n.OpCall, x: str) -> str:
     axis, count = call.attrs["axis"] % rank_of(call), call.attrs["repeats"]
     indexed = x + at_axis(axis, f"torch.arange({x}.shape[{axis}] * {count}) // {count}")
-    return picker.pick("repeat", *[f"{x}.repeat_interleave({count}, {axis})"] * 2, indexed)
+    size = f"{x}.shape[{axis}]"
+    counted = f"{x}.repeat_interleave(torch.full(({size},), {count}), {axis}, output_size={size} * {count})"
+    return picker.pick("repeat", *[f"{x}.repeat_interleave({count}, {axis})"] * 2, indexed, counted)
 
 
 def _can_pad(call: n.OpCall) -> bool:
@@ -214,9 +230,10 @@ SHAPING: dict[str, Spelling] = {
         "{0}.expand({shape})",
         "{0}.broadcast_to({shape})",
         "{0}.new_empty({shape}).copy_({0})",
+        "torch.expand_copy({0}, {shape})",
         theirs="expand broadcast_to",
     ),
-    "concatenate": _joining("torch.cat", "torch.cat", "cat_by_writes", "cat_by_scatter"),
+    "concatenate": _joining("torch.cat", "torch.cat", "cat_by_writes", "cat_by_scatter", "cat_by_index"),
     "dyn.tile": Spelling(lambda picker, c, x, reps: f"{x}.tile({_listed(c, 1, reps)})", theirs="tile"),
     "dyn.zeros": Spelling(
         lambda picker, c, sizes: f"torch.zeros({_listed(c, 0, sizes)}, dtype={dtype_code(c)})"
@@ -238,7 +255,7 @@ SHAPING: dict[str, Spelling] = {
     "shape_of": template("torch.tensor({0}.shape, dtype=torch.int64).to({T})", theirs="size"),
     "split": Spelling(_split, theirs="tensor_split"),
     "squeeze": Spelling(_squeeze),
-    "stack": _joining("torch.stack", "torch.stack", "stack_by_writes"),
+    "stack": _joining("torch.stack", "torch.stack", "stack_by_writes", "stack_by_scatter"),
     "strided_slice": Spelling(_slice, _can_slice, "slice getitem"),
     "take": Spelling(_take, lambda c: c.attrs["batch_dims"] == 0, "index index_select"),
     "tile": template("{0}.tile({reps})", theirs="tile repeat"),
