@@ -35,6 +35,9 @@ def explain(error: Exception) -> Exception:
         return error
     if isinstance(error, exc.InvalidBackend) or type(_innermost(error)).__name__ == "InvalidCxxCompiler":
         return Unsupported("Inductor finds no C++ compiler")
+    if getattr(error, "gb_type", None) == "Observed exception":
+        # Plain PyTorch has run the program to its end by now.
+        return Fault("crash", "by an exception that the program does not raise", str(error))
     if isinstance(error, _DECLINING):
         return Unsupported(f"Dynamo declines: {getattr(error, 'gb_type', None) or type(error).__name__}")
     inner = _innermost(error)

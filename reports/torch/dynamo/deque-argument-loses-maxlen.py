@@ -1,0 +1,45 @@
+"""A deque from outside loses its maxlen, so an append drops nothing.
+
+PyTorch 2.13.0+cpu. First wrong stage: torch-dynamo.
+Expected: [1].
+Actual: [0].
+"""
+
+import numpy as np
+import torch
+
+
+def check(actual, expected, slack=0):
+    """`slack` is how far rounding may move each element."""
+    actual = actual.numpy() if hasattr(actual, "numpy") else np.asarray(actual)
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), (actual, expected)
+    near = abs(actual.astype("float64") - expected.astype("float64")) <= slack if np.any(slack) else False
+    same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
+    assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
+
+
+from collections import deque
+
+compiled = torch.compile(backend="eager")
+
+
+def main():
+    r = deque([torch.tensor(0, dtype=torch.int32)], 1)
+
+    @compiled
+    def step(r):
+        r.append(torch.tensor(1, dtype=torch.int32))
+        out = r[0].flatten().cumsum(0, dtype=torch.int32)
+        return (out,)
+
+    made = step(r)
+    out = made[0]
+    return out
+
+
+def run():
+    return main()
+
+
+result = run()
+check(result, np.array([1], "int32"))
