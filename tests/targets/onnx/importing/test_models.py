@@ -140,7 +140,10 @@ def text_with(nodes, inputs="float[2, 2] x"):
         ("m.onnx", b"version https://git-lfs", "no ONNX model, or it is corrupt"),
         ("m.onnx", parsed(HEADS).SerializeToString()[:90], "corrupt or cut short"),
         ("m.onnxtxt", b"\xff\xfe", "not UTF-8"),
-        ("m.onnxtxt", text_with("y = Neg(x"), r"Expected character \)"),
+        ("m.onnxtxt", b" \r\n", "the file is empty"),
+        ("m.onnxtxt", text_with("y = Neg(x"), r"at '}': Expected character \)"),
+        ("m.onnxtxt", text_with("y = Neg(x)")[:-3], r"at the end of the line: Expected character \)"),
+        ("m.onnxtxt", text_with('["é"] y\xa0= Neg(x)'), r"at '\\xa0= Neg"),
         (
             "m.onnxtxt",
             text_with("[size] y = Det(x)"),
