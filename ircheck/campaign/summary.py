@@ -153,11 +153,12 @@ class Summary:
 
 def _too_few_rewritten(name: str, few: str, tally: Tally, why: str) -> str:
     advice = "run it for longer, or show it what it looks for with --chain or --from"
+    never = f"check that its pattern can match, {advice}"
     if not tally.get("pass_changes", name):
-        return f"the pass {name} changed no program, so it rewrote nothing: {advice}"
+        return f"the pass {name} changed no program, so it rewrote nothing: {never}"
     if not tally.get("pass_rewrites", name):
-        declare = "if moving or dropping bindings is its job, declare it with tidies=True"
-        return f"the pass {name} rewrote nothing, and only tidied: {advice}; {declare}"
+        declare = "only if moving or dropping bindings is its whole job, declare it with tidies=True"
+        return f"the pass {name} rewrote nothing, and only tidied: {never}; {declare}"
     return f"the programs that {name} rewrote, and that were compared, are {few}{why}: {advice}; {_OR_FEWER}"
 
 

@@ -34,3 +34,6 @@ EMPTY_REDUCTION = _hazard("empty-reduction", "An element of a result was reduced
 EMPTY_EXTREME = _hazard("empty-extreme", "A maximum or a minimum was taken of no elements.")
 EMPTY_INFERENCE = _hazard("empty-inference", "A reshape inferred a size beside a 0 that it copied.")
 QUANTIZED_HALF = _hazard("quantized-half", "A number was quantized from halfway between two steps.")
+
+# Ordinary arithmetic settles these, so a user's pass may ignore them only if it says so.
+ARITHMETIC = frozenset({NON_FINITE, WIDE_OVERFLOW, ZERO_SIGN})

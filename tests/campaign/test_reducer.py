@@ -248,3 +248,15 @@ def test_a_long_literal_becomes_an_input_unless_the_failure_needs_it(needs_a_con
         return isinstance(body.args[0], ir.Constant) or not needs_a_constant
 
     assert len(reduce_program(module, (), still_fails)[1]) == (not needs_a_constant)
+
+
+def test_an_elementwise_failure_keeps_only_its_element():
+    module = parse("def @main(%x: Tensor[(5, 5), int32], %y: Tensor[(5, 5), int32]) { %x - %y }")
+    x, y = number([[0] * 5] * 5), number([[0] * 5] * 5)
+    x[4, 2], y[4, 2] = 1000, 1
+
+    def fails(module, args):
+        result = interpret(module, args, BUDGET).result()
+        return calls("subtract")(module, args) and bool((result == 999).any())
+
+    assert reduce_program(module, (x, y), fails)[0].main.result_type == INT

@@ -21,6 +21,7 @@ from ircheck.generators.gentle_inputs import gentle_inputs
 from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned, Run, Trapped
 from ircheck.ir.values import Value
+from ircheck.ops.hazards import ARITHMETIC
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.regrouping import regrouping_may_explain
 from ircheck.oracles.verdict import Agree, Inconclusive, Verdict
@@ -217,7 +218,8 @@ class Excursion:
             if self.format.same(before, after):
                 return
             self.ir = self.format.checked(after)
-            self._steps.changed_by(pass_, lambda: self.format.rewrote(before, after))
+            if not self.format.defers_passes or self.format.rewrote(before, after):
+                self._steps.changed_by(pass_, lambda: self.format.rewrote(before, after))
             if self._route.written and name not in self.format.passes:
                 self._steps.doubt_unreached(self.format.unreached_changes(before, after, self._stage.module))
         self.applied.append(pass_)
@@ -267,10 +269,43 @@ class Excursion:
             verdicts += [each for each in found if isinstance(each, Agree)]
         if self.format.forks_safely and not backend.contained and name in self.format.backends:
             self._try_hazards(target, executable, stage, suspect, verdicts)
+        if name == self.format.default_target and stage is self._stage:
+            self._hold_to_arithmetic(target, executable, suspect, verdicts)
         steps.count(route, verdicts)
         if self._route.validate and self.applied and stage is self._stage:
             self._validate(target, executable, suspect)
         return None
+
+    def _hold_to_arithmetic(
+        self, target: Target, executable: Executable, suspect: Suspect, verdicts: list[Verdict]
+    ) -> None:
+        """A NaN or an overflow does not excuse the user's pass where the program was right without it."""
+        stock = self._names
+        while stock and stock[-1] not in self.format.passes:
+            stock = stock[:-1]
+        assumed = [each.assumes for each in self.applied[len(stock) :]]
+        held = (target.undefined & ARITHMETIC).difference(self._route.avoided, *assumed)
+        if not held or not assumed:
+            return
+        target = leaving_undefined(target, target.undefined - held)
+        for at, args in enumerate(self._stage.inputs[: len(verdicts)]):
+            alone = Stage(self._stage.module, (args,))
+            try:
+                if isinstance(verdicts[at], Inconclusive):
+                    [verdicts[at]] = self._run(target, executable, alone, suspect)
+            except Failed:
+                if self._agrees_after(stock, target, alone):
+                    raise
+
+    def _agrees_after(self, passes: tuple[str, ...], target: Target, stage: Stage) -> bool:
+        with suppress(Failed, Unsupported):
+            plain = Excursion(
+                self._steps.uncounted(), self.format, stage, replace(self._route, passes=passes)
+            )
+            suspect = plain._last_suspect(target.name)
+            executable = plain._built(plain.ir, target.name, suspect)[1]
+            return all(isinstance(each, Agree) for each in plain._run(target, executable, stage, suspect))
+        return False
 
     def _try_hazards(
         self, target: Target, executable: Executable, stage: Stage, suspect: Suspect, verdicts: list[Verdict]

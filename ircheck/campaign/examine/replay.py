@@ -142,7 +142,10 @@ class Replayer:
         try:
             self.lab.cards(line.route)
         except InputError as error:
-            hint = "A file never loads code: give your own with --passes or --target, or ircheck.register it."
+            hint = (
+                "A file never loads code: give your own with --passes or --target, or ircheck.register it.\n"
+                "If it has a new name, change the file's line `// replay:`."
+            )
             raise InputError(f"{error}\n{hint}") from None
         if line.mutant is None:
             return self.lab

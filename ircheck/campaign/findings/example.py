@@ -19,6 +19,7 @@ from ircheck.ir.nodes import Module
 from ircheck.ir.runs import Returned
 from ircheck.ir.traverse import count_nodes
 from ircheck.ir.values import Value
+from ircheck.ops.hazards import ARITHMETIC, HAZARDS
 from ircheck.oracles.hazards import hazards_met
 from ircheck.oracles.intervals import Bounds, bound_run
 from ircheck.passes import PASSES
@@ -81,6 +82,10 @@ def _complete(example: Example, lab: Lab, failure: Failure, limits: Limits) -> N
         for engine in ENGINES:
             if engine not in example.answers and f"after {engine}" not in example.answers:
                 example.answers[engine] = lab.answer(engine, suspect.module, suspect.inputs[-1], limits)
+    users = suspect.name in route.passes and not lab.card("pass", suspect.name).stock
+    if users and failure.kind == "wrong-result" and suspect.inputs:
+        for name in sorted(ARITHMETIC & hazards_met(suspect.module, suspect.inputs[-1], limits.budget)):
+            example.message += f'\n{HAZARDS[name]} A pass that may ignore this declares assumes=["{name}"].'
     if lab.format_of(route):
         example.script, example.advice = lab.walk(limits, _script, failure).answer or (None, "")
         has_result = route.passes and (route.targets or failure.kind == "ill-formed")

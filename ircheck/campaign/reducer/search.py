@@ -56,6 +56,7 @@ _STAGES: Sequence[Sequence[Step]] = (
         tensors.shrink_repeated_tensors,
         tensors.shrink_arguments,
         tensors.shrink_constants,
+        tensors.keep_one_element,
     ),
 )
 

@@ -17,6 +17,7 @@ from ircheck.ir.dtypes import FLOATS
 
 _SHAPE_ATTRIBUTES = ("shape", "newshape")
 _MAX_ARGUMENT_DEPTH = 8
+_TRIED_ELEMENTS = 8
 Change = Callable[[ir.TensorType], ir.TensorType]
 
 
@@ -88,13 +89,32 @@ class _Retype(Conversion):
         return self.change(ir.TensorType((), value)).dtype if value in ir.DTYPES else value
 
 
+def keep_one_element(view: View) -> Iterator[Edit]:
+    """Shrinking a type keeps the first elements, and an elementwise bug may need another."""
+    tensors = [each for each in _tensors(view) if each.size > 1]
+    for shape in dict.fromkeys(each.shape for each in tensors):
+        alike = [each for each in tensors if each.shape == shape]
+        # The other steps have zeroed most of what does not matter.
+        weights = np.sum([each.ravel() != 0 for each in alike], axis=0)
+        for at in np.argsort(-weights, kind="stable")[:_TRIED_ELEMENTS]:
+            yield partial(_as_scalars, view, alike, int(at))
+
+
+def _as_scalars(view: View, alike: list[ir.Array], at: int) -> Program:
+    filled = {id(each): np.full_like(each, each.flat[at]) for each in alike}
+    return _Retype(partial(_with_shape, alike[0].shape, ())).apply(_with_tensors(view, filled))
+
+
+def _tensors(view: View) -> list[ir.Array]:
+    constants = [site.expr.value for site in view.sites if isinstance(site.expr, ir.Constant)]
+    return [each for each in (*constants, *(view.program.args or ())) if isinstance(each, np.ndarray)]
+
+
 def shrink_repeated_tensors(view: View) -> Iterator[Edit]:
     """Equal constants and arguments change together, since the failure may need them to stay equal."""
-    constants = [site.expr.value for site in view.sites if isinstance(site.expr, ir.Constant)]
     groups: dict[object, list[ir.Array]] = {}
-    for value in (*constants, *(view.program.args or ())):
-        if isinstance(value, np.ndarray):
-            groups.setdefault((value.dtype, value.shape, value.tobytes()), []).append(value)
+    for value in _tensors(view):
+        groups.setdefault((value.dtype, value.shape, value.tobytes()), []).append(value)
     for group in groups.values():
         for simpler in _simpler_tensors(group[0]) if len(group) > 1 else ():
             yield partial(_with_tensors, view, {id(each): simpler for each in group})

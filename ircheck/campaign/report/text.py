@@ -24,6 +24,8 @@ def findings_text(findings: Sequence[Finding]) -> str:
     """What does not fail the campaign comes first, in a line each."""
     others = [each for each in findings if each.standing != "new"]
     listed = sorted(map(_line, others))
+    if any(each.standing == "compiler" for each in others):
+        listed.append("The compiler's own failures show without your pass too, and do not count against it.")
     blocks = ["\n".join(listed), *(finding_text(each) for each in findings if each.standing == "new")]
     return "".join(f"{block}\n\n" for block in blocks if block)
 

@@ -127,6 +127,8 @@ class Format(ABC, Generic[IR]):
     scout_share = 1.0
     # Whether a program that can only trap is invalid, so that a pass may fail on it or leave it ill-formed.
     may_refuse_traps = False
+    # Whether a pass is only attached to the IR, to run later. Then `rewrote` alone shows a change.
+    defers_passes = False
     # Whether it has `cut` and `write`, so that a user's file is reduced in its own language.
     cuts = False
     # CPU seconds that each step gets besides the timeout, for a compiler that is slow to warm up.

@@ -73,9 +73,9 @@ class Onnx(Format[onnx.ModelProto]):
     known_findings = (Path(__file__).with_name("known-onnx.toml"),)
     unsaid = frozenset(
         (hazards.ARANGE_LENGTH, hazards.CAST_RANGE, hazards.DIVISION_OVERFLOW, hazards.DOUBLE_TO_HALF,
-         hazards.EMPTY_EXTREME, hazards.EMPTY_INFERENCE, hazards.NON_FINITE, hazards.QUANTIZED_HALF,
-         hazards.REPEATED_INDEX, hazards.SHIFT_RANGE, hazards.UNCHECKED_SHAPE, hazards.UNREAD_INDEX,
-         hazards.WIDE_OVERFLOW, hazards.ZERO_SIGN)
+         hazards.EMPTY_EXTREME, hazards.EMPTY_INFERENCE, hazards.NAN_ORDER, hazards.NON_FINITE,
+         hazards.QUANTIZED_HALF, hazards.REPEATED_INDEX, hazards.SHIFT_RANGE, hazards.UNCHECKED_SHAPE,
+         hazards.UNREAD_INDEX, hazards.WIDE_OVERFLOW, hazards.ZERO_SIGN)
     )  # fmt: skip
 
     def __init__(self) -> None:

@@ -38,7 +38,8 @@ def relax_pass(
     tidies: bool = False,
 ) -> FormatPass:
     """Makes a pass of a TVM pass, or of any function from `IRModule` to `IRModule`."""
-    called = name or getattr(rewrite, "__name__", None) or type(rewrite).__name__
+    own_name = getattr(rewrite, "__name__", None) or getattr(getattr(rewrite, "info", None), "name", None)
+    called = name or str(own_name or type(rewrite).__name__)
     made = load_format("relax").adopt_pass(rewrite, called)
     if made is None:
         raise InputError(f"{called} is not a pass: it must be a function from IRModule to IRModule")

@@ -68,6 +68,7 @@ class Torch(Format[Program]):
     default_target = DYNAMO
     known_findings = (Path(__file__).with_name("known-torch.toml"),)
     varies_spelling = True
+    defers_passes = True
     # Dynamo takes milliseconds for each operator.
     scout_halvings = 2
     # Inductor's first graph has a header built, and one run may compile dozens of graphs.

@@ -205,3 +205,7 @@ def test_a_program_whose_sizes_cannot_fit_is_declined_and_blames_nobody(tmp_path
     assert (
         "only traps" in command("check", "a.rly", "--target", "relax-import", status=3, cwd=tmp_path).stdout
     )
+
+
+def test_a_wrapped_pass_object_keeps_its_name():
+    assert relax_pass(tvm.relax.transform.FoldConstant()).name == "FoldConstant"
