@@ -230,8 +230,15 @@ def test_each_shipped_relax_entry_is_narrow_and_has_its_script():
     entries = read_known(folder.glob("known-relax*.toml"))
     broad = [each for each in entries if "*" in each.symptom.partition(": ")[2] or not each.ingredients]
     assert [each.signature for each in broad] == []
-    # No generated program has these operators, so no campaign meets their bugs.
-    never_generated = ("attention-", "group-norm-", "pixel-shuffle-", "resize-")
+    # No generated program has these calls, so no campaign meets their bugs.
+    never_generated = (
+        "attention-",
+        "collapse-sum-to-",
+        "group-norm-",
+        "meshgrid-",
+        "pixel-shuffle-",
+        "resize-",
+    )
     scripts = {each.stem for each in folder.glob("relax/*.py") if not each.stem.startswith(never_generated)}
     assert {each.name for each in entries} == scripts
 
