@@ -1,3 +1,4 @@
+import dataclasses
 import shutil
 import subprocess
 from html.parser import HTMLParser
@@ -7,6 +8,7 @@ from support import wrong
 from support.campaigns import campaign
 
 from ircheck.campaign.report import save_page
+from ircheck.campaign.report.page import render_page
 from ircheck.passes import Pass
 
 HOSTILE = """<script>document.title="x"</script><img src='x'>"""
@@ -58,3 +60,14 @@ def test_a_real_browser_reads_it_the_same_way(report, tmp_path):
     dom = subprocess.run([*line, path.as_uri()], capture_output=True, text=True, check=True).stdout
     assert_complete_and_inert(Page(dom), finding)
     assert "<title>ircheck: 1 finding</title>" in dom
+
+
+def test_many_findings_start_folded_with_the_unreported_one_first(tmp_path):
+    summary = campaign(tmp_path, Pass("swap", wrong.swap_subtract)).run()
+    finding = summary.findings[0]
+    summary.findings[:] = [dataclasses.replace(finding, ingredients=["old"], reported_as="a-bug")] * 3
+    assert '<details class="finding" open>' in render_page(summary)
+    summary.findings.append(finding)
+    page = render_page(summary)
+    assert '<details class="finding" open>' not in page
+    assert page.index(finding.signature) < page.index("(old)")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from ircheck.campaign.findings.finding import Finding
 from ircheck.campaign.report.charts import findings_chart, throughput_chart
 from ircheck.campaign.report.text import STANDINGS, seeds_of, verdict
 from ircheck.campaign.saving import write_whole
@@ -12,6 +13,8 @@ from ircheck.campaign.summary import Summary
 from ircheck.ir.dtypes import DTYPES
 
 _DIFF_CLASSES = {"-": "removed", "+": "added", " ": "kept"}
+# More findings than this start folded, and so make their own index.
+_MOST_UNFOLDED = 3
 
 
 def save_page(folder: Path, summary: Summary) -> Path:
@@ -32,7 +35,8 @@ def render_page(summary: Summary) -> str:
     environment.filters["commas"] = "{:,.0f}".format
     return environment.get_template("page.html").render(
         summary=summary,
-        findings=sorted(summary.findings, key=lambda each: each.standing != "new"),
+        findings=sorted(summary.findings, key=_urgency),
+        unfolded=len(summary.new_findings) <= _MOST_UNFOLDED,
         standings=STANDINGS,
         data=summary.to_json(),
         verdict=verdict(summary),
@@ -42,6 +46,12 @@ def render_page(summary: Summary) -> str:
         operators=_operator_grid(summary),
         diff=_diff,
     )
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool, bool, int]:
+    """First what fails the run and is not among our reports; then wrong results; then small programs."""
+    wrong = finding.symptom.startswith(f"{finding.culprit}: wrong-result")
+    return finding.standing != "new", bool(finding.reported_as), not wrong, finding.example.nodes
 
 
 def _operator_grid(summary: Summary) -> dict[str, dict[str, float]]:
