@@ -82,6 +82,7 @@ def with_true_results(mod: Any) -> Any:
 def entries_of(mod: Any, name: str) -> list[Entry]:
     """One for each guess at the open types that can be imported. Raises Unsupported or Fault if none can."""
     declared, found = [param.ty for param in mod[name].params], list[Entry]()
+    refit = _refit(mod[name].params[:])
     errors: list[Unsupported | Fault] = []
     for guess in itertools.islice(_guesses(declared), _MOST_TRIES):
         try:
@@ -89,7 +90,7 @@ def entries_of(mod: Any, name: str) -> list[Entry]:
         except (Unsupported, Fault) as error:
             errors.append(error)
             continue
-        found.append(Entry(named_entry(module, name), name, _label(mod[name], guess), refit=_refit(declared)))
+        found.append(Entry(named_entry(module, name), name, _label(mod[name], guess), refit=refit))
         if len(found) == _MOST_GUESSES or _ranks_differ(declared, guess):
             break
     if not found:
@@ -101,11 +102,11 @@ def opaque_entry(mod: Any, name: str, refusal: str) -> Entry:
     """For a function that only a build can run. Raises Unsupported if we cannot even make its arguments."""
     theirs, scope = mod[name].params[:], Scope()
     declared = [param.ty for param in theirs]
-    dims, guess = scope.name_dims(declared), next(_guesses(declared))
+    dims, guess = scope.name_dims(declared, theirs), next(_guesses(declared))
     params = [n.Var(p.name, read_type(p.ty, scope.dims, t)) for p, t in zip(theirs, guess, strict=True)]
     main = n.Function(tuple(params), n.Tuple(()), UNIT, (), dims)
     return Entry(
-        named_entry(n.Module({"main": main}), name), name, _label(mod[name], guess), refusal, _refit(declared)
+        named_entry(n.Module({"main": main}), name), name, _label(mod[name], guess), refusal, _refit(theirs)
     )
 
 
@@ -146,21 +147,23 @@ def _label(function: Any, guess: Sequence[Type]) -> str:
     return ", ".join(f"{param.name}: {type_}" for param, type_ in pairs if is_open(param.ty))
 
 
-def _refit(declared: Sequence[Any]) -> "functools.partial[tuple[Value, ...]] | None":
-    """To us a shape is any vector, so generated ones would hardly ever suit the tensors beside them."""
-    if not any(isinstance(each, relax.ShapeType) for each in declared):
-        return None
-    kinds = relax.TensorType | relax.ShapeType
+def _refit(params: Sequence[Any]) -> "functools.partial[tuple[Value, ...]] | None":
+    """To us a shape is any vector and a size any number, so generated ones would hardly suit the tensors."""
+    declared, kinds = [param.ty for param in params], relax.TensorType | relax.ShapeType
     written = {at: written_sizes(each) for at, each in enumerate(declared) if isinstance(each, kinds)}
     sizes = [size for each in written.values() for size in each or ()]
     symbols = list(dict.fromkeys(x for size in sizes for x in tvm.tirx.analysis.undefined_vars(size)))
-    layouts = []
+    shapes = {at for at, each in enumerate(declared) if isinstance(each, relax.ShapeType)}
+    scalars = {at: param for at, param in enumerate(params) if param in set(symbols)}
+    if not (shapes or scalars):
+        return None
+    layouts: list[dict[int, Any]] = []
     for turn in range(len(_SIZES)):
         values = {x: _SIZES[(turn + at * (turn % 2)) % len(_SIZES)] for at, x in enumerate(symbols)}
         read = {at: [read_dim(size, values) for size in each or ()] for at, each in written.items()}
         layouts.append({at: x for at, x in read.items() if x and all(isinstance(d, int) for d in x)})
-    shapes = {at for at, each in enumerate(declared) if isinstance(each, relax.ShapeType)}
-    return functools.partial(_refitted, shapes, layouts)
+        layouts[-1] |= {at: values[param] for at, param in scalars.items()}
+    return functools.partial(_refitted, shapes | set(scalars), layouts)
 
 
 def _refitted(
@@ -169,7 +172,7 @@ def _refitted(
     layout, fitted = layouts[turn % len(layouts)], list(args)
     for at, arg in enumerate(args):
         if at in shapes:
-            fitted[at] = np.array(layout.get(at, arg % 4 + 1), np.int64)
+            fitted[at] = np.array(layout.get(at, arg % 4 + 1), arg.dtype)
         elif at in layout:
             # A negative size leaves the argument as it is, for the run to refuse.
             with suppress(ValueError):

@@ -64,9 +64,14 @@ def _wrapped(mod: Any, name: str, like: Any, arguments: Arguments) -> Any:
     _require_unwrapped(mod[name])
     builder, params = relax.BlockBuilder(mod), relax.utils.copy_with_new_vars(like).params[:]
     old = relax.utils.copy_with_new_vars(mod[name]).without_attr("global_symbol")
+    # TVM's virtual machine fails on a call that returns nothing, and the pass would get the blame.
+    if is_void := isinstance(old.ret_ty, relax.TupleType) and not old.ret_ty.fields:
+        body = builder.normalize(relax.SeqExpr(old.body.blocks, relax.const(0)))
+        old = relax.Function(old.params, body, None, old.is_pure, old.attrs)
     inner = builder.add_func(old, f"{name}_inner")
     with builder.function(f"{name}_outer", params, pure=old.is_pure, private=True):
-        builder.emit_func_output(builder.emit(relax.Call(inner, list(arguments(builder, params)))))
+        result = builder.emit(relax.Call(inner, list(arguments(builder, params))))
+        builder.emit_func_output(relax.Tuple([]) if is_void else result)
     made = builder.get()
     made[name] = made[f"{name}_outer"].with_attr("global_symbol", name).with_attr(_WRAPPER, True)
     del made[f"{name}_outer"]

@@ -158,6 +158,27 @@ def test_a_pass_is_held_to_its_purpose(check, name):
     assert "wrong-result" in check(WEIGHTED, "--passes", f"mine.py:swapped,relax.{name}", status=1)
 
 
+def test_a_size_that_is_a_parameter_suits_the_tensors_that_have_it(check):
+    sized = """
+    @R.function
+    def main(x: R.Tensor([], "float32"), size: R.Prim("int64"), w: R.Tensor(["size"], "float32")):
+        R.func_attr({"num_input": 1})
+        return R.subtract(x, w)
+    """
+    assert "skipped" not in check(sized, "--passes", "relax.BundleModelParams")
+    check(sized, "--target", "relax")
+    check(sized, "--passes", "mine.py:swapped,relax.BundleModelParams", status=1)
+
+
+def test_a_function_that_returns_nothing_can_be_built_after_its_parameters_change(check):
+    nothing = """
+    @R.function
+    def main(x: R.Tensor(["n"], "float32")):
+        return R.tuple()
+    """
+    assert "changed nothing" not in check(nothing, "--passes", "relax.BindSymbolicVars", "--target", "relax")
+
+
 def test_every_pass_of_tvms_has_a_name():
     theirs = {name for name in dir(tvm.relax.transform) if name[0].isupper()}
     theirs -= {"DataflowBlockPass", "FunctionPass", "FusionPattern", "PatternCheckContext"}

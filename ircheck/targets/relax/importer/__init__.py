@@ -135,7 +135,7 @@ class _Importer:
         scope, theirs = outer.inner(), list(function.params)
         declared = [param.ty for param in theirs]
         try:
-            dims = scope.name_dims(declared)
+            dims = scope.name_dims(declared, theirs)
             types = [read_type(each, scope.dims, actual) for each, actual in zip(declared, fill, strict=True)]
             params = tuple([n.Var(param.name, type_) for param, type_ in zip(theirs, types, strict=True)])
             scope.values.update(zip(theirs, params, strict=True))

@@ -37,12 +37,13 @@ class Scope(Block):
     def inner(self) -> "Scope":
         return Scope(self.values, self.definitions, dict(self.dims), dict(self.sizes))
 
-    def name_dims(self, types: Sequence[Any]) -> tuple[DimVar, ...]:
-        """Brings into scope each new size that stands alone in a tensor's shape."""
-        names = []
+    def name_dims(self, types: Sequence[Any], params: Sequence[Any] = ()) -> tuple[DimVar, ...]:
+        """Brings into scope each new size that stands alone in a tensor's shape, and is no parameter."""
+        names, given = [], set(params)
         for _, part in [each for declared in types for each in shaped_parts(declared)]:
             for size in (isinstance(part, relax.TensorType) and written_sizes(part)) or ():
-                if type(size) is tvm.ir.Var and size not in self.dims and size not in self.values:
+                is_free = type(size) is tvm.ir.Var and size not in given
+                if is_free and size not in self.dims and size not in self.values:
                     names.append(DimVar(size.name or "n"))
                     self.dims[size] = names[-1]
         return tuple(names)
