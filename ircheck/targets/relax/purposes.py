@@ -64,8 +64,7 @@ def _wrapped(mod: Any, name: str, like: Any, arguments: Arguments) -> Any:
     _require_unwrapped(mod[name])
     builder, params = relax.BlockBuilder(mod), relax.utils.copy_with_new_vars(like).params[:]
     old = relax.utils.copy_with_new_vars(mod[name]).without_attr("global_symbol")
-    # TVM's virtual machine fails on a call that returns nothing, and the pass would get the blame.
-    if is_void := isinstance(old.ret_ty, relax.TupleType) and not old.ret_ty.fields:
+    if is_void := _returns_nothing(old):
         body = builder.normalize(relax.SeqExpr(old.body.blocks, relax.const(0)))
         old = relax.Function(old.params, body, None, old.is_pure, old.attrs)
     inner = builder.add_func(old, f"{name}_inner")
@@ -76,6 +75,11 @@ def _wrapped(mod: Any, name: str, like: Any, arguments: Arguments) -> Any:
     made[name] = made[f"{name}_outer"].with_attr("global_symbol", name).with_attr(_WRAPPER, True)
     del made[f"{name}_outer"]
     return made
+
+
+def _returns_nothing(function: Any) -> bool:
+    """TVM's virtual machine fails on a call of such a function, and the pass would get the blame."""
+    return isinstance(function.ret_ty, relax.TupleType) and not function.ret_ty.fields
 
 
 def _require_unwrapped(function: Any) -> None:
@@ -119,6 +123,8 @@ def lifted(before: Any, after: Any) -> tuple[Any, Any]:
 
 def _prepared(mod: Any, name: str, count: int) -> Arguments:
     def arguments(builder: Any, params: list[Any]) -> list[Any]:
+        if _returns_nothing(mod[name]):
+            return params[:count]
         weights = builder.emit(relax.Call(mod.get_global_var(name), [relax.Tuple(params[count:])]))
         return [*params[:count], *[weights[at] for at in range(len(weights.ty.fields))]]
 

@@ -170,13 +170,15 @@ def test_a_size_that_is_a_parameter_suits_the_tensors_that_have_it(check):
     check(sized, "--passes", "mine.py:swapped,relax.BundleModelParams", status=1)
 
 
-def test_a_function_that_returns_nothing_can_be_built_after_its_parameters_change(check):
+@pytest.mark.parametrize("name", ["BindSymbolicVars", "LiftTransformParams"])
+def test_a_function_that_returns_nothing_can_be_built_after_its_parameters_change(check, name):
     nothing = """
     @R.function
     def main(x: R.Tensor(["n"], "float32")):
+        R.func_attr({"num_input": 1})
         return R.tuple()
     """
-    assert "changed nothing" not in check(nothing, "--passes", "relax.BindSymbolicVars", "--target", "relax")
+    assert "changed nothing" not in check(nothing, "--passes", f"relax.{name}", "--target", "relax")
 
 
 def test_every_pass_of_tvms_has_a_name():
