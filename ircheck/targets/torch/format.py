@@ -18,7 +18,7 @@ from ircheck.targets.kit import Backend, Format, FormatPass, Reproducer
 from ircheck.targets.torch import errors
 from ircheck.targets.torch.dialect import DIALECT
 from ircheck.targets.torch.exporting import SPELLING_SWITCHES, to_python
-from ircheck.targets.torch.exporting.style import Style
+from ircheck.targets.torch.exporting.style import SCALARS, Style
 from ircheck.targets.torch.program import GraphPass, Program
 from ircheck.targets.torch.running import Running, is_rewritten
 from ircheck.targets.torch.script import write_script
@@ -147,7 +147,10 @@ class Torch(Format[Program]):
         return built_together(dict(chosen))
 
     def switches(self, name: str) -> Sequence[str]:
-        return INDUCTOR_SWITCHES if name == INDUCTOR else SPELLING_SWITCHES if name in STAGES else ()
+        if name == INDUCTOR:
+            # The other spellings are gone by the time that it gets a graph.
+            return (*SCALARS.switches, *INDUCTOR_SWITCHES)
+        return SPELLING_SWITCHES if name in STAGES else ()
 
     def finer_switches(self, name: str) -> Sequence[str]:
         return operator_switches(name)
