@@ -1,8 +1,9 @@
-"""Fusing `MatMulInteger` with a scale of an open size kills the process.
+"""Fusing `MatMulInteger` with a scale that stretches its result kills the process.
 
 onnxruntime 1.32.0, onnx 1.24.0. Rule: MatMulIntegerToFloatFusion.
 Expected: the result that it gives with no optimizations.
 Actual: SIGSEGV.
+Likely cause: the scales are not checked against the shape of the product.
 """
 
 import os
