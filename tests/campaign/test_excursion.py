@@ -14,6 +14,7 @@ import ircheck
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import Limits
 from ircheck.campaign.examine.routes import Route
+from ircheck.campaign.findings import minimize
 from ircheck.campaign.findings.triage import Triage
 from ircheck.campaign.subjects.catalog import Catalog
 from ircheck.campaign.summary import Summary
@@ -157,3 +158,18 @@ def test_strict_mode_reports_what_is_left_undefined_without_failing():
         Triage(summary.findings, lab, Limits()).take(strict.failure)
     assert [each.symptom for each in summary.findings] == ["finite: arguable non-finite"]
     assert summary.status() == 0
+
+
+def test_a_crash_of_a_dear_build_is_first_cut_to_the_one_result_that_it_needs(monkeypatch):
+    def build(module, source):
+        if "tanh" in ircheck.to_text(module):
+            raise Fault("crash", "in tanh", "no tanh")
+        return functools.partial(interpret, module)
+
+    monkeypatch.setattr(minimize, "_DEAR_TESTS", 0)
+    source = ircheck.parse("def @main(%x: float32) { (exp(%x), tanh(%x), abs(%x)) }")
+    with Lab(Catalog(target=Backend("toy", TOY, build, together=2))) as lab:
+        routes = [Route((), (lab.chosen[1],))]
+        failure = lab.examine(source, [Case((np.ones((), np.float32),))], routes, Limits()).failure
+        reduced = minimize.Minimizer(lab, failure, Limits()).run().suspect.module
+    assert [name for name in ("exp", "tanh", "abs") if name in ircheck.to_text(reduced)] == ["tanh"]

@@ -21,6 +21,7 @@ from ircheck.interpreter import interpret
 from ircheck.ir.errors import InputError
 from ircheck.ir.fit import require_fit
 from ircheck.ir.nodes import Module
+from ircheck.ir.types import TupleType
 from ircheck.ir.values import Value
 from ircheck.oracles.compare import field_named_in, run_difference
 from ircheck.text import Case
@@ -121,7 +122,7 @@ class Minimizer:
             return
         start = self.failure
         if self._dear:
-            self._keep_wrong_result()
+            self._keep_one_result()
         self._reduce(until, lambda found: True)
         # It may have drifted into a bug of the compiler that the user's pass stands on.
         if compilers_own(self._lab, self.failure, self._quick):
@@ -130,12 +131,15 @@ class Minimizer:
         if self.failure is not start:
             self.narrow()
 
-    def _keep_wrong_result(self) -> None:
-        """One test that often does the work of twenty."""
-        field = field_named_in(self.failure.message)
-        rest = field is not None and with_one_result(self.failure.suspect.module, field)
-        if rest and (found := self._attempt(rest)):
-            self.failure = replace(found, switch=self.failure.switch)
+    def _keep_one_result(self) -> None:
+        """A test that often does the work of twenty. A crash names no result, so each is tried."""
+        module, named = self.failure.suspect.module, field_named_in(self.failure.message)
+        whole = module.main.result_type
+        count = len(whole.fields) if isinstance(whole, TupleType) and self.failure.kind != "hang" else 0
+        for field in range(count) if named is None else [named]:
+            if (rest := with_one_result(module, field)) and (found := self._attempt(rest)):
+                self.failure = replace(found, switch=self.failure.switch)
+                return
 
     def _reduce(self, until: Callable[[Failure], object], wanted: Callable[[Failure], bool]) -> None:
         suspect, switch = self.failure.suspect, self.failure.switch

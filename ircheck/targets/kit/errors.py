@@ -15,7 +15,8 @@ from ircheck.targets.kit.interfaces import Fault, Kind
 
 _WORDS = 5
 _SHOWN_CHARACTERS = 600
-_LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), "<")
+# An environment may see the packages of another, or the user's.
+_LIBRARIES = (sysconfig.get_path("stdlib"), *[each for each in sys.path if each.endswith("-packages")], "<")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

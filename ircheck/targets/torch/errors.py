@@ -67,10 +67,11 @@ def _innermost(error: Exception) -> Exception:
 
 
 def _from_cpp(output: str) -> Fault:
-    """The cause is the first complaint, without the names and types that it quotes."""
+    """The cause is the first complaint, without the names and types that it quotes, except an operator."""
     complaint = next((x.partition("error: ")[2] for x in output.splitlines() if "error: " in x), output)
     return Fault("crash", f"in its C++, {_first_words(complaint)}", f"CppCompileError: {complaint[:600]}")
 
 
 def _first_words(message: str) -> str:
-    return " ".join([word for word in message.split()[:8] if word.isalpha()][:5])
+    words = [word.strip("\u2018\u2019'") if "operator" in word else word for word in message.split()[:8]]
+    return " ".join([word for word in words if word.isalpha() or word.startswith("operator")][:5])

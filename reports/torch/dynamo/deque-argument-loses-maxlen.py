@@ -5,6 +5,8 @@ Expected: [1].
 Actual: [0].
 """
 
+from collections import deque
+
 import numpy as np
 import torch
 
@@ -17,8 +19,6 @@ def check(actual, expected, slack=0):
     same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
     assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
 
-
-from collections import deque
 
 compiled = torch.compile(backend="eager")
 

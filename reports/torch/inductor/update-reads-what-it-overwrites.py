@@ -5,6 +5,8 @@ Expected: -14 at [2, 0].
 Actual: -21.
 """
 
+from functools import partial
+
 import numpy as np
 import torch
 
@@ -17,8 +19,6 @@ def check(actual, expected, slack=0):
     same = (actual == expected) | ((actual != actual) & (expected != expected)) | near | np.isinf(slack)
     assert np.all(same), f"expected {expected.tolist()}, got {actual.tolist()}"
 
-
-from functools import partial
 
 torch._inductor.config.emulate_precision_casts = True
 compiled = torch.compile(backend="inductor", fullgraph=True)

@@ -205,3 +205,22 @@ def test_a_script_passes_once_its_bug_is_gone(dtype, monkeypatch, tmp_path):
         with pytest.raises(AssertionError, match="expected"):
             run_script(script, tmp_path)
     run_script(script, tmp_path)
+
+
+def test_an_exception_that_only_dynamo_sees_is_a_crash(format_):
+    def raising(x):
+        if torch.compiler.is_compiling():
+            raise ValueError
+        return x + 1
+
+    with pytest.raises(RuntimeError) as caught:
+        torch.compile(raising, backend="eager", fullgraph=True)(torch.ones(2))
+    assert format_.explain(caught.value).cause == "by an exception that the program does not raise"
+
+
+def test_errors_in_the_cpp_are_told_apart_by_the_operator_and_not_by_the_types(format_):
+    def cause(operator, type_):
+        output = f"k.cpp:25:43: error: no match for '{operator}' (operand types are '{type_}' and 'int')"
+        return format_.explain(torch._inductor.exc.CppCompileError(["g++"], output)).cause
+
+    assert cause("operator+", "VecMask") == cause("operator+", "float") != cause("operator==", "VecMask")
