@@ -34,6 +34,8 @@ class Hints:
     chain: tuple[str, ...] = ()
     # What the pass may compare a constant or an attribute with.
     numbers: tuple[float, ...] = ()
+    # Whether a call of the pass costs so much that most scouts should keep to the `operators`.
+    dear: bool = False
 
 
 NO_HINTS = Hints()
@@ -72,6 +74,7 @@ _SWEEP = (
 )
 _OPENING = 2 * len(_LIKELY)
 _GRAPHS = {"idioms": 48, "large": 32, "common": 48, "repeated": 48, "pairs": 128, "chains": 24, "hinted": 40}
+_HINTED_IF_DEAR = 0.6
 _FURTHER_PROGRAMS = 9
 _TYPES = ((3, leaf_edits.enlarge), (1, leaf_edits.enlarge_several), (2, leaf_edits.make_symbolic))
 _LONGEST_CHAIN = 6
@@ -94,6 +97,8 @@ def scout_at(seed: int, number: int, profile: Profile, hints: Hints = NO_HINTS) 
     """Scout `number` of the campaign `seed`. It is the same in every process."""
     choose, vocabulary = SeededChoices(f"{seed} scout {number}"), vocabulary_of(profile)
     kind, turn = _schedule(number, len(vocabulary.names) ** 2)
+    if hints.dear and hints.operators and choose.chance(_HINTED_IF_DEAR):
+        kind = "hinted"
     if not vocabulary.names or (kind not in _GRAPHS and not hints.chain):
         return (kind == "stateful" and stateful_module(choose, vocabulary)) or generate_module(
             choose, profile

@@ -98,7 +98,8 @@ class Aimer:
     def program(self) -> Program | None:
         """None if an ordinary program is to be taken."""
         profile = self._settings.profile
-        hints = replace(hints_in(self._walk.catalog.find_pass(self._name)), chain=self._settings.chain)
+        hints = hints_in(self._walk.catalog.find_pass(self._name))
+        hints = replace(hints, chain=self._settings.chain, dear=bool(self._halvings))
         for number in self._scouts():
             self._walk.tally.add("programs", "scouts")
             scout = self._sized(scout_at(self._settings.seed, number, profile, hints))

@@ -19,7 +19,8 @@ _MOST_OBJECTS = 2_000
 @functools.cache
 def hints_in(pass_: Pass) -> Hints:
     """Those in its code, and in the user's code and tables that it refers to, or else in its file."""
-    held = _reachable(pass_.rewrite if isinstance(pass_, FormatPass) else pass_.transform)
+    function = pass_.rewrite if isinstance(pass_, FormatPass) else pass_.transform
+    held = _reachable([function, inspect.unwrap(function)])
     # A compiler's own pass object does not show the function that it wraps.
     wrappers = [pass_, *[each for each in held if callable(each) and not inspect.isroutine(each)]]
     held = held if _operators(pass_, held) else _reachable(list(_code_of_homes(wrappers)))
@@ -30,6 +31,8 @@ def hints_in(pass_: Pass) -> Hints:
 def _operators(pass_: Pass, held: list[object]) -> frozenset[str]:
     words = [each for each in held if isinstance(each, str)]
     if isinstance(pass_, FormatPass):
+        if pass_.format.operators_are_functions:
+            words += [name for each in held if isinstance(each, CodeType) for name in each.co_names]
         return frozenset(name for word in words for name in pass_.format.operators_for(word))
     # Names may be listed in one string, but a sentence that holds "all" or "max" is no hint.
     return frozenset(name for word in words if set(word.split()) <= OPERATORS.keys() for name in word.split())

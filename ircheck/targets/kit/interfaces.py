@@ -129,6 +129,8 @@ class Format(ABC, Generic[IR]):
     may_refuse_traps = False
     # Whether a pass is only attached to the IR, to run later. Then `rewrote` alone shows a change.
     defers_passes = False
+    # Whether a pass refers to an operator by an identifier, as in `torch.add`, and not only by a string.
+    operators_are_functions = False
     # Whether it has `cut` and `write`, so that a user's file is reduced in its own language.
     cuts = False
     # CPU seconds that each step gets besides the timeout, for a compiler that is slow to warm up.

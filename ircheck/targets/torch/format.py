@@ -55,6 +55,8 @@ class _Attaching:
         """For a standalone script."""
         return self.pass_.function
 
+    __wrapped__ = function
+
     def __call__(self, program: Program) -> Program:
         earlier = {each.level for each in program.passes}
         if "backend" in earlier or (earlier and ("aten" in earlier) != (self.pass_.level == "aten")):
@@ -69,6 +71,7 @@ class Torch(Format[Program]):
     known_findings = (Path(__file__).with_name("known-torch.toml"),)
     varies_spelling = True
     defers_passes = True
+    operators_are_functions = True
     # Dynamo takes milliseconds for each operator.
     scout_halvings = 2
     # Inductor's first graph has a header built, and one run may compile dozens of graphs.
