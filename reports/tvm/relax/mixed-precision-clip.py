@@ -1,4 +1,4 @@
-"""ToMixedPrecision crashes on a clip of a value that the dataflow block computes.
+"""ToMixedPrecision crashes on a clip of a product.
 
 TVM 0.27.0.post1. Pass: ToMixedPrecision.
 Expected: a well-formed module with the same meaning.
@@ -14,9 +14,9 @@ from tvm.script import relax as R
 @I.ir_module
 class Module:
     @R.function
-    def main(x: R.Tensor((2,), "float32")):
+    def main(x: R.Tensor((2, 2), "float32")):
         with R.dataflow():
-            y = R.clip(R.add(x, x), 0.0, 6.0)
+            y = R.clip(R.matmul(x, x), 0.0, 6.0)
             R.output(y)
         return y
 
