@@ -15,10 +15,12 @@ from ircheck.ir.values import Data, Value
 from ircheck.ops import OPERATORS, hazards
 from ircheck.ops.declaration import Result
 from ircheck.targets.interface import Untested
+from ircheck.targets.kit.spelling import reduced_axes
 
 # Dynamo treats the sizes 0 and 1 apart.
 _SIZE = 3
 _DEEPEST = 6
+_CONVOLUTIONS = ("nn.conv1d", "nn.conv2d")
 
 
 def example_inputs(module: Module, most_calls: int) -> list[tuple[Value, ...]]:
@@ -59,9 +61,15 @@ def _refuse_deadly(call: OpCall, operands: Sequence[Array], result: Result) -> R
 
 def _refuse_undefined(call: OpCall, operands: Sequence[Array], result: Result) -> Result:
     """Each is only a part of one of our hazards: integers wrap as ours do, and infinities mostly work."""
-    padded = call.op in ("nn.conv1d", "nn.conv2d") and any(call.attrs["padding"])
+    padded = call.op in _CONVOLUTIONS and any(call.attrs["padding"])
     if padded and not np.isfinite(operands[1]).all():
         raise Untested("PyTorch may or may not multiply padding by a non-finite weight")
+    if call.op in _CONVOLUTIONS and not all(each.size for each in operands):
+        raise Untested("PyTorch has shapes of its own for a convolution of an empty tensor")
+    if call.op in ("max", "min", "argmax", "argmin") and not operands[0].size:
+        axes = reduced_axes(call)
+        if axes is None or not all(operands[0].shape[axis] for axis in axes):
+            raise Untested("PyTorch takes no extreme along an empty axis")
     if any(dtype_of(x) in FLOATS for x in operands) and _meets(hazards.CAST_RANGE, call, operands, result):
         raise Untested("PyTorch leaves cast-range undefined for floats")
     return result

@@ -12,6 +12,7 @@ from ircheck.interpreter import interpret
 from ircheck.ir.runs import NO_HOOKS, Budget
 from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.compare import run_difference
+from ircheck.targets.interface import Untested
 from ircheck.targets.kit import registry
 from ircheck.targets.torch.exporting import SPELLING_SWITCHES, to_python
 from ircheck.targets.torch.exporting.functions import ENDING
@@ -136,3 +137,17 @@ def test_a_size_is_inferred_beside_an_empty_axis(plain):
 def test_a_value_with_no_tensor_in_it_can_be_shown(plain):
     module = parse("def @main(%x: int32) { debug(()); %x }")
     assert run(plain, module, 0, [np.array(1, "int32")]).debug == ((),)
+
+
+@pytest.mark.parametrize(
+    ("body", "shape"),
+    [
+        ("max(%x, axis=[-3])", (0, 0, 1)),
+        ("argmin(%x, axis=[0])", (0, 0, 1)),
+        ("nn.conv1d(%x, %x)", (1, 0, 1)),
+    ],
+)
+def test_an_empty_input_that_pytorch_has_its_own_rule_for_is_not_judged(plain, body, shape):
+    module = parse(f"def @main(%x: Tensor[(?, ?, 1), float32]) {{ {body} }}")
+    with pytest.raises(Untested, match="empty"):
+        run(plain, module, 0, [np.zeros(shape, "float32")])
