@@ -66,7 +66,7 @@ def _refuse_undefined(call: OpCall, operands: Sequence[Array], result: Result) -
         raise Untested("PyTorch may or may not multiply padding by a non-finite weight")
     if call.op in _CONVOLUTIONS and not all(each.size for each in operands):
         raise Untested("PyTorch has shapes of its own for a convolution of an empty tensor")
-    if call.op in ("max", "min", "argmax", "argmin") and not operands[0].size:
+    if call.op in ("max", "min") and not operands[0].size:
         axes = reduced_axes(call)
         if axes is None or not all(operands[0].shape[axis] for axis in axes):
             raise Untested("PyTorch takes no extreme along an empty axis")

@@ -143,7 +143,7 @@ def test_a_value_with_no_tensor_in_it_can_be_shown(plain):
     ("body", "shape"),
     [
         ("max(%x, axis=[-3])", (0, 0, 1)),
-        ("argmin(%x, axis=[0])", (0, 0, 1)),
+        ("min(%x, axis=[1])", (0, 0, 1)),
         ("nn.conv1d(%x, %x)", (1, 0, 1)),
     ],
 )
