@@ -1,9 +1,9 @@
-"""The size of a `Slice` with a step of -3 is folded to 0.
+"""Two `Squeeze`s of the last axis are merged into one of other axes.
 
-onnxsim 0.8.1, onnx 1.24.0. Rule: constant_folding.
-Expected: 1.
-Actual: 0.
-Likely cause: its own shape inference rounds the length down for a negative step.
+onnxoptimizer 0.4.2, onnx 1.24.0. Rule: fuse_consecutive_squeezes.
+Expected: shape (1, 2).
+Actual: shape (2, 1).
+Likely cause: negative axes are merged as if they counted from the start.
 """
 
 import os
@@ -24,26 +24,22 @@ def check(actual, expected, slack=0):
 
 # This has to come before anything imports ONNX Runtime.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxsim
+import onnxoptimizer
 
 model = onnx.parser.parse_model("""
 <
-   ir_version: 9,
-   opset_import: ["" : 20]
+   ir_version: 8,
+   opset_import: ["" : 17]
 >
-main () => (int32 v6)
-   <int64[1] c2 =  {5}, int64[1] c3 =  {-2}, int64[1] c4 =  {-1}, int64[1] c6 =  {1}>
+main () => (int32[v2_0,v2_1] v2)
+   <int32[1,2,1,1] c1 =  {0,0}, int64[1] c2 =  {-1}, int64[1] c3 =  {-1}>
 {
-   v1 = Constant <value: tensor = int32[2] {0,0}> ()
-   v2 = ConstantOfShape <value: tensor = int64[1] {-3}> (c6)
-   v3 = Slice (v1, c2, c3, c4, v2)
-   v4 = Shape (v3)
-   v5 = ReduceProd <keepdims: int = 0> (v4)
-   v6 = Cast <to: int = 6> (v5)
+   v1 = Squeeze (c1, c2)
+   v2 = Squeeze (v1, c3)
 }
 """)
 onnx.checker.check_model(model, full_check=True)
-model = onnxsim.simplify(model, certify=False)[0]
+model = onnxoptimizer.optimize(model)
 onnx.checker.check_model(model, full_check=True)
 session = ReferenceEvaluator(model)
 
@@ -54,4 +50,4 @@ def run(feeds):
 
 
 result = run({})
-check(result[0], np.array(1, "int32"))
+check(result[0], np.array([[0, 0]], "int32"))
