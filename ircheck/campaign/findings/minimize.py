@@ -243,4 +243,5 @@ def _about(inside: Inside, route: Route, culprit: str) -> tuple[Sequence[str], .
     format_ = split_route(route, inside.context)[2]
     assert format_
     plainer = format_.plainer(route.targets[0]) if route.targets else ()
-    return tuple(plainer), tuple(format_.switches(culprit)), tuple(format_.finer_switches(culprit))
+    switches = [each for each in format_.switches(culprit) if format_.is_in_play(each, route.spelling)]
+    return tuple(plainer), tuple(switches), tuple(format_.finer_switches(culprit))

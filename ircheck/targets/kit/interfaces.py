@@ -247,6 +247,10 @@ class Format(ABC, Generic[IR]):
         """The parts of this pass or back end that can be switched off, to find the guilty one."""
         return ()
 
+    def is_in_play(self, switch: str, spelling: int) -> bool:
+        """False spares the tests of a switch that can change nothing in a program of this spelling."""
+        return True
+
     def finer_switches(self, name: str) -> Sequence[str]:
         """Too many to try on a large program. They are tried on a reduced one, if no switch was guilty."""
         return ()

@@ -17,7 +17,7 @@ from ircheck.targets.interface import EVERYTHING, FEATURES, Executable, Support,
 from ircheck.targets.kit import Backend, Format, FormatPass, Reproducer
 from ircheck.targets.torch import errors
 from ircheck.targets.torch.dialect import DIALECT
-from ircheck.targets.torch.exporting import SPELLING_SWITCHES, to_python
+from ircheck.targets.torch.exporting import CHOICES, SPELLING_SWITCHES, to_python
 from ircheck.targets.torch.exporting.style import SCALARS, Style
 from ircheck.targets.torch.program import GraphPass, Program
 from ircheck.targets.torch.running import Running, is_rewritten
@@ -154,6 +154,9 @@ class Torch(Format[Program]):
             # The other spellings are gone by the time that it gets a graph.
             return (*SCALARS.switches, *INDUCTOR_SWITCHES)
         return SPELLING_SWITCHES if name in STAGES else ()
+
+    def is_in_play(self, switch: str, spelling: int) -> bool:
+        return switch not in SPELLING_SWITCHES or switch in map(Style(spelling).switch, CHOICES)
 
     def finer_switches(self, name: str) -> Sequence[str]:
         return operator_switches(name)

@@ -14,9 +14,7 @@ from ircheck.oracles.agreement import Reference, check_target
 from ircheck.oracles.compare import run_difference
 from ircheck.targets.interface import Untested
 from ircheck.targets.kit import registry
-from ircheck.targets.torch.exporting import SPELLING_SWITCHES, to_python
-from ircheck.targets.torch.exporting.functions import ENDING
-from ircheck.targets.torch.exporting.refs import COPY, HOLDER, STORAGE, STORE
+from ircheck.targets.torch.exporting import CHOICES, SPELLING_SWITCHES, to_python
 from ircheck.targets.torch.exporting.style import SCALARS, Style
 
 BUDGET = Budget(2_000, 1 << 24)
@@ -69,7 +67,7 @@ def test_every_spelling_of_a_ref_keeps_the_order_of_reads_and_writes(plain):
     untried = set(SPELLING_SWITCHES)
     for spelling in range(3_000):
         style = Style(spelling)
-        taken = {f"{x.key}-{style.way(x)}" for x in (HOLDER, STORAGE, STORE, COPY, ENDING)} & untried
+        taken = untried.intersection(map(style.switch, CHOICES)).difference(SCALARS.switches)
         if spelling < 300 or taken:
             assert run_difference(expected, run(plain, module, spelling, [X])) is None, spelling
             text = to_python(module, style).text

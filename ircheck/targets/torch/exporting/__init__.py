@@ -23,9 +23,8 @@ from ircheck.targets.torch.exporting.writer import Writer
 from ircheck.targets.torch.spellings.code import is_static
 
 # The last are tried first.
-SPELLING_SWITCHES = tuple(
-    [x for ways in (SCALARS, STORAGE, STORE, COPY, ENDING, HOLDER) for x in ways.switches]
-)
+CHOICES = (SCALARS, STORAGE, STORE, COPY, ENDING, HOLDER)
+SPELLING_SWITCHES = tuple([switch for ways in CHOICES for switch in ways.switches])
 # What each run starts with, if the program calls these helpers.
 _RESETS = {"pooled(": "used[0] = 0", "allocated(": "heap.clear()", "new_global(": "heap.clear()"}
 

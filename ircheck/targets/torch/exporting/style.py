@@ -52,6 +52,9 @@ class Style:
         name = self.pick(ways.key, *[plain] * ways.weight, *others)
         return plain if f"{ways.key}-{name}" in self.without else name
 
+    def switch(self, ways: Ways) -> str:
+        return f"{ways.key}-{self.way(ways)}"
+
     def pick(self, key: str, *options: T) -> T:
         return SeededChoices(f"{self.number} {key}").one_of(options) if self.number else options[0]
 
