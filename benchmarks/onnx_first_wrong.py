@@ -45,7 +45,9 @@ def first_wrong(tool: str, seed: int) -> float:
 
 
 if __name__ == "__main__":
-    seeds = range(1, 1 + (int(sys.argv[1]) if sys.argv[1:] else 5))
+    # In the background, a shell ignores the signal, and the campaigns would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    seeds = range(1, 1 + (int(sys.argv[1]) if sys.argv[1:] else 3))
     for tool in TOOLS:
         times = [first_wrong(tool, seed) for seed in seeds]
         print(
