@@ -9,10 +9,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ircheck import ir
+from ircheck.interpreter import interpret
 from ircheck.ir.dtypes import FLOATS, Array, dtype_of
 from ircheck.ir.runs import Returned, Run
 from ircheck.ir.values import Value
 from ircheck.ops.accuracy import FORMATS, finite_magnitude, widened
+from ircheck.oracles.agreement import Reference
 from ircheck.oracles.compare import all_parts, run_difference
 from ircheck.oracles.verdict import Agree, Disagree, Inconclusive, Verdict, no_value
 
@@ -47,6 +50,21 @@ def check_pair(
     if not message or any(run_difference(expected, each, steady) for each in nudged):
         return expected, Inconclusive("the results differ, but rounding may explain it")
     return expected, Disagree(actual, message)
+
+
+def moves_with_constants(reference: Reference, precision: str) -> bool:
+    """Whether nudging the program's constants moves its result. A lower precision rounds those too."""
+    epsilon, random = FORMATS[precision].epsilon, np.random.RandomState(0)
+
+    def nudge(expr: ir.Expr) -> ir.Expr:
+        if not isinstance(expr, ir.Constant):
+            return expr
+        return ir.Constant(np.asarray(_nudged(expr.value, epsilon, random)))
+
+    modules = (ir.rewrite(reference.module, nudge) for _ in range(_NUDGES))
+    runs = (interpret(each, reference.args, reference.budget) for each in modules)
+    steady = functools.partial(_apart, _STEADY * epsilon**0.5, 1)
+    return any(run_difference(reference.run, each, steady) for each in runs)
 
 
 def _floats(value: Value) -> list[Array]:

@@ -9,7 +9,7 @@ from ircheck.ir.runs import NO_HOOKS, Returned, Run
 from ircheck.ir.values import Value, detached
 from ircheck.oracles.agreement import Reference
 from ircheck.oracles.hazards import hazards_met
-from ircheck.oracles.pairing import Runner, check_pair
+from ircheck.oracles.pairing import Runner, check_pair, moves_with_constants
 from ircheck.oracles.verdict import Disagree, Inconclusive, Verdict, no_value
 from ircheck.targets.interface import Executable, Target
 
@@ -33,6 +33,9 @@ def compare_builds(
         inputs = stage.inputs[: at + 1]
         runners = _runner(steps, baseline, inputs), _runner(steps, other, inputs)
         expected, verdict = check_pair(*runners, args, precision)
+        differs = isinstance(verdict, Disagree)
+        if differs and target and precision and moves_with_constants(steps.references(stage)[at], precision):
+            verdict = Inconclusive("the results differ, but rounding the constants may explain it")
         if isinstance(verdict, Disagree):
             suspect = replace(other[1], inputs=inputs)
             answers = {baseline[1].name: answer_of(expected), suspect.name: answer_of(verdict.actual)}

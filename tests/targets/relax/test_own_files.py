@@ -181,6 +181,19 @@ def test_a_function_that_returns_nothing_can_be_built_after_its_parameters_chang
     assert "changed nothing" not in check(nothing, "--passes", f"relax.{name}", "--target", "relax")
 
 
+def test_a_lower_precision_may_round_constants_too(check):
+    fraction = """
+    @R.function
+    def main():
+        with R.dataflow():
+            y = R.matmul(R.const([[246.77576]], "float32"), R.const([[5]], "float32"))
+            z = R.floor_mod(y, R.const(1, "float32"))
+            R.output(z)
+        return z
+    """
+    assert "rounding the constants" in check(fraction, "--passes", "relax.ToMixedPrecision", status=3)
+
+
 def test_every_pass_of_tvms_has_a_name():
     theirs = {name for name in dir(tvm.relax.transform) if name[0].isupper()}
     theirs -= {"DataflowBlockPass", "FunctionPass", "FusionPattern", "PatternCheckContext"}
