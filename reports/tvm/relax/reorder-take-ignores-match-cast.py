@@ -1,4 +1,4 @@
-"""ReorderTakeAfterMatmul makes an ill-typed binding when a match_cast stands between the take and the product.
+"""ReorderTakeAfterMatmul makes an ill-typed binding when a match_cast follows the take.
 
 TVM 0.27.0.post1. Pass: ReorderTakeAfterMatmul.
 Expected: a well-formed module.
