@@ -1,6 +1,7 @@
 """A known bug never hides a new one."""
 
 import ctypes
+import dataclasses
 import json
 import os
 from pathlib import Path
@@ -10,13 +11,17 @@ import pytest
 from support.campaigns import campaign
 
 from ircheck import ir, ops, parse
+from ircheck.campaign.examine.failure import Failure, Suspect
 from ircheck.campaign.examine.lab import Lab
 from ircheck.campaign.examine.limits import Limits
+from ircheck.campaign.examine.routes import Route
 from ircheck.campaign.findings.ingredients import held_by, needed_by
 from ircheck.campaign.findings.known import covering, mark_known, read_known, reported_as
+from ircheck.campaign.findings.minimize import Minimizer
 from ircheck.campaign.findings.triage import Triage
 from ircheck.campaign.mutants import find_mutant
 from ircheck.campaign.report.text import findings_text
+from ircheck.campaign.sandbox.process import OutOfTime
 from ircheck.campaign.settings import Settings
 from ircheck.campaign.store import summary_from_json
 from ircheck.campaign.subjects.catalog import Catalog
@@ -252,6 +257,17 @@ def test_a_reported_failure_whose_reduction_is_cut_short_still_fails(patience, r
         finding = Triage(summary.findings, lab, Limits(), patience=patience).take(failure)
     assert (summary.status(), finding.reductions) == (1, reductions)
     assert finding.reported_as == "negative-of-unsigned-fails"
+
+
+def test_a_hang_whose_reduction_is_cut_short_is_kept_as_it_was_found(monkeypatch):
+    def cut_short(minimizer, until=None):
+        minimizer.failure = dataclasses.replace(minimizer.failure, message="with a shorter timeout")
+        raise OutOfTime
+
+    monkeypatch.setattr(Minimizer, "reduce", cut_short)
+    hang = Failure(Suspect("dce", Route(("dce",)), program("%x + %y"), (ARGS,)), "hang", "as found")
+    with Lab(Catalog(["dce"], None)) as lab:
+        assert Triage([], lab, Limits()).take(hang).example.message == "as found"
 
 
 def test_a_finding_in_tvm_says_what_it_was_reported_as():

@@ -192,6 +192,9 @@ class Minimizer:
         smallest = self.failure
         if smallest.suspect.name in _IRREDUCIBLE:
             return smallest
+        if smallest.kind == "hang":
+            # In case time runs out: the smallest was given less of it, so it may be no hang.
+            self.failure = self._original
         for repeat, failure in itertools.product((1, _REPEATS), dict.fromkeys((smallest, self._original))):
             self._lab.sandbox.close()
             route = replace(failure.suspect.route, repeat=max(repeat, failure.suspect.route.repeat))

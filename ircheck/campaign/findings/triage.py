@@ -58,7 +58,8 @@ class Triage:
         try:
             return self._take(minimizer, origin, hurried, spare)
         except OutOfTime:
-            return self.as_it_is(minimizer.failure, origin)
+            # A smaller hang was given less time, so it may be none.
+            return self.as_it_is(failure if failure.kind == "hang" else minimizer.failure, origin)
 
     def as_it_is(self, failure: Failure, origin: str) -> Finding:
         """For a failure that there is no time to examine."""
