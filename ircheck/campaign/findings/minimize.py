@@ -111,7 +111,9 @@ class Minimizer:
         if not (inputs and operators and (rest := without_operators(module, inputs[0], operators))):
             return None
         if found := self._attempt(rest, inputs):
-            self.failure = self._original = found
+            switch = self.failure.switch
+            kept = switch and not self._attempt(rest, inputs, switched_off=frozenset({switch}))
+            self.failure = self._original = replace(found, switch=switch if kept else "")
             return True
         before, after = (interpret(each, inputs[0], self._limits.budget) for each in (module, rest))
         # In a loop, the first value is not the right one.

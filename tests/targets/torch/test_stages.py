@@ -224,3 +224,15 @@ def test_errors_in_the_cpp_are_told_apart_by_the_operator_and_not_by_the_types(f
         return format_.explain(torch._inductor.exc.CppCompileError(["g++"], output)).cause
 
     assert cause("operator+", "VecMask") == cause("operator+", "float") != cause("operator==", "VecMask")
+
+
+def test_a_failure_keeps_its_spelling_when_other_operators_are_taken_out(monkeypatch):
+    monkeypatch.setattr(torch, "stack", lambda parts: parts[0][None] + 1)
+    module = parse(MAIN.format("let %r = ref(abs(%x)); ref_read(%r)"))
+    spelling = spelling_with(module, "torch.stack([r])", "main(x)\n")
+    with Lab(Catalog((), "torch-plain")) as lab:
+        route = Route(targets=("torch-plain",), spelling=spelling)
+        minimizer = Minimizer(lab, lab.examine(module, [Case((X,))], [route], Limits()).failure, Limits())
+        minimizer.narrow()
+        assert minimizer.take_out({"abs"})
+    assert minimizer.failure.symptom == "torch-plain: wrong-result by read-as-stack"
