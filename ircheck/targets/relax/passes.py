@@ -215,13 +215,15 @@ _ANY_CALL = f"({_ANY}({_ANY}) | {_ANY}({_ANY}, {_ANY}))"
 _SAME_CALL = "lambda call, _: relax.Call(call.op, call.args, call.attrs, call.ty_args)"
 
 
-def _fusing_any(length: int) -> Listing:
+def _fusing_any(length: int, right: bool = False) -> Listing:
+    """The first way that matches is taken. Which operand joins a group decides whether it has a cycle."""
+    ways = [f"{_ANY}(inner)", f"{_ANY}(inner, {_ANY})", f"{_ANY}({_ANY}, inner)"][:: -1 if right else 1]
     chain = _ANY_CALL
     for _ in range(length - 1):
-        chain = f"(lambda inner: {_ANY}(inner) | {_ANY}(inner, {_ANY}) | {_ANY}({_ANY}, inner))({chain})"
+        chain = f"(lambda inner: {' | '.join(ways)})({chain})"
     fusing = f"relax.transform.FuseOpsByPattern([('any.chain', {chain})])"
     code = f"tvm.transform.Sequential([relax.transform.ConvertToDataflow(), {fusing}])"
-    return Listing(code, f"Fuses any {length} calls in a row.", 0)
+    return Listing(code, f"Fuses any {length} calls in a row{', through right operands first' * right}.", 0)
 
 
 CONTROLS = {
@@ -244,6 +246,8 @@ MATCHING_CONTROLS = {
     ),
     "relax.control-pairs": _fusing_any(2),
     "relax.control-triples": _fusing_any(3),
+    "relax.control-right-pairs": _fusing_any(2, right=True),
+    "relax.control-right-triples": _fusing_any(3, right=True),
 }
 LISTINGS = {_PREFIX + name: each for name, each in _LISTINGS.items()} | CONTROLS | MATCHING_CONTROLS
 _LONGEST = 5

@@ -199,6 +199,19 @@ def test_what_fails_with_any_pattern_is_tvms_own(tmp_path, body):
     assert "the compiler fails on it without your pass" in shown
 
 
+def test_a_cycle_through_a_right_operand_is_tvms_own(tmp_path):
+    (tmp_path / "fusing.py").write_text(
+        "import tvm\nfrom tvm.relax import dpl, transform\n"
+        "inner = dpl.is_op('relax.abs')(dpl.wildcard())\n"
+        "pattern = dpl.is_op('relax.subtract')(dpl.wildcard(), inner)\n"
+        "fuse = tvm.transform.Sequential(\n"
+        "    [transform.ConvertToDataflow(), transform.FuseOpsByPattern([('my.sub', pattern)])])\n"
+    )
+    (tmp_path / "a.rly").write_text("def @main(%x: float32) { let %a = abs(%x); exp(%a) - %a }")
+    shown = command("check", "a.rly", "--passes", "fusing.py:fuse", status=3, cwd=tmp_path).stdout
+    assert "without your pass: relax.control-right-pairs" in shown
+
+
 def test_a_program_whose_sizes_cannot_fit_is_declined_and_blames_nobody(tmp_path):
     body = 'dyn.reshape(%x, tensor([64, 64], dtype="int64"), newshape=[1, 1])'
     (tmp_path / "a.rly").write_text(f"def @main(%x: Tensor[(2, 2), int32]) {{ {body} }}")
