@@ -215,9 +215,8 @@ def test_a_cycle_through_a_right_operand_is_tvms_own(tmp_path):
 def test_a_program_whose_sizes_cannot_fit_is_declined_and_blames_nobody(tmp_path):
     body = 'dyn.reshape(%x, tensor([64, 64], dtype="int64"), newshape=[1, 1])'
     (tmp_path / "a.rly").write_text(f"def @main(%x: Tensor[(2, 2), int32]) {{ {body} }}")
-    assert (
-        "only traps" in command("check", "a.rly", "--target", "relax-import", status=3, cwd=tmp_path).stdout
-    )
+    shown = command("check", "a.rly", "--target", "relax-import", status=3, cwd=tmp_path).stdout
+    assert "inconclusive: Relax refuses a call whose sizes cannot fit" in shown
 
 
 def test_a_wrapped_pass_object_keeps_its_name():
