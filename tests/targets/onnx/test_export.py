@@ -272,6 +272,14 @@ def test_no_inner_type_says_that_a_slice_keeps_an_open_size():
             assert given not in each.type.tensor_type.shape.dim
 
 
+def test_no_inner_type_says_that_uneven_parts_of_a_sequence_have_one_size():
+    module = parse("def @main(%x: Tensor[(3), float32]) { split(%x, indices_or_sections=[1]) }")
+    graphs = [ONNX.export_spelled(module, spelling).graph for spelling in range(60)]
+    typed = [each for each in graphs if each.value_info and "SequenceAt" in operators(each)]
+    assert typed
+    assert not any("unk__" in onnx.printer.to_text(each) for each in typed)
+
+
 @pytest.mark.parametrize(("rows", "said"), [("1", False), ("n", False), ("2", True)])
 def test_a_dilated_window_that_may_hold_only_padding_is_declined(rows, said):
     pool = "nn.avg_pool2d(%x, pool_size=[2, 2], padding=[1, 1], dilation=[2, 2])"

@@ -62,6 +62,19 @@ def _require_fitting_sizes(model: onnx.ModelProto) -> None:
         raise Unsupported("ONNX cannot say a call whose sizes never fit") from None
 
 
+def _unlabel_sizes_in_sequences(graph: onnx.GraphProto) -> None:
+    """Inference makes up one label for a size in which a sequence's tensors differ, which is untrue."""
+    graphs = [graph]
+    for outer in graphs:
+        graphs += [each.g for node in outer.node for each in node.attribute if each.HasField("g")]
+    types = [x.type for each in graphs for x in (*each.input, *each.value_info, *each.output)]
+    inside = [dim for each in types for dim in each.sequence_type.elem_type.tensor_type.shape.dim]
+    made_up = {dim.dim_param for dim in inside if dim.dim_param.startswith("unk__")}
+    for dim in (*inside, *[dim for each in types for dim in each.tensor_type.shape.dim]):
+        if dim.dim_param in made_up:
+            dim.Clear()
+
+
 def _leaves(nest: Nest) -> list[Tensor]:
     return [leaf for each in nest for leaf in _leaves(each)] if isinstance(nest, tuple) else [nest]
 
@@ -147,6 +160,7 @@ class _Exporter:
         typed = self._whole("inner types", 0.7 if self._opening == "nowhere" else 0.4)
         if typed and not (self._write.opset == 10 and any_open):
             model = onnx.shape_inference.infer_shapes(model)
+            _unlabel_sizes_in_sequences(model.graph)
             self._open(model.graph.output, inputs=False)
         return model
 
