@@ -24,13 +24,38 @@ _REFUSAL = re.compile(
 _NOISE = re.compile(
     r"\[\w+\]|\S*/\S+|\S*::\S*|\(.*?\)|'.*?'|\".*?\"|Non-zero status code returned while running"
     r"|Status Message|Exception during initialization|This is an invalid model|Inference error|node\. Name"
-    r"|\b(virtual|const|void)\b"
+    r"|\b(virtual|const|void)\b|\w+\.cc\b"
 )
 _OPERATOR = re.compile(r"(?:op_type:\s?|Op \(|OpType: |while running |Optype \()(\w+)")
 # A value of the wrong type is noticed by whichever node comes next.
 _SHOWS_LATER = re.compile(r"Inferred shape and existing shape differ|has inconsistent type")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]+")
 _WORDS = 7
+# What is left hanging when a name or a number is taken out, or the words are cut short.
+_LOOSE_END = re.compile(r"( (and|be|but|for|got|in|instead|of|or|the|with))+$")
+# Messages that make no sense without their names and numbers.
+_REWORDED = {
+    r"No Op registered for": "No such operator in the opset",
+    r"has input size \d+ not in range": "Wrong number of inputs",
+    r"Field '.*' of '?\w+'? is required but missing": "Required field is missing",
+    r"Node input '.*' is not a graph input": "Node input is not defined",
+    r"Graph output '.*' is not an output of any node": "Graph output is not defined",
+    r"Type '.*' of input parameter .* is invalid": "Operator does not take the type of its input",
+    r"bound to different types": "Types that must be equal differ",
+    r"Dimension of input \d+ must be 1 instead": "Squeezed size is not one",
+    r"Invalid Target shape product of 0": "Size cannot be inferred beside a zero",
+    r"Size of X.shape\[axis:\] must be at least 1": "Normalized axes are empty",
+    r"Input 0 is expected to have 1 or more dimensions": "Input is a scalar",
+    r"Invalid input shape. Only N can be zero": "Only the batch may be empty",
+    r"indices element out of data bounds": "Index is out of bounds",
+    r"must have non-negative elements": "Size is negative",
+    r"Scale and Zero-point must be a scalar": "Scale and zero point must be scalars",
+    r"output_dtype \w+ does not match y_zero_point": "Output type is not that of the zero point",
+    r"All inputs to '.*' op must be of the same type": "Inputs must have one type",
+    r"Shape mismatch attempting to re-use buffer": "Reused buffer has another shape",
+    r"Tensor size \(\d+\) != new size": "New shape has another size",
+    r" was false\.$": "Assertion failed",
+}
 _SHOWN_CHARACTERS = 800
 
 
@@ -41,15 +66,20 @@ def fault_of(error: Exception, kind: Kind = "crash") -> Fault:
     first = message.partition("\n")[0]
     operators = list(_OPERATOR.finditer(first))
     rest = first[operators[-1].end() :] if operators else first
-    # What comes after a failed condition, a status or a C++ signature says the most.
-    last = [each for each in re.split(r" was false\. | : [A-Z_]+ : |^[^(]*\)", rest) if each.strip()][-1:]
-    words = [
-        each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", "".join(last))) if _PLAIN_WORD.fullmatch(each)
-    ]
-    cause = f"in {operators[-1][1]}, " if operators and not _SHOWS_LATER.search(first) else ""
-    return Fault(
-        kind, cause + " ".join(words[:_WORDS]), f"{type(error).__name__}: {message[:_SHOWN_CHARACTERS]}"
-    )
+    place = f"in {operators[-1][1]}, " if operators and not _SHOWS_LATER.search(first) else ""
+    return Fault(kind, place + _gist(rest), f"{type(error).__name__}: {message[:_SHOWN_CHARACTERS]}")
+
+
+def _gist(text: str) -> str:
+    """A few words that are the same in any program."""
+    for pattern, plainly in _REWORDED.items():
+        if re.search(pattern, text):
+            return plainly
+    # What comes after a failed condition, a status, a node or a C++ signature says the most.
+    parts = re.split(r" was false\. | : [A-Z_]+ : | , Error |^[^(]*\)", text)
+    last = "".join([each for each in parts if each.strip()][-1:])
+    words = [each for each in re.split(r"[\s:,.]+", _NOISE.sub(" ", last)) if _PLAIN_WORD.fullmatch(each)]
+    return _LOOSE_END.sub("", " ".join(words[:_WORDS]))
 
 
 def refusal_of(error: Exception) -> Unsupported | None:

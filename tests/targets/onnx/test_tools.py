@@ -155,6 +155,18 @@ def test_one_error_has_one_name_in_any_program():
     assert len({ONNX.problem(each).cause for each in wrong_sizes}) == 1
 
 
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("(float[2] x) => (float[3] y) { y = Neg(x) }", "Inferred shape and existing shape differ"),
+        ("(float[2] x) => (float[2] y) { y = Add(x) }", "Wrong number of inputs"),
+        ("(float[2] x) => (float[2] y) { z = Neg(x) }", "Graph output is not defined"),
+    ],
+)
+def test_the_name_of_an_error_reads_well_without_its_numbers(body, cause):
+    assert ONNX.problem(model_of(body)).cause == cause
+
+
 def test_a_pass_is_not_blamed_for_showing_that_a_program_only_traps(tmp_path):
     pytest.importorskip("onnxsim")
     (tmp_path / "traps.rly").write_text("""
@@ -183,7 +195,7 @@ def test_only_a_model_for_the_runtime_may_hold_its_own_operators():
     saved = ONNX.checked(ONNX.passes["onnx.onnxruntime"].rewrite(spelled_out))
     assert operators(saved) == ["LayerNormalization"]
     del saved.opset_import[1:]
-    assert "No Op registered" in ONNX.problem(saved).cause
+    assert ONNX.problem(saved).cause == "No such operator in the opset"
 
 
 def test_what_prepares_the_ground_for_a_rule_is_blamed_last():
