@@ -13,6 +13,7 @@ from ircheck.ir.errors import InputError
 from ircheck.targets.kit.interfaces import Fault
 from ircheck.targets.onnx.errors import fault_of
 from ircheck.targets.onnx.importing import fed_inputs
+from ircheck.targets.onnx.nesting import within
 
 _RUNTIMES_DOMAIN = "com.microsoft"
 # ONNX Runtime declares these in the default domain, at every opset.
@@ -25,9 +26,7 @@ def _for_the_checker(model: onnx.ModelProto) -> onnx.ModelProto:
     if _RUNTIMES_DOMAIN not in versions:
         return model
     moved = copy.deepcopy(model)
-    nodes = list(moved.graph.node)
-    for node in nodes:
-        nodes += [inner for each in node.attribute for inner in each.g.node]
+    for node in within(moved.graph.node):
         if node.op_type in _RUNTIMES_OWN and not onnx.defs.has(node.op_type, versions.get("", 1)):
             node.domain = _RUNTIMES_DOMAIN
     return moved

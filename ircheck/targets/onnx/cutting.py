@@ -18,6 +18,7 @@ from ircheck.ir.types import TensorType, exposed_tensors
 from ircheck.ir.values import Value
 from ircheck.targets.onnx.importing import fed_inputs, from_onnx
 from ircheck.targets.onnx.importing.tensors import read_tensor
+from ircheck.targets.onnx.nesting import subgraphs, within
 
 _ROOMY = Budget(memory=1 << 32)
 _MAKE_SEQUENCES = {"SequenceConstruct", "SequenceEmpty", "SequenceErase", "SequenceInsert", "SplitToSequence"}
@@ -225,24 +226,13 @@ class _Whole:
         return f"size_{size}"
 
 
-def _subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
-    return [each.g for each in node.attribute if each.type == onnx.AttributeProto.GRAPH]
-
-
 def _reads(node: onnx.NodeProto) -> Iterator[str]:
     """Its inputs, and the outer values that its subgraphs use."""
     yield from filter(None, node.input)
-    for graph in _subgraphs(node):
+    for graph in subgraphs(node):
         own = {each.name for each in (*graph.input, *graph.initializer)}
         own.update(*[inner.output for inner in graph.node])
         yield from (name for inner in graph.node for name in _reads(inner) if name not in own)
-
-
-def _within(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
-    for node in nodes:
-        yield node
-        for graph in _subgraphs(node):
-            yield from _within(graph.node)
 
 
 def _resolved(bypassed: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -256,7 +246,7 @@ def _resolved(bypassed: Iterable[tuple[str, str]]) -> dict[str, str]:
 def _rewired(node: onnx.NodeProto, source: Mapping[str, str]) -> onnx.NodeProto:
     copy = onnx.NodeProto()
     copy.CopyFrom(node)
-    for each in _within([copy]) if source else ():
+    for each in within([copy]) if source else ():
         each.input[:] = [source.get(name, name) for name in each.input]
     return copy
 
@@ -264,14 +254,14 @@ def _rewired(node: onnx.NodeProto, source: Mapping[str, str]) -> onnx.NodeProto:
 def _called(
     nodes: Iterable[onnx.NodeProto], functions: Iterable[onnx.FunctionProto]
 ) -> list[onnx.FunctionProto]:
-    called, pending = [], list(_within(nodes))
+    called, pending = [], list(within(nodes))
     unused = list(functions)
     while pending and unused:
         node = pending.pop()
         for function in [each for each in unused if (each.domain, each.name) == (node.domain, node.op_type)]:
             unused.remove(function)
             called.append(function)
-            pending += _within(function.node)
+            pending += within(function.node)
     return called
 
 

@@ -11,6 +11,7 @@ from onnx import helper, numpy_helper
 
 from ircheck.ir.dtypes import Array
 from ircheck.targets.onnx.exporting.schemas import schema_of
+from ircheck.targets.onnx.nesting import subgraphs
 
 # A constant, or the hash of all that a value is computed from.
 _Known: TypeAlias = dict[str, Array | int]
@@ -90,7 +91,6 @@ def _live(graph: onnx.GraphProto, live: set[str]) -> set[str]:
     for node in reversed(graph.node):
         if not live.isdisjoint(node.output):
             live.update(filter(None, (*node.input, *node.output)))
-            for each in node.attribute:
-                if each.HasField("g"):
-                    _live(each.g, live)
+            for inner in subgraphs(node):
+                _live(inner, live)
     return live

@@ -18,6 +18,7 @@ from ircheck.targets.matmul import read_matmul
 from ircheck.targets.onnx.exporting.graph import Encoder, Graph, declared
 from ircheck.targets.onnx.exporting.loops import as_loop
 from ircheck.targets.onnx.exporting.writer import Draws, Writer
+from ircheck.targets.onnx.nesting import subgraphs, within
 from ircheck.targets.onnx.spellings import SPELLINGS
 from ircheck.targets.onnx.spellings.idioms import own_operator
 from ircheck.targets.onnx.spellings.sizes import is_static
@@ -64,9 +65,7 @@ def _require_fitting_sizes(model: onnx.ModelProto) -> None:
 
 def _unlabel_sizes_in_sequences(graph: onnx.GraphProto) -> None:
     """Inference makes up one label for a size in which a sequence's tensors differ, which is untrue."""
-    graphs = [graph]
-    for outer in graphs:
-        graphs += [each.g for node in outer.node for each in node.attribute if each.HasField("g")]
+    graphs = [graph, *[inner for node in within(graph.node) for inner in subgraphs(node)]]
     types = [x.type for each in graphs for x in (*each.input, *each.value_info, *each.output)]
     inside = [dim for each in types for dim in each.sequence_type.elem_type.tensor_type.shape.dim]
     made_up = {dim.dim_param for dim in inside if dim.dim_param.startswith("unk__")}
